@@ -1,0 +1,33 @@
+"""Bring a model onto this machine by one path: plan, consent, provision.
+
+provisioner = Provisioner(home)
+plan = provisioner.plan("smollm2-360m")
+model = provisioner.provision(plan.model, plan.consent_token)  # once the user has agreed
+"""
+
+from rushlight_provisioning.errors import ProvisioningCancelledError, ProvisioningError
+from rushlight_provisioning.records import (
+    Geometry,
+    InstalledModel,
+    License,
+    MeasuredPeak,
+    ModelFacts,
+    Plan,
+    Progress,
+    RemoteFile,
+    Source,
+)
+
+__all__ = [
+    "Geometry",
+    "InstalledModel",
+    "License",
+    "MeasuredPeak",
+    "ModelFacts",
+    "Plan",
+    "Progress",
+    "ProvisioningCancelledError",
+    "ProvisioningError",
+    "RemoteFile",
+    "Source",
+]

@@ -1,0 +1,121 @@
+"""The frozen records that describe a model, its plan and its progress."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+Precision = Literal["int8", "int4", "fp32"]
+Stage = Literal["downloading", "verifying", "converting"]
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """What sizes a model's KV cache."""
+
+    kv_layers: int
+    kv_heads: int
+    head_size: int
+    vocab: int
+    context: int
+    kv_element_bytes: int
+    recurrent_state_bytes: int = 0
+
+
+@dataclass(frozen=True)
+class License:
+    """`spdx` is "NOASSERTION" where the licence is unknown."""
+
+    spdx: str = "NOASSERTION"
+    url: str | None = None
+
+
+@dataclass(frozen=True)
+class Source:
+    repo: str
+    revision: str
+
+
+@dataclass(frozen=True)
+class MeasuredPeak:
+    """Peak memory that somebody else measured, and `on` what device."""
+
+    bytes: int
+    on: str
+
+
+@dataclass(frozen=True)
+class ModelFacts:
+    """What is known of a model before it is downloaded.
+
+    `weights_bytes` is the size as loaded: a close estimate until the model is installed.
+    """
+
+    id: str
+    kind: Literal["chat", "embedder"]
+    weights_bytes: int
+    license: License = License()
+    source: Source | None = None
+    precision: Precision | None = None
+    geometry: Geometry | None = None
+    default_context: int | None = None
+    defaults: Mapping[str, float] = field(default_factory=dict)
+    stop: tuple[str, ...] = ()
+    measured_peak: MeasuredPeak | None = None
+    maturity: str | None = None
+
+
+@dataclass(frozen=True)
+class InstalledModel:
+    """A model that is ready to load.
+
+    A chat model's `folder` is a GenAI bundle with its tokenizer files. `graph`, if any, is an edited
+    graph to load in place of the bundle's own. `created` is in seconds since the epoch.
+    """
+
+    facts: ModelFacts
+    folder: Path
+    graph: Path | None
+    created: int
+
+
+@dataclass(frozen=True)
+class RemoteFile:
+    """A file in a repository. The hub lists small files by git blob id only, so one digest is set."""
+
+    path: str
+    bytes: int
+    sha256: str | None = None
+    git_blob_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What provisioning a model would fetch and use. `download_bytes` is what is still to fetch."""
+
+    facts: ModelFacts
+    provisioned: bool
+    download_bytes: int
+    total_bytes: int
+    installed_bytes: int
+    free_disk_bytes: int | None
+    files: tuple[RemoteFile, ...]
+    consent_token: str
+
+    @property
+    def model(self) -> str:
+        return self.facts.id
+
+    @property
+    def needs_consent(self) -> bool:
+        """False for a provisioned model and for a local folder, which download nothing."""
+        return not self.provisioned and bool(self.files)
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far one stage has come. Each stage counts from 0 to `total_bytes`."""
+
+    stage: Stage
+    completed_bytes: int
+    total_bytes: int
