@@ -1,0 +1,54 @@
+"""What every reader produces, whatever the format: headings, paragraphs and tables in reading order."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+CELL_SEPARATOR = " | "
+
+FailureCode = Literal[
+    "empty", "damaged", "encrypted", "unsupported", "too_large", "no_text_layer", "timeout", "crashed"
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    text: str
+    level: int
+    page: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Paragraph:
+    """A paragraph, list item or block of code. Its line breaks are meant: wrapped lines are already joined."""
+
+    text: str
+    page: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """A row may be shorter than the header, never longer."""
+
+    header: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    page: int | None = None
+
+
+Block = Heading | Paragraph | Table
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    blocks: tuple[Block, ...]
+
+
+class ExtractionError(Exception):
+    """One file cannot be read. The message gives the cause and what to do, and quotes none of the file."""
+
+    def __init__(self, code: FailureCode, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
