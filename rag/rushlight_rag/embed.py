@@ -1,0 +1,98 @@
+"""Sentence embeddings from a BERT-style ONNX model: the mean of its token states, at unit length."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rushlight_rag.errors import InputTooLongError
+
+Vector = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class EmbedderSpec:
+    """What a store records, so that it can refuse vectors from another model."""
+
+    name: str
+    dimensions: int
+
+
+class Embedder(Protocol):
+    @property
+    def spec(self) -> EmbedderSpec: ...
+
+    @property
+    def window(self) -> int:
+        """The most tokens that `embed` takes, by `count_tokens`."""
+
+    def count_tokens(self, text: str) -> int: ...
+
+    def embed(self, text: str) -> Vector:
+        """A unit vector, or `InputTooLongError`."""
+
+    def embed_long(self, text: str) -> Vector:
+        """A unit vector for a text of any length."""
+
+
+class OnnxEmbedder:
+    """Runs each call on the calling thread alone, and releases the GIL: use threads to use more cores.
+
+    Texts are never batched. That would be no faster, and padding changes an int8 model's vectors.
+    """
+
+    def __init__(self, folder: Path, name: str = "all-minilm-l6-v2", max_sequence_tokens: int = 256) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # No pool, so no thread spins against the language model.
+        options.enable_mem_pattern = False  # It would keep a plan for every length of text.
+        self._session = onnxruntime.InferenceSession(
+            str(folder / "onnx" / "model_quantized.onnx"), options, providers=["CPUExecutionProvider"]
+        )
+        tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
+        tokenizer.padding = None
+        tokenizer.truncation = None
+        self._tokenizer = tokenizer.compile()
+        self._start_id, self._end_id = self._tokenizer.encode("").ids
+        self.spec = EmbedderSpec(name, json.loads((folder / "config.json").read_bytes())["hidden_size"])
+        self.window = max_sequence_tokens - 2
+
+    def count_tokens(self, text: str) -> int:
+        """Leaves out the start and end tokens, so that the counts of a text's words add up."""
+        return len(self._encode(text))
+
+    def embed(self, text: str) -> Vector:
+        token_ids = self._encode(text)
+        if len(token_ids) > self.window:
+            raise InputTooLongError("The text to embed", len(token_ids), self.window, "tokens")
+        return _unit(self._sum_of_states(token_ids))
+
+    def embed_long(self, text: str) -> Vector:
+        """The mean over every token, a window at a time. Equal to `embed` for a text that fits."""
+        token_ids = self._encode(text)
+        starts = range(0, max(len(token_ids), 1), self.window)
+        return _unit(np.sum([self._sum_of_states(token_ids[i : i + self.window]) for i in starts], axis=0))
+
+    def _encode(self, text: str) -> list[int]:
+        # JSON can carry half a surrogate pair, which the tokenizer refuses.
+        text = text.encode(errors="replace").decode()
+        return list(self._tokenizer.encode(text, add_special_tokens=False, encode_special_tokens=True).ids)
+
+    def _sum_of_states(self, token_ids: Sequence[int]) -> Vector:
+        ids = np.array([[self._start_id, *token_ids, self._end_id]], dtype=np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        (states,) = self._session.run(["last_hidden_state"], inputs)
+        total: Vector = states[0].sum(axis=0)
+        return total
+
+
+def _unit(vector: Vector) -> Vector:
+    return (vector / np.linalg.norm(vector)).astype(np.float32)

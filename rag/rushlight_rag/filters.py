@@ -1,0 +1,93 @@
+"""OpenAI's attribute filters, parsed into a tree that each store translates."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import count
+from typing import Literal
+
+from rushlight_rag.errors import InvalidFilterError
+
+AttributeValue = str | float | bool
+Attributes = Mapping[str, AttributeValue]
+
+MAX_FILTER_DEPTH = 8
+MAX_FILTER_CONDITIONS = 128
+MAX_FILTER_VALUES = 1024
+
+_EXAMPLE = '{"type": "eq", "key": "year", "value": 2024}'
+
+
+@dataclass(frozen=True)
+class OneOf:
+    """`eq` and `in`, or when negated `ne` and `nin`, which a file without the key passes."""
+
+    key: str
+    values: tuple[AttributeValue, ...]
+    negated: bool = False
+
+
+@dataclass(frozen=True)
+class Bound:
+    """An ordering, which only a file with a number under the key can pass."""
+
+    key: str
+    operator: Literal["gt", "gte", "lt", "lte"]
+    value: float
+
+
+@dataclass(frozen=True)
+class Compound:
+    operator: Literal["and", "or"]
+    filters: tuple["Filter", ...]
+
+
+Filter = OneOf | Bound | Compound
+
+
+def parse_filter(raw: object) -> Filter:
+    """Read a filter in OpenAI's JSON form, or raise `InvalidFilterError`."""
+    return _parse(raw, depth=1, conditions_seen=count(1))
+
+
+def _parse(raw: object, depth: int, conditions_seen: Iterator[int]) -> Filter:
+    if depth > MAX_FILTER_DEPTH:
+        raise InvalidFilterError(f"Filters may nest {MAX_FILTER_DEPTH} deep. Flatten this one.")
+    if next(conditions_seen) > MAX_FILTER_CONDITIONS:
+        raise InvalidFilterError(f"A filter may have {MAX_FILTER_CONDITIONS} conditions. Use 'in' for lists.")
+    if not isinstance(raw, Mapping):
+        raise InvalidFilterError(f"A filter is an object such as {_EXAMPLE}.")
+    if raw.get("type") not in ("and", "or"):
+        return _parse_comparison(raw)
+    parts = raw.get("filters")
+    if not isinstance(parts, list | tuple) or not parts:
+        raise InvalidFilterError(f"An '{raw['type']}' filter needs a list of one or more 'filters'.")
+    return Compound(raw["type"], tuple(_parse(part, depth + 1, conditions_seen) for part in parts))
+
+
+def _parse_comparison(raw: Mapping[str, object]) -> Filter:
+    key, value = raw.get("key"), raw.get("value")
+    if not isinstance(key, str) or not key:
+        raise InvalidFilterError(f"A comparison needs an attribute's name as its 'key', as in {_EXAMPLE}.")
+    match raw.get("type"):
+        case "eq" | "ne" as operator:
+            return OneOf(key, (_parse_value(value),), negated=operator == "ne")
+        case "in" | "nin" as operator:
+            if not isinstance(value, list | tuple) or len(value) > MAX_FILTER_VALUES:
+                raise InvalidFilterError(f"'{operator}' needs a list of at most {MAX_FILTER_VALUES} values.")
+            return OneOf(key, tuple(map(_parse_value, value)), negated=operator == "nin")
+        case "gt" | "gte" | "lt" | "lte" as operator:
+            number = _parse_value(value)
+            if not isinstance(number, float):
+                raise InvalidFilterError(f"'{operator}' compares numbers. Store a date as a Unix time.")
+            return Bound(key, operator, number)
+    raise InvalidFilterError("A filter's 'type' is one of eq, ne, gt, gte, lt, lte, in, nin, and, or.")
+
+
+def _parse_value(value: object) -> AttributeValue:
+    if isinstance(value, str | bool):
+        return value
+    # The comparison also refuses NaN, and integers too large for a float.
+    if isinstance(value, int | float) and abs(value) < math.ldexp(1, 1023):
+        return float(value)
+    raise InvalidFilterError("A filter's 'value' is a string, a finite number or a boolean.")

@@ -1,0 +1,23 @@
+"""The unit that search returns and grounding consumes."""
+
+from dataclasses import dataclass, field
+
+from rushlight_rag.filters import Attributes
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A piece of a document. A retriever of your own need only fill in `text`."""
+
+    text: str
+    title: str = ""
+    url: str = ""
+    file_id: str = ""
+    heading: str = ""
+    page: int | None = None
+    position: int = 0
+    attributes: Attributes = field(default_factory=dict)
+    score: float = 1.0
+    """From 0 to 1; the order of the results."""
+    similarity: float | None = None
+    """The cosine with the query. Without it, the passage is taken to match."""
