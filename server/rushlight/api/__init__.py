@@ -1,0 +1,1 @@
+"""The HTTP surface: routes, wire types, streams, errors and guards."""

@@ -1,0 +1,1 @@
+"""A turn in text: templates, history, stops, reasoning, tools and grounding."""

@@ -1,0 +1,103 @@
+"""What a turn produces. Choices come one after another, and each ends with exactly one `Finish`."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from rushlight.chat.turn import ToolCall
+
+FinishReason = Literal["stop", "length", "tool_calls", "content_filter"]
+
+
+@dataclass(frozen=True)
+class TokenLogprob:
+    utf8: bytes
+    logprob: float | None  # None for the first token of an echoed prompt
+    top: tuple["TokenLogprob", ...] = ()
+
+    @property
+    def text(self) -> str:
+        return self.utf8.decode(errors="replace")
+
+
+@dataclass(frozen=True)
+class TextDelta:
+    text: str
+    logprobs: tuple[TokenLogprob, ...] = ()
+
+
+@dataclass(frozen=True)
+class ReasoningDelta:
+    text: str
+
+
+@dataclass(frozen=True)
+class ToolCalled:
+    """Sent once the call is whole, since one that is cut off must come back as text."""
+
+    call: ToolCall
+
+
+@dataclass(frozen=True)
+class Source:
+    number: int
+    file_id: str
+    title: str
+    url: str
+    page: int | None
+    score: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Searched:
+    """Opens a grounded turn, once for all of its choices. `query` is None when no search was needed."""
+
+    query: str | None
+    sources: tuple[Source, ...]
+    grounded: bool
+    files_pending: int
+    failure: str | None = None  # why the store could not be searched
+
+
+@dataclass(frozen=True)
+class Citation:
+    start_index: int
+    end_index: int
+    source: Source
+    quote: str
+    method: Literal["marker", "attributed"]
+
+
+@dataclass(frozen=True)
+class Usage:
+    prompt_tokens: int = 0
+    cached_tokens: int = 0
+    completion_tokens: int = 0
+    reasoning_tokens: int = 0
+    drafted_tokens: int = 0
+    accepted_draft_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Report:
+    """How a turn went. None means that the figure does not apply, or that an upstream gave none."""
+
+    stop_reason: str
+    queue_ms: float | None = None
+    ttft_ms: float | None = None
+    tokens_per_second: float | None = None
+    context_tokens: int | None = None
+    seed: int | None = None
+    messages_dropped: int = 0
+    thermal: str = "unknown"
+
+
+@dataclass(frozen=True)
+class Finish:
+    reason: FinishReason
+    usage: Usage
+    report: Report
+    citations: tuple[Citation, ...] = ()
+
+
+Event = Searched | TextDelta | ReasoningDelta | ToolCalled | Finish

@@ -1,0 +1,75 @@
+"""A model's Jinja chat template, run in a sandbox with the helpers that such templates expect."""
+
+import json
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NoReturn
+
+from jinja2 import TemplateError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from rushlight.errors import RushlightError
+
+TemplateMessage = Mapping[str, Any]
+
+_PROBE = "a probe of the template"
+
+
+class ChatTemplate:
+    def __init__(self, source: str, special_tokens: Mapping[str, str]) -> None:
+        """Compiles and probes `source`. `special_tokens` holds `bos_token` and its like."""
+        environment = ImmutableSandboxedEnvironment(
+            trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+        )
+        environment.filters["tojson"] = _to_json
+        environment.globals.update(
+            special_tokens, raise_exception=_refuse, strftime_now=lambda form: datetime.now().strftime(form)
+        )
+        self.source = source
+        try:
+            self._template = environment.from_string(source)
+        except TemplateError as error:
+            raise _unsupported(f"does not compile ({error})") from error
+        if _PROBE not in self.render([{"role": "user", "content": _PROBE}], {}):
+            raise _unsupported("leaves out the user's message")
+
+    def render(self, messages: Sequence[TemplateMessage], variables: Mapping[str, Any]) -> str:
+        try:
+            return self._template.render({"add_generation_prompt": True, **variables, "messages": messages})
+        except Exception as error:  # A template is a program from elsewhere, and may raise anything.
+            raise _unsupported(f"refused these messages ({error})") from error
+
+
+def load_template(folder: Path, replacement: Path | None) -> ChatTemplate:
+    config_path = folder / "tokenizer_config.json"
+    config = json.loads(config_path.read_bytes()) if config_path.exists() else {}
+    path = replacement or folder / "chat_template.jinja"
+    source = path.read_text("utf-8") if path.exists() else config.get("chat_template")
+    if isinstance(source, list):
+        source = next((entry["template"] for entry in source if entry["name"] == "default"), None)
+    if not source:
+        raise _unsupported("is missing")
+    tokens = {
+        name: value["content"] if isinstance(value, dict) else value
+        for name, value in config.items()
+        if name.endswith("_token") and isinstance(value, str | dict)
+    }
+    return ChatTemplate(source, tokens)
+
+
+def _to_json(value: object, ensure_ascii: bool = False, **layout: Any) -> str:
+    # Jinja's own filter sorts keys and escapes HTML, which no model was trained on.
+    return json.dumps(value, ensure_ascii=ensure_ascii, **layout)
+
+
+def _refuse(message: str) -> NoReturn:
+    raise TemplateError(message)
+
+
+def _unsupported(problem: str) -> RushlightError:
+    return RushlightError(
+        "template_unsupported",
+        f"The model's chat template {problem}. Change the messages, or set chat.template to another one.",
+        param="messages",
+    )

@@ -1,0 +1,91 @@
+"""One request for an answer, whichever API it arrived through."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Role = Literal["system", "user", "assistant", "tool"]
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str  # JSON text, as on the wire
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Role
+    content: str
+    name: str | None = None
+    reasoning: str | None = None
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolChoice:
+    """A named function is `required`, with that one name and no parallel calls."""
+
+    mode: Literal["auto", "none", "required"] = "auto"
+    allowed: tuple[str, ...] | None = None
+    parallel: bool = True
+
+
+@dataclass(frozen=True)
+class SamplingOptions:
+    """None leaves the choice to the settings, then to the model's defaults."""
+
+    temperature: float | None = None
+    top_p: float | None = None
+    top_k: int | None = None
+    min_p: float | None = None
+    presence_penalty: float | None = None
+    frequency_penalty: float | None = None
+    repetition_penalty: float | None = None
+    logit_bias: Mapping[int, float] = field(default_factory=dict)
+    seed: int | None = None
+
+
+@dataclass(frozen=True)
+class Grounding:
+    stores: tuple[str, ...]  # ids or names
+    server_url: str  # where this client reaches us, without `/v1`, for links to uploaded files
+    top_k: int | None = None
+    max_context_tokens: int | None = None
+    filters: Mapping[str, Any] | None = None  # in OpenAI's shape
+    mode: Literal["generative", "extractive"] = "generative"
+    always_search: bool = False  # even for a greeting, as the `file_search` tool promises
+    score_threshold: float | None = None
+
+
+@dataclass(frozen=True)
+class Turn:
+    model: str
+    messages: tuple[Message, ...] = ()
+    prompt: str | tuple[int, ...] | None = None  # continued as it stands, with no template and no messages
+    echo: bool = False  # the reply starts with `prompt`
+    sampling: SamplingOptions = SamplingOptions()
+    max_tokens: int | None = None
+    choices: int = 1
+    stop: tuple[str, ...] = ()
+    ignore_eos: bool = False
+    top_logprobs: int | None = None  # None asks for no logprobs, 0 for the chosen token's alone
+    tools: tuple[Tool, ...] = ()
+    tool_choice: ToolChoice = ToolChoice()
+    schema: Mapping[str, Any] | None = None  # the JSON schema that a text answer must satisfy
+    reasoning_effort: str | None = None
+    template_arguments: Mapping[str, Any] = field(default_factory=dict)
+    prediction: str | None = None
+    truncate: bool = False
+    use_cache: bool = True
+    cache_key: str | None = None
+    grounding: Grounding | None = None

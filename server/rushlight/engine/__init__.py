@@ -1,0 +1,1 @@
+"""A turn in tokens: the gate, the worker process and its decode loop."""
