@@ -1,0 +1,1 @@
+"""Turn checkpoints and published bundles into the graph that the engine runs."""

@@ -1,0 +1,93 @@
+"""How each precision stores a model, and so its size, known before a single weight is downloaded."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from .architecture import Architecture, read_architecture
+from .errors import ConversionError
+
+__all__ = ["PRECISIONS", "ConversionError", "Estimate", "Precision", "estimate"]
+
+Precision = Literal["int8", "int4", "fp32"]
+PRECISIONS: tuple[Precision, ...] = ("int8", "int4", "fp32")
+
+TAIL_OUTPUT = "tail_logits"
+TAIL_POSITIONS = 16
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """Weights as integers of `bits` bits, with one fp32 scale for each `size` of them along a row."""
+
+    bits: int
+    size: int
+
+    def count(self, columns: int) -> int:
+        return -(-columns // self.size)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The formats of one precision. `None` is plain fp32."""
+
+    layers: Blocks | None
+    head: Blocks | None
+    kv_element_bytes: int
+
+
+@dataclass(frozen=True)
+class Estimate:
+    weights_bytes: int
+    kv_layers: int
+    kv_heads: int
+    head_size: int
+    vocab: int
+    context: int
+    kv_element_bytes: int
+
+
+def layout_for(precision: str) -> Layout:
+    match precision:
+        case "int8":
+            return Layout(Blocks(8, 64), Blocks(8, 64), kv_element_bytes=2)
+        case "int4":
+            return Layout(Blocks(4, 32), Blocks(8, 64), kv_element_bytes=2)
+        case "fp32":
+            return Layout(None, None, kv_element_bytes=4)
+    raise ConversionError(f"The precision {precision!r} is not implemented, only {', '.join(PRECISIONS)}.")
+
+
+def estimate(config: Mapping[str, Any], precision: str) -> Estimate:
+    """Size the bundle that converting a checkpoint with this config.json would give."""
+    model, layout = read_architecture(config), layout_for(precision)
+    return Estimate(
+        weights_bytes=_weights_bytes(model, layout),
+        kv_layers=model.layers,
+        kv_heads=model.kv_heads,
+        head_size=model.head_size,
+        vocab=model.vocab,
+        context=model.context,
+        kv_element_bytes=layout.kv_element_bytes,
+    )
+
+
+def _weights_bytes(model: Architecture, layout: Layout) -> int:
+    hidden = model.hidden_size
+    shapes = [
+        (model.query_size + 2 * model.kv_size, hidden),
+        (hidden, model.query_size),
+        (2 * model.mlp_size, hidden),
+        (hidden, model.mlp_size),
+    ]
+    layer = sum(_matrix_bytes(rows, columns, layout.layers) for rows, columns in shapes) + 2 * 4 * hidden
+    shares_table = model.tied_embeddings and layout.head is not None
+    tables = (1 if shares_table else 2) * _matrix_bytes(model.vocab, hidden, layout.head)
+    rotary = model.context * model.head_size * layout.kv_element_bytes
+    return model.layers * layer + tables + rotary
+
+
+def _matrix_bytes(rows: int, columns: int, blocks: Blocks | None) -> int:
+    if blocks is None:
+        return 4 * rows * columns
+    return rows * blocks.count(columns) * (blocks.size * blocks.bits // 8 + 4)

@@ -1,0 +1,71 @@
+"""A float64 forward pass of Llama, Qwen2 and Qwen3 that shares no code with the converter."""
+
+import json
+import math
+
+import numpy as np
+from safetensors.numpy import load_file
+
+
+def reference_logits(folder, tokens):
+    """[len(tokens), vocab]"""
+    config = json.loads((folder / "config.json").read_text())
+    weights = {}
+    for file in folder.glob("*.safetensors"):
+        weights |= {name: tensor.astype(np.float64) for name, tensor in load_file(file).items()}
+
+    def norm(x, name):
+        return (
+            x / np.sqrt((x * x).mean(-1, keepdims=True) + config["rms_norm_eps"]) * weights[f"{name}.weight"]
+        )
+
+    def linear(x, name):
+        return x @ weights[f"{name}.weight"].T + weights.get(f"{name}.bias", 0)
+
+    def heads(x, name, part):
+        x = linear(x, f"{name}.{part}_proj").reshape(len(tokens), -1, config["head_dim"])
+        x = norm(x, f"{name}.{part}_norm") if f"{name}.{part}_norm.weight" in weights else x
+        return x.repeat(config["num_attention_heads"] // x.shape[1], axis=1)
+
+    x = weights["model.embed_tokens.weight"][tokens]
+    for index in range(config["num_hidden_layers"]):
+        layer = f"model.layers.{index}"
+        normed = norm(x, f"{layer}.input_layernorm")
+        query, key, value = (heads(normed, f"{layer}.self_attn", part) for part in "qkv")
+        scores = (
+            np.einsum("qhd,khd->hqk", _rotate(query, config), _rotate(key, config))
+            / config["head_dim"] ** 0.5
+        )
+        shares = np.tril(np.exp(scores - scores.max(-1, keepdims=True)))
+        attended = np.einsum("hqk,khd->qhd", shares / shares.sum(-1, keepdims=True), value)
+        x = x + linear(attended.reshape(len(tokens), -1), f"{layer}.self_attn.o_proj")
+        normed = norm(x, f"{layer}.post_attention_layernorm")
+        gate = linear(normed, f"{layer}.mlp.gate_proj")
+        x = x + linear(
+            gate / (1 + np.exp(-gate)) * linear(normed, f"{layer}.mlp.up_proj"), f"{layer}.mlp.down_proj"
+        )
+    return linear(norm(x, "model.norm"), "model.embed_tokens" if config["tie_word_embeddings"] else "lm_head")
+
+
+def _rotate(x, config):
+    half = x.shape[-1] // 2
+    frequencies = [
+        _scaled(config["rope_theta"] ** (-pair / half), config.get("rope_scaling")) for pair in range(half)
+    ]
+    turned = (x[..., :half] + 1j * x[..., half:]) * np.exp(1j * np.outer(range(len(x)), frequencies))[:, None]
+    return np.concatenate([turned.real, turned.imag], axis=-1)
+
+
+def _scaled(frequency, scaling):
+    if scaling is None:
+        return frequency
+    slowed = frequency / scaling["factor"]
+    if scaling["rope_type"] == "linear":
+        return slowed
+    wavelength, context = 2 * math.pi / frequency, scaling["original_max_position_embeddings"]
+    low, high = scaling["low_freq_factor"], scaling["high_freq_factor"]
+    if wavelength < context / high:
+        return frequency
+    if wavelength > context / low:
+        return slowed
+    return slowed + (frequency - slowed) * (context / wavelength - low) / (high - low)
