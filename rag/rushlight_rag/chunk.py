@@ -14,6 +14,7 @@ from rushlight_rag.sentences import split_sentences
 # WordPiece counts an endless word as one unknown token, so length alone has to cost something too.
 _MOST_CHARACTERS_PER_TOKEN = 12
 _FEWEST_TOKENS = 32
+_EMPTY_CELL = "-"
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,17 +60,16 @@ def _under_headings(document: Document, cutter: "_Cutter") -> Iterator[tuple[str
     open_headings: list[Heading] = []
     unshown: list[Heading] = []
     path, longest = "", cutter.window // 4
-    blocks: list[Block] = [*document.blocks, Heading("", level=0)]
+    blocks: list[Block] = [*document.blocks, Heading("", level=-1)]  # The last closes every other.
     for block in blocks:
         if isinstance(block, Heading) and cutter.cost(block.text) > longest:
             block = Paragraph(block.text, block.page)
         if isinstance(block, Heading):
-            closed = [heading for heading in unshown if heading.level >= block.level]
-            open_headings = [heading for heading in open_headings if heading.level < block.level]
-            path = _path(open_headings)
-            yield from ((path, Paragraph(heading.text, heading.page)) for heading in closed)
-            open_headings.append(block)
-            unshown = [heading for heading in unshown if heading.level < block.level] + [block]
+            if unshown and unshown[-1].level >= block.level:
+                yield _path(open_headings[:-1]), Paragraph(unshown[-1].text, unshown[-1].page)
+                unshown.clear()
+            open_headings = [heading for heading in open_headings if heading.level < block.level] + [block]
+            unshown.append(block)
             while cutter.cost(path := _path(open_headings)) > longest:
                 if (outermost := open_headings.pop(0)) in unshown:
                     unshown.remove(outermost)
@@ -80,7 +80,7 @@ def _under_headings(document: Document, cutter: "_Cutter") -> Iterator[tuple[str
 
 
 def _path(headings: Sequence[Heading]) -> str:
-    return " > ".join(heading.text for heading in headings)
+    return " > ".join(dict.fromkeys(heading.text for heading in headings))
 
 
 def _pack(pieces: Sequence[_Piece], room: int, overlap_tokens: int) -> Iterator[Sequence[_Piece]]:
@@ -180,7 +180,11 @@ class _Cutter:
 
     def _wide_row(self, names: Sequence[str], cells: Sequence[str], room: int) -> Iterator[_Piece]:
         """A few columns at a time, each part with the first column, which tells whose row it is."""
-        columns = [(n, c, self.cost(f"{n} | {c} |")) for n, c in zip(names, cells, strict=False) if c or n]
+        columns = [
+            (n, c, self.cost(f"{n or _EMPTY_CELL} | {c or _EMPTY_CELL} |"))
+            for n, c in zip(names, cells, strict=False)
+            if c or n
+        ]
         key = [column for column in columns[:1] if column[2] <= room // 4]
         parts: list[list[tuple[str, str, int]]] = [list(key)]
         for column in columns[len(key) :]:
@@ -196,7 +200,7 @@ class _Cutter:
                     yield replace(piece, header=header)
 
     def _line(self, cells: Sequence[str]) -> _Piece:
-        text = CELL_SEPARATOR.join(cells).strip()
+        text = CELL_SEPARATOR.join(cell or _EMPTY_CELL for cell in cells)
         return _Piece(text, max(1, self.cost(text)))
 
     def _shortened(self, name: str, most_tokens: int) -> str:

@@ -6,7 +6,15 @@ from typing import Literal
 CELL_SEPARATOR = " | "
 
 FailureCode = Literal[
-    "empty", "damaged", "encrypted", "unsupported", "too_large", "no_text_layer", "timeout", "crashed"
+    "empty",
+    "unreadable",
+    "damaged",
+    "encrypted",
+    "unsupported",
+    "too_large",
+    "no_text_layer",
+    "timeout",
+    "crashed",
 ]
 
 
@@ -19,7 +27,7 @@ class Heading:
 
 @dataclass(frozen=True, slots=True)
 class Paragraph:
-    """A paragraph, list item or block of code. Its line breaks are meant: wrapped lines are already joined."""
+    """A paragraph, list item or block of code. Its line breaks are meant: wrapped lines are joined."""
 
     text: str
     page: int | None = None
@@ -52,3 +60,14 @@ class ExtractionError(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+
+def too_large(limit_bytes: int) -> ExtractionError:
+    return ExtractionError(
+        "too_large",
+        f"The file unpacks to more than the limit of {limit_bytes:,} bytes. Split it, or raise the limit.",
+    )
+
+
+def encrypted() -> ExtractionError:
+    return ExtractionError("encrypted", "The file is encrypted. Save a copy without its password or DRM.")

@@ -1,0 +1,48 @@
+"""Finds the header in a grid of cells, past the titles and gaps that people put around it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from rushlight_rag.extract.document import Block, Heading, Paragraph, Table
+from rushlight_rag.extract.lines import one_line
+
+_ROWS_SEARCHED = 20
+
+
+def table_blocks(
+    grid: Iterable[Sequence[str]], page: int | None = None, title_level: int | None = None
+) -> Iterator[Block]:
+    """With `title_level`, a title above the header becomes a heading, so that every row is found by it."""
+    rows = [row for cells in grid if (row := _filled_cells(cells))]
+    if not rows:
+        return
+    start = _header_index(rows[:_ROWS_SEARCHED])
+    for index, row in enumerate(rows[:start]):
+        text = " ".join(row.values())
+        yield Heading(text, title_level, page) if index == 0 and title_level else Paragraph(text, page)
+    rows = rows[start:]
+    places = {column: place for place, column in enumerate(sorted({c for row in rows for c in row}))}
+    if len(places) == 1:
+        yield from (Paragraph(text, page) for row in rows for text in row.values())
+        return
+    header = tuple(rows[0].get(column, "") for column in places)
+    yield Table(header, tuple(_aligned(row, places) for row in rows[1:]), page)
+
+
+def _filled_cells(cells: Sequence[str]) -> dict[int, str]:
+    return {column: text for column, cell in enumerate(cells) if cell and (text := one_line(cell))}
+
+
+def _header_index(rows: Sequence[dict[int, str]]) -> int:
+    fullest = max(rows, key=len)
+    for index, row in enumerate(rows):
+        lacks_only_the_corner = list(row) == list(fullest)[1:]
+        if len(row) > len(fullest) / 2 or lacks_only_the_corner:
+            return index
+    raise AssertionError("the fullest row always qualifies")
+
+
+def _aligned(row: dict[int, str], places: dict[int, int]) -> tuple[str, ...]:
+    cells = [""] * (places[max(row)] + 1)
+    for column, text in row.items():
+        cells[places[column]] = text
+    return tuple(cells)

@@ -1,0 +1,187 @@
+import datetime
+import io
+
+import openpyxl
+import pytest
+
+from rushlight_rag.extract import ExtractionError, Extractor, Heading, Paragraph, Table
+from tests.support.documents import docx, epub, pdf, pptx, zipped
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path = tmp_path_factory.mktemp("extract") / "upload"
+    with Extractor(max_unpacked_bytes=2**20) as extractor:
+
+        def read(name, content):
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+            return list(extractor.extract(path, name).blocks)
+
+        yield read
+
+
+def test_pdf_keeps_pages_and_rows_and_joins_wrapped_lines(read):
+    first = [
+        (18, "Warranty"),
+        (10, "The kettle is covered against faults of manu-"),
+        (10, "facture for two years from the day on which"),
+        (10, "it was bought."),
+    ]
+    second = [(10, "Czech Republic 10.7 78,866 Prague"), (10, "Denmark 5.8 42,951 Copenhagen")]
+    assert read("misnamed.txt", pdf(first, second)) == [
+        Heading("Warranty", 1, 1),
+        Paragraph(
+            "The kettle is covered against faults of manufacture for two years from the day on which "
+            "it was bought.",
+            1,
+        ),
+        *(Paragraph(row, 2) for _, row in second),
+    ]
+
+
+def test_docx_reads_a_text_box_once_and_leaves_out_deleted_text(read):
+    def run(text):
+        return f"<w:r><w:t>{text}</w:t></w:r>"
+
+    def row(*cells):
+        return "<w:tr>" + "".join(f"<w:tc><w:p>{cell}</w:p></w:tc>" for cell in cells) + "</w:tr>"
+
+    box = f"<w:txbxContent><w:p>{run('In a box')}</w:p></w:txbxContent>"
+    body = (
+        f'<w:p><w:pPr><w:pStyle w:val="berschrift1"/></w:pPr>{run("Pflege")}</w:p>'
+        f"<w:p>{run('Keep ')}<w:del>{run('wet')}</w:del><w:ins>{run('dry')}</w:ins>"
+        f"<w:r><Choice>{box}</Choice><Fallback>{box}</Fallback></w:r></w:p>"
+        f"<w:tbl>{row(run('Part'), run('Price'))}{row(run('Lid'), run('2') + run('00'))}</w:tbl>"
+    )
+    assert read("a.docx", docx(body)) == [
+        Heading("Pflege", 1),
+        Paragraph("Keep dry"),
+        Paragraph("In a box"),
+        Table(("Part", "Price"), (("Lid", "200"),)),
+    ]
+
+
+def test_pptx_follows_the_order_shown_and_includes_notes(read):
+    assert read("a.pptx", pptx(("Plan", "Ship it", "Smile"), ("", "Questions", ""))) == [
+        Heading("Plan", 1, 1),
+        Paragraph("Ship it", 1),
+        Paragraph("Smile", 1),
+        Heading("Slide 2", 1, 2),
+        Paragraph("Questions", 2),
+    ]
+
+
+def test_xlsx_shows_values_as_the_sheet_does(read):
+    workbook, buffer = openpyxl.Workbook(), io.BytesIO()
+    sheet = workbook.create_sheet("Rates")
+    for row in (
+        [None, "Price list"],
+        [],
+        [None, "Zip", "Rate", "From"],
+        [None, 501, 0.07, datetime.date(2024, 2, 1)],
+    ):
+        sheet.append(row)
+    sheet["B4"].number_format, sheet["C4"].number_format = "00000", "0%"
+    workbook.save(buffer)
+    assert read("a.xlsx", buffer.getvalue()) == [
+        Heading("Rates", 1),
+        Heading("Price list", 2),
+        Table(("Zip", "Rate", "From"), (("00501", "7%", "2024-02-01"),)),
+    ]
+
+
+def test_epub_follows_its_spine_and_allows_obfuscated_fonts(read):
+    book = epub("<h1>One</h1><p>First.</p>", "<p>Second.</p>", encrypted="book/font.otf")
+    assert read("a.epub", book) == [Heading("One", 1), Paragraph("First."), Paragraph("Second.")]
+
+
+def test_html_is_read_as_a_browser_shows_it(read):
+    page = """<title>Shop</title><nav>Home</nav><script>var x</script><p hidden>No</p>
+        <p>A <b>ket</b>tle &amp; 10<sup>3</sup>
+        cups<br>Line<ol start=3><li><p>Fill</p><li>Boil</ol>
+        <table><tr><th>Size<th>Colour<tr><td rowspan=2>S<td>red<tr><td>blue</table>
+        <table><tr><th>Weight<td>1 kg<tr><th>Power<td>2 kW</table>"""
+    assert read("a.html", page) == [
+        Heading("Shop", 1),
+        Paragraph("A kettle & 10^3 cups\nLine"),
+        Paragraph("3. Fill"),
+        Paragraph("4. Boil"),
+        Table(("Size", "Colour"), (("S", "red"), ("S", "blue"))),
+        Paragraph("Weight: 1 kg"),
+        Paragraph("Power: 2 kW"),
+    ]
+
+
+def test_html_with_thousands_of_unclosed_tags_is_read(read):
+    assert read("a.html", "<span>" * 3000 + "deep") == [Paragraph("deep")]
+
+
+def test_markdown_keeps_code_and_angle_brackets_as_text(read):
+    text = "---\nowner: Ada\n---\n# Use\nPass a <title> or\n**List<T>**.\n"
+    text += "```\n# no heading\n  x\n```\n|a|b|\n|-|-|\n|1|2|"
+    assert read("A.MD", text) == [
+        Paragraph("owner: Ada"),
+        Heading("Use", 1),
+        Paragraph("Pass a <title> or List<T>."),
+        Paragraph("# no heading\n  x"),
+        Table(("a", "b"), (("1", "2"),)),
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("line", ["café", "It’s 5€", "Die Größe „zählt“ – für José"])
+def test_text_reads_the_same_however_it_was_saved(read, encoding, newline, line):
+    assert read("a.txt", f"{line}{newline}- item".encode(encoding)) == [Paragraph(line), Paragraph("- item")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Name,Height\nAda,"1,70"\nBo,"1,85"\n',
+        "Name;Height\r\nAda;1,70\r\nBo;1,85",
+        "Name\tHeight\nAda\t1,70\nBo\t1,85\n",
+        "sep=;\nName;Height\nAda;1,70\nBo;1,85\n",
+        "\n;;;\n;Name; Height;\n\n;Ada; 1,70;\n;;;\n;Bo; 1,85;\n",
+    ],
+)
+def test_csv_reads_the_same_however_it_was_saved(read, text):
+    assert read("a.csv", text) == [Table(("Name", "Height"), (("Ada", "1,70"), ("Bo", "1,85")))]
+
+
+def test_a_title_above_a_csv_header_is_a_heading(read):
+    assert read("a.csv", "Staff, by height\n\nName;Height\nAda;170\n") == [
+        Heading("Staff, by height", 1),
+        Table(("Name", "Height"), (("Ada", "170"),)),
+    ]
+
+
+BAD_FILES = {
+    "nothing.pdf": (b"", "empty"),
+    "blank.txt": (b" \r\n", "empty"),
+    "blank.docx": (docx("<w:p/>"), "empty"),
+    "cut.pdf": (pdf([(10, "text")])[:60], "damaged"),
+    "cut.docx": (docx("<w:p/>")[:200], "damaged"),
+    "broken.docx": (docx("<w:p>"), "damaged"),
+    "text.xlsx": (b"not a workbook", "damaged"),
+    "locked.pdf": (pdf([(10, "text")], encrypted=True), "encrypted"),
+    "locked.docx": (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
+    "locked.epub": (epub("<p>x</p>", encrypted="book/part%200.xhtml"), "encrypted"),
+    "old.doc": (b"\xd0\xcf\x11\xe0" + bytes(600), "unsupported"),
+    "files.zip": (zipped({"a.txt": "text"}), "unsupported"),
+    "program.bin": (bytes(range(256)) * 8, "unsupported"),
+    "scan.pdf": (pdf([]), "no_text_layer"),
+    "photo.png": (b"\x89PNG\r\n" + bytes(40), "no_text_layer"),
+    "bomb.docx": (docx(" " * 2**21), "too_large"),
+    "long.txt": (b"a" * 2**21, "too_large"),
+    "deep.docx": (docx("<w:sdt>" * 5000 + "</w:sdt>" * 5000), "too_large"),
+}
+
+
+@pytest.mark.parametrize("name", BAD_FILES)
+def test_a_bad_file_fails_alone_with_its_reason(read, name):
+    content, code = BAD_FILES[name]
+    with pytest.raises(ExtractionError) as caught:
+        read(name, content)
+    assert caught.value.code == code
+    assert read("next.txt", "Fine.") == [Paragraph("Fine.")]
