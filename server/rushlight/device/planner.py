@@ -1,0 +1,43 @@
+"""Feeds the memory budget with this device's reading and this machine's measured peaks."""
+
+import platform
+from collections.abc import Callable
+from dataclasses import replace
+
+from rushlight.device.budget import Budget, compute_budget
+from rushlight.device.device import Device
+from rushlight.device.peaks import PeakStore
+from rushlight.settings import Settings
+from rushlight_provisioning import ModelFacts
+
+# Given a model and the budget that Rushlight would use, with its readings, returns the one to use.
+BudgetOverride = Callable[[ModelFacts, Budget], Budget]
+
+
+class MemoryPlanner:
+    def __init__(self, settings: Settings, device: Device, override: BudgetOverride | None = None) -> None:
+        self._settings = settings
+        self._device = device
+        self._override = override
+        machine = f"{platform.system()} {platform.machine()} {settings.engine.provider}"
+        self._peaks = PeakStore(settings.home / "peaks.json", machine)
+
+    def decide(self, facts: ModelFacts, reclaimable_bytes: int = 0) -> Budget:
+        """`reclaimable_bytes` is held by the worker that loading this model would replace."""
+        memory = self._device.memory()
+        if memory.available_bytes is not None:
+            memory = replace(memory, available_bytes=memory.available_bytes + reclaimable_bytes)
+        budget = compute_budget(
+            facts,
+            memory,
+            self._settings.memory,
+            explicit_context_tokens=self._settings.engine.context,
+            peaks=self._peaks.peaks(facts),
+        )
+        return self._override(facts, budget) if self._override else budget
+
+    def record_peak(self, facts: ModelFacts, context_tokens: int, peak_bytes: int) -> None:
+        self._peaks.record(facts, context_tokens, peak_bytes)
+
+    def measured_peak(self, facts: ModelFacts, context_tokens: int) -> int | None:
+        return self._peaks.peaks(facts).get(context_tokens)
