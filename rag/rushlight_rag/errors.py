@@ -23,7 +23,7 @@ class StoreError(RagError):
 
 
 class IncompatibleStoreError(StoreError):
-    """A store is missing, has a newer format, was built with another embedder, or does not fit its mapping."""
+    """A store is missing, has a newer format or another embedder, or does not fit its mapping."""
 
 
 class ReadOnlyStoreError(StoreError):

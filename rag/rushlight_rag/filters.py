@@ -1,5 +1,6 @@
 """OpenAI's attribute filters, parsed into a tree that each store translates."""
 
+import json
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -43,6 +44,15 @@ class Compound:
 
 
 Filter = OneOf | Bound | Compound
+
+
+def attribute_tag(key: str, value: AttributeValue) -> str:
+    """One string for a key with its value, so that any store can test equality: 1 is 1.0, and not true."""
+    return json.dumps([key, value if isinstance(value, str | bool) else value + 0.0])
+
+
+def numeric_attributes(attributes: Attributes) -> dict[str, float]:
+    return {key: float(value) for key, value in attributes.items() if not isinstance(value, str | bool)}
 
 
 def parse_filter(raw: object) -> Filter:

@@ -9,6 +9,7 @@ from rushlight_rag.embed import EmbedderSpec, Vector
 from rushlight_rag.errors import IncompatibleStoreError
 from rushlight_rag.filters import Attributes, Filter
 from rushlight_rag.passage import Passage
+from rushlight_rag.terms import term_ids
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Probe:
     """One query as a store sees it. The filter and the hidden files apply before the limit."""
 
     vector: Vector
-    term_ids: Sequence[int]
+    term_ids: frozenset[int]
     limit: int
     filter: Filter | None = None
     hidden_file_ids: Collection[str] = ()
@@ -35,6 +36,7 @@ class Candidate:
     passage: Passage
     similarity: float
     keyword_score: float
+    """BM25, or 0 for a chunk that is not among the best by keyword."""
 
 
 class Store(Protocol):
@@ -60,6 +62,11 @@ class Store(Protocol):
 
     def destroy(self) -> None:
         """Close, and delete the store with everything in it."""
+
+
+def chunk_term_ids(file: StoredFile, chunk: Chunk) -> list[int]:
+    """People ask for a document by its name, so that is searched too."""
+    return term_ids(f"{file.title}\n{chunk.heading}\n{chunk.text}")
 
 
 def check_format(found: int, supported: int) -> None:

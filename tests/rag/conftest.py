@@ -1,0 +1,23 @@
+from contextlib import closing
+
+import pytest
+
+from tests.support.embedder import WordEmbedder
+from tests.support.stores import QdrantBackend, SqliteBackend
+
+
+@pytest.fixture
+def embedder():
+    return WordEmbedder(synonyms={"automobile": "car"})
+
+
+@pytest.fixture
+def sqlite(tmp_path):
+    with closing(SqliteBackend(tmp_path / "sqlite")) as backend:
+        yield backend
+
+
+@pytest.fixture
+def qdrant(tmp_path):
+    with closing(QdrantBackend(tmp_path / "qdrant")) as backend:
+        yield backend

@@ -1,0 +1,34 @@
+"""Malformed and oversized filters are refused with their cause. The store contract covers their meaning."""
+
+from functools import reduce
+
+import pytest
+
+from rushlight_rag import InvalidFilterError, parse_filter
+
+LEAF = {"type": "eq", "key": "year", "value": 2024}
+
+
+@pytest.mark.parametrize(
+    ("raw", "cause"),
+    [
+        ("year = 2024", "is an object"),
+        ({**LEAF, "type": "like"}, "one of eq"),
+        ({**LEAF, "type": ["eq"]}, "one of eq"),
+        ({**LEAF, "key": 7}, "'key'"),
+        ({**LEAF, "value": None}, "'value'"),
+        ({**LEAF, "value": [1]}, "'value'"),
+        ({**LEAF, "value": float("nan")}, "finite"),
+        ({**LEAF, "value": 10**400}, "finite"),
+        ({**LEAF, "type": "gt", "value": "2024-01-01"}, "compares numbers"),
+        ({**LEAF, "type": "gt", "value": True}, "compares numbers"),
+        ({**LEAF, "type": "in"}, "needs a list"),
+        ({**LEAF, "type": "in", "value": list(range(1025))}, "at most 1024"),
+        ({"type": "and", "filters": []}, "one or more"),
+        ({"type": "or", "filters": [LEAF] * 200}, "128 conditions"),
+        (reduce(lambda inner, _: {"type": "or", "filters": [inner]}, range(8), LEAF), "nest 8"),
+    ],
+)
+def test_refusals(raw, cause):
+    with pytest.raises(InvalidFilterError, match=cause):
+        parse_filter(raw)

@@ -1,0 +1,230 @@
+"""What every store does. Set TEST_QDRANT_URL to run the Qdrant half against a server."""
+
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import rushlight_rag as rag
+from tests.support.stores import bytes_on_disk, put_texts
+
+
+@pytest.fixture(params=["sqlite", "qdrant"])
+def backend(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def store(backend, embedder):
+    return backend.open(embedder.spec)
+
+
+@pytest.fixture
+def find(store, embedder):
+    def file_ids(query, where=None, **options):
+        condition = where and rag.parse_filter(where)
+        return [p.file_id for p in rag.search([store], embedder, query, filter=condition, **options)]
+
+    return file_ids
+
+
+def test_a_passage_comes_back_whole_after_a_restart(backend, store, embedder):
+    chunk = rag.Chunk("The pump has a two-year warranty.", "Terms > Warranty", 2, 7)
+    file = rag.StoredFile(
+        "file-1", "pump.pdf", "file:///pump.pdf", {"year": 2024, "draft": False, "by": "ACME"}
+    )
+    store.put(file, [chunk], [rag.embed_chunk(embedder, chunk)])
+    backend.restart()
+
+    (found,) = rag.search([backend.open(embedder.spec)], embedder, "pump warranty")
+
+    assert (found.text, found.heading, found.page, found.position) == (chunk.text, chunk.heading, 2, 7)
+    assert rag.StoredFile(found.file_id, found.title, found.url, found.attributes) == file
+    expected = rag.embed_chunk(embedder, chunk) @ embedder.embed("pump warranty")
+    assert found.similarity == pytest.approx(expected, abs=1e-5)
+    assert 0 < found.score <= 1
+
+
+def test_an_empty_store_and_an_empty_file_find_nothing(store, embedder, find):
+    assert find("anything") == []
+    put_texts(store, embedder, "empty")
+    assert find("anything") == []
+
+
+def test_meaning_and_keywords_each_find_what_the_other_misses(store, embedder, find):
+    put_texts(store, embedder, "car", "A red car.")
+    put_texts(store, embedder, "pumps", "Pumping stations.")
+    put_texts(store, embedder, "chinese", "黑豹队的防守只丢了三百分")
+    put_texts(store, embedder, "cafe", "Ein Café an der Straße.")
+
+    assert find("automobile")[0] == "car"
+    assert find("pumped")[0] == "pumps"
+    assert find("防守怎么样")[0] == "chinese"
+    assert find("CAFE")[0] == find("strasse")[0] == "cafe"
+
+
+@pytest.mark.parametrize(
+    "query",
+    ['"valve', "valve AND NOT (", "terms:valve*", "NEAR(valve", "valve'; --", "valve\0", "valve \ud83d"],
+)
+def test_operators_in_a_query_are_text(store, embedder, find, query):
+    put_texts(store, embedder, "other", "Gaskets wear out.")
+    put_texts(store, embedder, "valve", 'The "valve" OR [SEP] nothing\0 more.')
+    assert find(query)[0] == "valve"
+
+
+@pytest.mark.parametrize("query", ["", "the of", "?!"])
+def test_a_query_without_keywords_still_searches(store, embedder, find, query):
+    put_texts(store, embedder, "only", "Some text.")
+    assert find(query) == ["only"]
+
+
+def compare(operator, key, value):
+    return {"type": operator, "key": key, "value": value}
+
+
+def test_filters(store, embedder, find):
+    put_texts(store, embedder, "a", "report", year=2023, team="red", open=True, **{'x.y "z"': "odd"})
+    put_texts(store, embedder, "b", "report", year=2024.5, team="blue", open=False, size=1)
+    put_texts(store, embedder, "c", "report", year="2023", open=1, size=3000)
+    put_texts(store, embedder, "d", "report")
+    red_or_big = {"type": "or", "filters": [compare("eq", "team", "red"), compare("gt", "size", 0)]}
+    cases = [
+        (compare("eq", "year", 2023.0), "a"),
+        (compare("eq", "year", "2023"), "c"),
+        (compare("eq", "year", 2024.5), "b"),
+        (compare("eq", "open", True), "a"),
+        (compare("eq", "open", 1), "c"),
+        (compare("eq", "team", "RED"), ""),
+        (compare("eq", 'x.y "z"', "odd"), "a"),
+        (compare("ne", "team", "red"), "bcd"),
+        (compare("gt", "year", 2023), "b"),
+        (compare("gte", "year", 2023), "ab"),
+        (compare("lt", "year", 2024.5), "a"),
+        (compare("lte", "size", 2023), "b"),
+        (compare("gte", "open", 0), "c"),
+        (compare("in", "year", [2023, "2023"]), "ac"),
+        (compare("in", "year", []), ""),
+        (compare("nin", "team", ["red", "blue"]), "cd"),
+        (compare("nin", "team", []), "abcd"),
+        (red_or_big, "abc"),
+        ({"type": "and", "filters": [red_or_big, compare("ne", "open", False)]}, "ac"),
+    ]
+    assert [(where, "".join(find("report", where))) for where, _ in cases] == cases
+
+
+def test_filters_and_hidden_files_apply_before_the_top_k(store, embedder, find):
+    put_texts(store, embedder, "loud", *["pump"] * 150, team="red")
+    put_texts(store, embedder, "quiet", "A long aside that only just mentions a pump.", team="blue")
+
+    assert find("pump", limit=3) == ["loud"] * 3
+    assert find("pump", compare("eq", "team", "blue")) == ["quiet"]
+    assert find("pump", hidden_file_ids={"loud", "unknown"}) == ["quiet"]
+
+
+def test_attributes_are_replaced(store, embedder, find):
+    put_texts(store, embedder, "a", "one", "two", team="red", year=2023)
+    store.set_attributes("a", {"team": "blue"})
+    store.set_attributes("unknown", {"team": "blue"})
+
+    assert find("one", compare("eq", "team", "red")) == find("one", compare("gt", "year", 0)) == []
+    assert find("one", compare("eq", "team", "blue")) == ["a", "a"]
+    assert rag.search([store], embedder, "one")[0].attributes == {"team": "blue"}
+
+
+def test_putting_again_replaces(backend, store, embedder):
+    put_texts(store, embedder, "a", "Zanzibar one", "Zanzibar two", "Zanzibar three")
+    put_texts(store, embedder, "a", "new")
+
+    assert [p.text for p in rag.search([store], embedder, "Zanzibar")] == ["new"]
+    assert b"Zanzibar" not in bytes_on_disk(backend.folder)
+
+
+def test_a_removed_file_leaves_no_text(backend, store, embedder, find):
+    put_texts(store, embedder, "kept", "Ordinary words.")
+    put_texts(store, embedder, "gone", *[f"Zanzibar secret {i}. " * 40 for i in range(30)], note="zanzibar")
+    put_texts(store, embedder, "later", "More words.")
+
+    store.remove(["gone", "unknown"])
+
+    assert sorted(find("Zanzibar secret")) == ["kept", "later"]
+    assert store.file_ids() == {"kept", "later"}
+    on_disk = bytes_on_disk(backend.folder)
+    assert b"Ordinary words" in on_disk
+    assert b"zanzibar" not in on_disk.lower()
+
+
+def test_a_write_that_dies_midway_is_never_found_and_can_be_removed(backend, store, embedder, find):
+    class Interrupted(BaseException):
+        pass
+
+    class Fatal:
+        def __getattr__(self, name):
+            raise Interrupted
+
+    chunks = [*(rag.Chunk(f"Zanzibar {i}", "", None, i) for i in range(70)), Fatal()]
+    with pytest.raises(Interrupted):
+        store.put(rag.StoredFile("half", "half.txt"), chunks, [embedder.embed("Zanzibar")] * len(chunks))
+
+    assert find("Zanzibar") == []
+    store.remove(store.file_ids())
+    assert b"Zanzibar" not in bytes_on_disk(backend.folder)
+
+
+def test_searches_during_writes_see_whole_files(store, embedder, find):
+    with ThreadPoolExecutor(2) as pool:
+        writes = [pool.submit(put_texts, store, embedder, str(i), *["pump"] * 5) for i in range(10)]
+        while not all(write.done() for write in writes):
+            found = find("pump", limit=50)
+            assert all(found.count(file_id) == 5 for file_id in found)
+    assert [write.exception() for write in writes] == [None] * 10
+    assert len(find("pump", limit=50)) == 50
+
+
+@pytest.mark.parametrize("other", [rag.EmbedderSpec("another", 384), rag.EmbedderSpec("words", 768)])
+def test_another_embedder_is_refused(backend, store, other):
+    with pytest.raises(rag.IncompatibleStoreError, match="built with words"):
+        backend.open(other)
+
+
+def test_destroy_deletes_one_store_alone(backend, store, embedder):
+    other = backend.open(embedder.spec, "other")
+    put_texts(store, embedder, "a", "Zanzibar")
+    put_texts(other, embedder, "b", "Ordinary")
+
+    store.destroy()
+
+    assert other.file_ids() == {"b"}
+    assert backend.open(embedder.spec).file_ids() == set()
+    assert b"Zanzibar" not in bytes_on_disk(backend.folder)
+
+
+def test_several_stores_are_searched_as_one(backend, store, embedder):
+    other = backend.open(embedder.spec, "other")
+    put_texts(store, embedder, "weak", "A pump, among gaskets, hoses and valves.")
+    put_texts(other, embedder, "strong", "Pump warranty.")
+    for each in (store, other):
+        put_texts(each, embedder, "both", "Unrelated.")
+
+    found = rag.search([store, other], embedder, "pump warranty")
+
+    assert [p.file_id for p in found] == ["strong", "weak", "both"]
+
+
+def test_the_stores_rank_alike(sqlite, qdrant, embedder):
+    draw = random.Random(7)
+    words = [f"w{i}" for i in range(300)]
+
+    def text(length):
+        return " ".join(draw.choices(words, [1 / (rank + 1) for rank in range(len(words))], k=length))
+
+    stores = [sqlite.open(embedder.spec), qdrant.open(embedder.spec)]
+    for file in range(12):
+        texts = [text(draw.randint(5, 40)) for _ in range(12)]
+        for store in stores:
+            put_texts(store, embedder, str(file), *texts)
+
+    for query in (text(4) for _ in range(10)):
+        first, second = (rag.search([store], embedder, query) for store in stores)
+        assert [p.text for p in first] == [p.text for p in second]
+        assert [p.score for p in first] == pytest.approx([p.score for p in second], abs=1e-3)

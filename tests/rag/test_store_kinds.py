@@ -1,0 +1,135 @@
+"""What is particular to one kind of store: formats, failures and attached collections."""
+
+import socket
+from contextlib import closing
+
+import apsw
+import pytest
+from qdrant_client import models
+
+import rushlight_rag as rag
+from tests.support.stores import put_texts
+
+LANGCHAIN_LAYOUT = rag.PayloadMapping(
+    text="page_content", title="metadata.source", page="metadata.page", attributes="metadata"
+)
+
+
+def create(qdrant, vectors, sparse=None, points=()):
+    with qdrant.connection.client() as client:
+        client.create_collection(qdrant.collection(), vectors, sparse)
+        if points:
+            client.upsert(qdrant.collection(), points)
+
+
+def dense(size=384, distance="Cosine"):
+    return models.VectorParams(size=size, distance=distance)
+
+
+def attach(qdrant, embedder, mapping=None):
+    return rag.AttachedQdrantStore(qdrant.connection, qdrant.collection(), embedder.spec, mapping)
+
+
+@pytest.fixture
+def foreign(qdrant, embedder):
+    documents = [("A red car.", "cars.pdf", 3), ("A blue pump.", "pumps.pdf", 9)]
+    points = [
+        models.PointStruct(
+            id=number,
+            vector=embedder.embed(text).tolist(),
+            payload={"page_content": text, "metadata": {"source": source, "page": page, "list": [1]}},
+        )
+        for number, (text, source, page) in enumerate(documents)
+    ]
+    create(qdrant, dense(), points=points)
+    return qdrant
+
+
+def test_a_foreign_collection_is_read_through_its_mapping(foreign, embedder):
+    store = attach(foreign, embedder, LANGCHAIN_LAYOUT)
+
+    best = rag.search([store], embedder, "automobile")[0]
+
+    assert (best.text, best.title, best.page, best.file_id) == ("A red car.", "cars.pdf", 3, "0")
+    assert best.attributes == {"source": "cars.pdf", "page": 3}
+    for operator, key, value in [("gt", "page", 3), ("eq", "page", 9), ("nin", "source", ["cars.pdf"])]:
+        condition = rag.parse_filter({"type": operator, "key": key, "value": value})
+        assert [p.title for p in rag.search([store], embedder, "car", filter=condition)] == ["pumps.pdf"]
+
+
+def test_a_wrong_mapping_names_the_fields_that_exist(foreign, embedder):
+    with pytest.raises(rag.IncompatibleStoreError, match="page_content"):
+        attach(foreign, embedder)
+
+
+def test_an_attached_collection_is_never_changed(foreign, embedder):
+    store = attach(foreign, embedder, LANGCHAIN_LAYOUT)
+    for write in (
+        lambda: put_texts(store, embedder, "a", "text"),
+        lambda: store.remove(["0"]),
+        lambda: store.set_attributes("0", {}),
+    ):
+        with pytest.raises(rag.ReadOnlyStoreError):
+            write()
+    with pytest.raises(rag.IncompatibleStoreError, match="Attach it"):
+        foreign.open(embedder.spec)
+    store.destroy()
+    assert len(rag.search([attach(foreign, embedder, LANGCHAIN_LAYOUT)], embedder, "car")) == 2
+
+
+def test_a_replica_follows_the_writer_with_the_same_hybrid_search(qdrant, embedder):
+    writer = qdrant.open(embedder.spec)
+    replica = attach(qdrant, embedder)
+    put_texts(writer, embedder, "car", "A red car.", year=2023)
+    put_texts(writer, embedder, "pumps", "Pumping stations.", year=2024)
+    recent = rag.parse_filter({"type": "gte", "key": "year", "value": 2023})
+
+    found = rag.search([replica], embedder, "pumped", filter=recent)
+
+    assert found == rag.search([writer], embedder, "pumped")
+    assert found[0].file_id == "pumps"
+
+
+@pytest.mark.parametrize(
+    ("vectors", "sparse", "cause"),
+    [
+        (dense(size=768), None, "768 dimensions"),
+        (dense(distance="Euclid"), None, "Euclid"),
+        ({"title": dense(), "body": dense()}, None, "Map 'vector'"),
+        ({"words": dense()}, {"rushlight-keywords-v2": models.SparseVectorParams()}, "format 2"),
+    ],
+)
+def test_a_collection_that_cannot_be_searched_is_refused(qdrant, embedder, vectors, sparse, cause):
+    create(qdrant, vectors, sparse)
+    with pytest.raises(rag.IncompatibleStoreError, match=cause):
+        attach(qdrant, embedder)
+
+
+def test_attaching_creates_nothing(qdrant, embedder):
+    with pytest.raises(rag.IncompatibleStoreError, match="no collection"):
+        attach(qdrant, embedder)
+
+
+def test_a_qdrant_server_that_is_down_is_a_store_error(embedder):
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{unanswered.getsockname()[1]}"
+        with (
+            closing(rag.QdrantConnection(url=url, timeout_seconds=2)) as connection,
+            pytest.raises(rag.StoreError, match="running and reachable"),
+        ):
+            rag.QdrantStore(connection, "docs", embedder.spec)
+
+
+def test_a_newer_sqlite_format_is_refused(sqlite, embedder):
+    sqlite.open(embedder.spec).close()
+    with closing(apsw.Connection(str(sqlite.folder / "store.sqlite"))) as db:
+        db.pragma("user_version", 2)
+    with pytest.raises(rag.IncompatibleStoreError, match="format 2"):
+        sqlite.open(embedder.spec)
+
+
+def test_a_damaged_sqlite_file_is_a_store_error(tmp_path, embedder):
+    (tmp_path / "store.sqlite").write_text("Not a database. " * 100)
+    with pytest.raises(rag.StoreError, match="not a database"):
+        rag.SqliteStore(tmp_path / "store.sqlite", embedder.spec)
