@@ -6,6 +6,8 @@ model = provisioner.provision(plan.model, plan.consent_token)  # once the user h
 """
 
 from rushlight_provisioning.errors import ProvisioningCancelledError, ProvisioningError
+from rushlight_provisioning.jobs import Job, Jobs
+from rushlight_provisioning.provisioner import Provisioner
 from rushlight_provisioning.records import (
     Geometry,
     InstalledModel,
@@ -21,11 +23,14 @@ from rushlight_provisioning.records import (
 __all__ = [
     "Geometry",
     "InstalledModel",
+    "Job",
+    "Jobs",
     "License",
     "MeasuredPeak",
     "ModelFacts",
     "Plan",
     "Progress",
+    "Provisioner",
     "ProvisioningCancelledError",
     "ProvisioningError",
     "RemoteFile",

@@ -10,6 +10,7 @@ ErrorCode = Literal[
     "model_not_found",
     "not_found",
     "model_not_provisioned",
+    "busy",
     "engine_failed",
     "download_failed",
     "checksum_mismatch",

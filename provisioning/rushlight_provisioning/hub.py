@@ -1,0 +1,151 @@
+"""Speak to a Hugging Face hub: pin a revision, list a folder, open a file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Annotated, TypeVar
+from urllib.parse import quote
+
+import httpx
+from pydantic import BaseModel, Field, NonNegativeInt, TypeAdapter, ValidationError
+
+from rushlight_provisioning.errors import ProvisioningError
+from rushlight_provisioning.recipes import Recipe
+from rushlight_provisioning.records import License, RemoteFile, Source
+from rushlight_provisioning.references import Reference, parse_hub_location
+from rushlight_provisioning.survey import MAX_CONFIG_BYTES, TEMPLATE_FILE, Listing, survey
+
+MAX_LISTING_PAGES = 100
+_TIMEOUT = httpx.Timeout(30, connect=10)
+# The hub writes licence ids in lower case; these are SPDX's spellings of the common ones.
+_SPDX_IDS = ("Apache-2.0", "MIT", "BSD-2-Clause", "BSD-3-Clause", "CC-BY-4.0", "CC-BY-SA-4.0", "CC-BY-NC-4.0")
+
+_Parsed = TypeVar("_Parsed")
+
+
+class _Card(BaseModel):
+    license: str | list[str] | None = None
+    license_name: str | None = None
+
+
+class _Revision(BaseModel):
+    sha: Annotated[str, Field(pattern=r"^[0-9a-f]{40}$")]
+    card: _Card | None = Field(None, alias="cardData")
+
+
+class _LargeFile(BaseModel):
+    oid: str
+
+
+class _Entry(BaseModel):
+    type: str
+    path: str
+    oid: str
+    size: NonNegativeInt = 0
+    lfs: _LargeFile | None = None
+
+
+class Hub:
+    def __init__(self, client: httpx.Client, endpoint: str) -> None:
+        self._client = client
+        self.endpoint = endpoint
+
+    def recipe(self, reference: Reference) -> Recipe:
+        """Reads the listing and the model's small configuration files, and no weights."""
+        location = parse_hub_location(reference.name)
+        url = f"{self.endpoint}/api/models/{location.repo}/revision/{quote(location.revision, safe='')}"
+        revision = self._parse(_Revision, self._read(url, reference)[0])
+        source = Source(location.repo, revision.sha)
+        files = self._list(source, location.folder, reference)
+        if location.folder and TEMPLATE_FILE not in files:
+            # A repository of several builds often keeps one template for them all.
+            root = self._list(source, "", reference)
+            files |= {name: file for name, file in root.items() if name == TEMPLATE_FILE}
+
+        def read(name: str) -> bytes:
+            return self._read(self._file_url(source, files[name]), reference)[0]
+
+        found = survey(Listing(reference, {name: file.bytes for name, file in files.items()}, read))
+        facts = replace(found.facts, source=source, license=self._license(source, revision.card or _Card()))
+        return Recipe(facts, found.form, tuple(files[name] for name in found.names))
+
+    @contextmanager
+    def open(self, source: Source, file: RemoteFile, offset: int) -> Iterator[httpx.Response]:
+        # A range counts the bytes as sent, so they must not be compressed.
+        headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={offset}-"} if offset else {})
+        with self._client.stream("GET", self._file_url(source, file), headers=headers) as response:
+            yield response
+
+    def _file_url(self, source: Source, file: RemoteFile) -> str:
+        return f"{self.endpoint}/{source.repo}/resolve/{source.revision}/{quote(file.path)}"
+
+    def _list(self, source: Source, folder: str, reference: Reference) -> dict[str, RemoteFile]:
+        url = httpx.URL(
+            f"{self.endpoint}/api/models/{source.repo}/tree/{source.revision}/{folder}".rstrip("/")
+        )
+        files = {}
+        for _ in range(MAX_LISTING_PAGES):
+            body, next_page = self._read(url, reference)
+            for entry in self._parse(list[_Entry], body):
+                if entry.type == "file":
+                    digests = (entry.lfs.oid, None) if entry.lfs else (None, entry.oid)
+                    name = entry.path.removeprefix(f"{folder}/")
+                    files[name] = RemoteFile(entry.path, entry.size, *digests)
+            if next_page is None:
+                return files
+            # Only the cursor is taken: a mirror's link may name a host that must not see the token.
+            url = url.copy_with(query=next_page.query)
+        raise ProvisioningError(
+            "download_failed", f"The listing of {reference.name} is longer than {MAX_LISTING_PAGES} pages."
+        )
+
+    def _read(self, url: httpx.URL | str, reference: Reference) -> tuple[bytes, httpx.URL | None]:
+        """A small answer, and the address of its next page."""
+        try:
+            with self._client.stream("GET", url) as response:
+                if response.status_code in (401, 403, 404):
+                    raise ProvisioningError(
+                        "model_not_found",
+                        f"The hub answered {response.status_code} for {reference.name}. Check the "
+                        "repository, folder and revision. A private or gated model needs HF_TOKEN.",
+                    )
+                if not response.is_success:
+                    raise self._failure(f"it answered {response.status_code}")
+                body = bytearray()
+                for chunk in response.iter_bytes():
+                    body += chunk
+                    if len(body) > MAX_CONFIG_BYTES:
+                        raise self._failure(f"its answer is over {MAX_CONFIG_BYTES} bytes")
+                link = response.links.get("next")
+                return bytes(body), httpx.URL(link["url"]) if link else None
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise self._failure(str(error) or type(error).__name__) from error
+
+    def _parse(self, shape: type[_Parsed], body: bytes) -> _Parsed:
+        try:
+            return TypeAdapter(shape).validate_json(body)
+        except ValidationError as error:
+            raise self._failure("its answer is not what a model hub sends") from error
+
+    def _license(self, source: Source, card: _Card) -> License:
+        declared = [card.license] if isinstance(card.license, str) else card.license or []
+        names = [card.license_name or name if name == "other" else name for name in declared]
+        spellings = {spdx.lower(): spdx for spdx in _SPDX_IDS}
+        ids = [spellings.get(name.lower(), f"LicenseRef-{name}") for name in names if name != "unknown"]
+        model_card = f"{self.endpoint}/{source.repo}/blob/{source.revision}/README.md"
+        return License(" AND ".join(ids), model_card) if ids else License(url=model_card)
+
+    def _failure(self, reason: str) -> ProvisioningError:
+        return ProvisioningError(
+            "download_failed",
+            f"Could not read from the hub at {httpx.URL(self.endpoint).host}: {reason}. "
+            "Check the connection and HF_ENDPOINT, then try again.",
+        )
+
+
+@contextmanager
+def connect(endpoint: str, token: str | None) -> Iterator[Hub]:
+    """httpx drops the token when a redirect leaves the origin, and honours the proxy variables."""
+    headers = {"User-Agent": "rushlight"} | ({"Authorization": f"Bearer {token}"} if token else {})
+    with httpx.Client(headers=headers, follow_redirects=True, timeout=_TIMEOUT) as client:
+        yield Hub(client, endpoint.rstrip("/"))

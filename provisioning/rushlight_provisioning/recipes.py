@@ -1,0 +1,93 @@
+"""A recipe: the exact files that make a model, and what is known of it before they arrive."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from rushlight_provisioning.convert.layout import ConversionError, estimate
+from rushlight_provisioning.errors import ProvisioningError
+from rushlight_provisioning.records import Geometry, ModelFacts, RemoteFile
+from rushlight_provisioning.references import DEFAULT_PRECISION, Reference, is_plain_name
+
+Form = Literal["checkpoint", "bundle", "embedder"]
+
+
+@dataclass(frozen=True)
+class LocalFolder:
+    """A user's own folder. `stamp` changes when its model files do."""
+
+    path: Path
+    stamp: str
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Either `files` are downloaded, or `local` is read where it lies."""
+
+    facts: ModelFacts
+    form: Form
+    files: tuple[RemoteFile, ...] = ()
+    local: LocalFolder | None = None
+
+    def __post_init__(self) -> None:
+        for file in self.files:
+            require_inside_folder(file.path)
+
+    @property
+    def total_bytes(self) -> int:
+        return sum(file.bytes for file in self.files)
+
+    @property
+    def installed_bytes(self) -> int:
+        """About how much the store will hold once the model is installed."""
+        if self.form != "checkpoint":
+            return self.total_bytes
+        copied = sum(file.bytes for file in self.files if not file.path.endswith(".safetensors"))
+        return self.facts.weights_bytes + copied
+
+    @property
+    def consent_token(self) -> str:
+        """A digest of all that the user agrees to. It is no secret: it shows that a plan is current."""
+        source = self.facts.source and astuple(self.facts.source)
+        terms = [self.facts.id, source, astuple(self.facts.license), [astuple(file) for file in self.files]]
+        return hashlib.sha256(json.dumps(terms).encode()).hexdigest()[:32]
+
+    def place(self, file: RemoteFile) -> str:
+        """Where a file goes in the model's folder. The runtime wants a chat model's files side by side."""
+        return file.path if self.form == "embedder" else file.path.rpartition("/")[2]
+
+
+def require_inside_folder(path: str) -> None:
+    if not all(map(is_plain_name, path.split("/"))):
+        raise ProvisioningError(
+            "invalid_request",
+            f"The model names the file {path!r}, which is not a plain name inside its folder, "
+            "so it is refused.",
+        )
+
+
+def with_conversion(facts: ModelFacts, config: Mapping[str, Any], reference: Reference) -> ModelFacts:
+    """Add what a checkpoint with this `config.json` will be once it is converted."""
+    precision = reference.precision or DEFAULT_PRECISION
+    try:
+        size = estimate(config, precision)
+    except ConversionError as error:
+        raise ProvisioningError(
+            "invalid_request", f"{reference.name} cannot be converted: {error}"
+        ) from error
+    geometry = Geometry(
+        size.kv_layers, size.kv_heads, size.head_size, size.vocab, size.context, size.kv_element_bytes
+    )
+    return replace(facts, precision=precision, geometry=geometry, weights_bytes=size.weights_bytes)
+
+
+def require_no_precision(reference: Reference) -> None:
+    if reference.precision:
+        raise ProvisioningError(
+            "invalid_request",
+            f"{reference.name} is not a checkpoint, so its precision is fixed. "
+            f"Leave out ':{reference.precision}'.",
+        )
