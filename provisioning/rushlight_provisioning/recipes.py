@@ -49,11 +49,14 @@ class Recipe:
         return self.facts.weights_bytes + copied
 
     @property
+    def files_digest(self) -> str:
+        return _digest([astuple(file) for file in self.files])
+
+    @property
     def consent_token(self) -> str:
         """A digest of all that the user agrees to. It is no secret: it shows that a plan is current."""
         source = self.facts.source and astuple(self.facts.source)
-        terms = [self.facts.id, source, astuple(self.facts.license), [astuple(file) for file in self.files]]
-        return hashlib.sha256(json.dumps(terms).encode()).hexdigest()[:32]
+        return _digest([self.facts.id, source, astuple(self.facts.license), self.files_digest])
 
     def place(self, file: RemoteFile) -> str:
         """Where a file goes in the model's folder. The runtime wants a chat model's files side by side."""
@@ -91,3 +94,7 @@ def require_no_precision(reference: Reference) -> None:
             f"{reference.name} is not a checkpoint, so its precision is fixed. "
             f"Leave out ':{reference.precision}'.",
         )
+
+
+def _digest(terms: object) -> str:
+    return hashlib.sha256(json.dumps(terms).encode()).hexdigest()[:32]

@@ -70,8 +70,8 @@ class Store:
         return self._folder(model_id).exists() or self._partial(model_id).exists()
 
     def download_folder(self, recipe: Recipe) -> Path:
-        """Named for the exact files, so that one revision never resumes from another's bytes."""
-        return self._partial(recipe.facts.id) / recipe.consent_token
+        """Named for the exact files, so that a download resumes across revisions only if they are the same."""
+        return self._partial(recipe.facts.id) / recipe.files_digest
 
     def conversion_folder(self, recipe: Recipe) -> Path:
         return self._partial(recipe.facts.id) / "converted"

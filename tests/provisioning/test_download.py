@@ -109,6 +109,15 @@ def test_a_damaged_whole_file_is_not_fetched_behind_the_policy(make_provisioner,
     assert hub.requests == []
 
 
+@pytest.mark.parametrize(("changed", "resumes"), [("README.md", True), ("model.safetensors", False)])
+def test_a_new_revision_resumes_only_the_same_files(provisioner, hub, checkpoint, changed, resumes):
+    hub.fail("model.safetensors", Fault(cut_after=1000), Fault(status=404))
+    refusal("download_failed", pull, provisioner, "hf:acme/tiny")
+    hub.add("acme/tiny", contents(checkpoint) | {changed: b"new"})
+    plan = provisioner.plan("hf:acme/tiny")
+    assert (plan.download_bytes < plan.total_bytes) == resumes
+
+
 def test_a_cancelled_download_keeps_its_bytes(provisioner, hub):
     cancel = threading.Event()
 
