@@ -1,0 +1,45 @@
+"""Pieces of llguidance's Lark syntax, so that no name or value is ever pasted into a grammar unquoted."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+# One layout, as models see it in training. With no choice of whitespace, most of a call's tokens are forced.
+_LAYOUT = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+
+
+def literal(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def json_value(schema: Mapping[str, Any]) -> str:
+    return "%json " + json.dumps({**schema, "x-guidance": _LAYOUT})
+
+
+class Rules:
+    """Collects a grammar's rules. Each method adds one, and returns the name by which others use it."""
+
+    def __init__(self) -> None:
+        self._lines = ["TEXT: /(?s:.*)/"]
+
+    def add(self, *alternatives: str) -> str:
+        return self._define("rule_{}", "", " | ".join(alternatives))
+
+    def json(self, schema: Mapping[str, Any]) -> str:
+        return self.add(json_value(schema))
+
+    def text_through(self, marker: str) -> str:
+        """Any text, up to and including the first `marker`."""
+        return self._define("through_{}", "[lazy]", f"TEXT {literal(marker)}")
+
+    def text_without(self, marker: str, *, at_start: bool = False) -> str:
+        before = r"/\s*/" if at_start else "TEXT"
+        return self._define("WITHOUT_{}", "", f"TEXT & ~({before} {literal(marker)} TEXT)")
+
+    def grammar(self, start: str) -> str:
+        return "\n".join([f"start: {start}", *self._lines])
+
+    def _define(self, pattern: str, attributes: str, body: str) -> str:
+        name = pattern.format(len(self._lines))
+        self._lines.append(f"{name}{attributes}: {body}")
+        return name

@@ -1,0 +1,132 @@
+"""Plans a reply: the prompt that asks for it, the grammar that holds it, and the parser that reads it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rushlight.chat.markup.dialect import Dialect, to_json, with_instructions
+from rushlight.chat.markup.dialects import choose_dialect
+from rushlight.chat.markup.history import History
+from rushlight.chat.markup.lark import Rules, literal
+from rushlight.chat.markup.parser import ReplyParser
+from rushlight.chat.markup.reasoning import END_OF_REASONING, can_reason, steer, wants_reasoning
+from rushlight.chat.markup.schemas import enforceable
+from rushlight.chat.template import ChatTemplate
+from rushlight.chat.turn import Message, Tool, Turn
+from rushlight.chat.vocabulary import Vocabulary
+from rushlight.engine.grammar import Constraint
+from rushlight.errors import RushlightError
+
+_OUR_VARIABLES = ("messages", "tools", "custom_tools", "add_generation_prompt")
+
+
+class Markup:
+    """One model's way of writing a conversation."""
+
+    def __init__(self, template: ChatTemplate, vocabulary: Vocabulary) -> None:
+        self.template = template
+        self.vocabulary = vocabulary
+        self.dialect: Dialect = choose_dialect(template.source)
+        self.dialect_name = self.dialect.name
+        self.history = History(template, vocabulary)
+        self.reasons = can_reason(template.source, template.render([{"role": "user", "content": "Hi"}], {}))
+
+    def plan(self, turn: Turn) -> "ReplyPlan":
+        return ReplyPlan(self, turn)
+
+
+class ReplyPlan:
+    def __init__(self, markup: Markup, turn: Turn) -> None:
+        for name in _OUR_VARIABLES:
+            if name in turn.template_arguments:
+                param = f"chat_template_kwargs.{name}"
+                raise RushlightError(
+                    "unsupported_option", f"The server sets {param}. Remove it.", param=param
+                )
+        self._markup = markup
+        self._turn = turn
+        self._reasoning = wants_reasoning(turn, possible=markup.reasons)
+        self._offered = _offered_tools(turn)
+        self._callable = {tool.name: _enforceable_tool(tool, turn) for tool in self._offered}
+        self._required = turn.tool_choice.mode == "required"
+        self._schema = None if turn.schema is None else enforceable(turn.schema, param="response_format")
+        self.constraint = self._constraint()
+
+    def render(self, messages: Sequence[Message]) -> str:
+        """The prompt, for `Vocabulary.encode`."""
+        markup, as_text = self._markup, self._markup.vocabulary.as_text
+        entries = markup.history.entries(messages)
+        if self._turn.schema is not None and not self._required:
+            schema = to_json(as_text(self._turn.schema))
+            entries = with_instructions(
+                entries, f"Give your answer as JSON that follows this schema: {schema}"
+            )
+        tools = [Tool(*as_text([tool.name, tool.description, tool.parameters])) for tool in self._offered]
+        entries, variables = markup.dialect.present(entries, tools)
+        variables = as_text(self._turn.template_arguments) | variables | {"enable_thinking": self._reasoning}
+        prompt = markup.template.render(markup.history.without_refused_system(entries), variables)
+        return steer(prompt, reasoning=self._reasoning) if markup.reasons else prompt
+
+    def parser(self) -> ReplyParser:
+        dialect = self._markup.dialect
+        return ReplyParser(
+            dialect,
+            self._callable,
+            reasoning=self._reasoning,
+            text_may_precede_calls=not dialect.bare and self._schema is None,
+        )
+
+    def _constraint(self) -> Constraint | None:
+        rules = Rules()
+        answers = self._answers(rules)
+        if not answers:
+            return None
+        start = rules.add(*answers)
+        if self._reasoning:
+            start = rf'{rules.text_through(END_OF_REASONING)} "\n\n" {start}'
+        return Constraint(rules.grammar(start))
+
+    def _answers(self, rules: Rules) -> list[str]:
+        """Each form that the reply may take after its reasoning. None at all leaves it free."""
+        dialect = self._markup.dialect
+        if not self._callable:
+            if self._schema is not None:
+                return [rules.json(self._schema)]
+            return [rules.text_without(dialect.opening)] if self._turn.tools and not dialect.bare else []
+        calls = dialect.grammar(
+            rules, list(self._callable.values()), parallel=self._turn.tool_choice.parallel
+        )
+        only_calls = f"{literal(dialect.opening)} {calls}"
+        if self._required:
+            return [only_calls]
+        if self._schema is not None:
+            return [only_calls, rules.json(self._schema)]
+        if dialect.bare:
+            return [only_calls, rules.text_without(dialect.opening, at_start=True)]
+        return [f"{rules.text_through(dialect.opening)} {calls}", "TEXT"]
+
+
+def _offered_tools(turn: Turn) -> list[Tool]:
+    choice = turn.tool_choice
+    declared = {tool.name for tool in turn.tools}
+    for name in choice.allowed or ():
+        if name not in declared:
+            problem = f"tool_choice names {name!r}, which is not in tools. Declare it there."
+            raise RushlightError("invalid_request", problem, param="tool_choice")
+    allowed = declared if choice.allowed is None else choice.allowed
+    tools = [tool for tool in turn.tools if tool.name in allowed and choice.mode != "none"]
+    if choice.mode == "required" and not tools:
+        problem = "tool_choice requires a call, but there is no tool to call. Add one to tools."
+        raise RushlightError("invalid_request", problem, param="tool_choice")
+    return tools
+
+
+def _enforceable_tool(tool: Tool, turn: Turn) -> Tool:
+    param = f"tools[{turn.tools.index(tool)}].function.parameters"
+    parameters = {"type": "object", **tool.parameters}
+    if parameters["type"] != "object":
+        raise RushlightError("invalid_schema", f"The 'type' in {param} must be 'object'.", param=param)
+    if parameters.keys() <= {"type", "properties", "required", "title", "description", "$schema"} and not (
+        parameters.get("properties") or parameters.get("required")
+    ):
+        parameters["additionalProperties"] = False  # A function that declares no arguments takes none.
+    return replace(tool, parameters=enforceable(parameters, param=param))

@@ -1,0 +1,68 @@
+"""The dialect for a template that knows nothing of tools: they are explained in the system message."""
+
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from rushlight.chat.markup.dialect import (
+    Block,
+    Dialect,
+    Entry,
+    declaration,
+    named_arguments,
+    read_json_call,
+    skip,
+    to_json,
+    with_instructions,
+)
+from rushlight.chat.markup.lark import Rules, literal
+from rushlight.chat.turn import Tool
+
+_INSTRUCTIONS = """\
+You can call functions. When one of them does what the user asks, reply with a list of calls in this form:
+<tool_call>[{"name": "function_name", "arguments": {"argument_name": "value"}}]</tool_call>
+Their results come back in <tool_response> tags. When no function is needed, answer in plain words.
+
+You have access to the following tools:
+"""
+
+
+class Prompted(Dialect):
+    """Writes `<tool_call>[{"name": NAME, "arguments": ARGUMENTS}, ...]</tool_call>`."""
+
+    name = "prompted"
+
+    def recognises(self, template_source: str) -> bool:
+        return True
+
+    def present(self, entries: list[Entry], tools: Sequence[Tool]) -> tuple[list[Entry], dict[str, Any]]:
+        plain: list[Entry] = []
+        for role, run in groupby(entries, key=lambda entry: entry["role"]):
+            if role == "tool":
+                results = (f"<tool_response>{entry['content']}</tool_response>" for entry in run)
+                plain.append({"role": "user", "content": "\n".join(results)})
+            else:
+                plain += map(_with_calls_as_text, run)
+        if tools:
+            listing = to_json([declaration(tool) for tool in tools])
+            plain = with_instructions(plain, f"{_INSTRUCTIONS}<tools>{listing}</tools>")
+        return plain, {}
+
+    def grammar(self, rules: Rules, tools: Sequence[Tool], *, parallel: bool) -> str:
+        call = rules.add(literal('{"name": ') + " " + named_arguments(rules, tools, "arguments"))
+        more = f'(", " {call})*' if parallel else ""
+        return f'"[" {call} {more} "]</tool_call>"'
+
+    def read(self, text: str, start: int, tools: Mapping[str, Tool]) -> Block:
+        calls, position = read_json_call(text, skip(text, start, "<tool_call>["), "arguments")
+        while text.startswith(", ", position):
+            more, position = read_json_call(text, position + 2, "arguments")
+            calls += more
+        return Block(calls, skip(text, position, "]</tool_call>"))
+
+
+def _with_calls_as_text(entry: Entry) -> Entry:
+    if "tool_calls" not in entry:
+        return entry
+    calls = to_json([call["function"] for call in entry["tool_calls"]])
+    return {"role": "assistant", "content": f"{entry['content']}<tool_call>{calls}</tool_call>"}

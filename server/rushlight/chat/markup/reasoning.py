@@ -1,0 +1,38 @@
+"""Decides whether a turn reasons, and leaves the prompt inside or after the model's `<think>` block."""
+
+from rushlight.chat.turn import Turn
+from rushlight.errors import RushlightError
+
+START_OF_REASONING = "<think>"
+END_OF_REASONING = "</think>"
+
+
+def can_reason(template_source: str, sample_prompt: str) -> bool:
+    has_switch = "enable_thinking" in template_source and START_OF_REASONING in template_source
+    return has_switch or _is_open(sample_prompt)
+
+
+def wants_reasoning(turn: Turn, *, possible: bool) -> bool:
+    switch = turn.template_arguments.get("enable_thinking")
+    param = "chat_template_kwargs.enable_thinking"
+    if switch is not None and not isinstance(switch, bool):
+        raise RushlightError("invalid_request", f"{param} must be true or false.", param=param)
+    if switch is None:
+        switch, param = turn.reasoning_effort not in (None, "none"), "reasoning_effort"
+    if switch and not possible:
+        message = f"This model does not reason. Leave out {param}, or use a model that does, such as Qwen3."
+        raise RushlightError("unsupported_option", message, param=param)
+    return switch
+
+
+def steer(prompt: str, *, reasoning: bool) -> str:
+    """Some templates open the block themselves and some leave it to the model. Here it is settled."""
+    if reasoning == _is_open(prompt):
+        return prompt
+    if reasoning:
+        return f"{prompt}{START_OF_REASONING}\n"
+    return f"{prompt.rstrip()}\n\n{END_OF_REASONING}\n\n"
+
+
+def _is_open(prompt: str) -> bool:
+    return prompt.rstrip().endswith(START_OF_REASONING)

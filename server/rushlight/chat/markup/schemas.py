@@ -1,0 +1,112 @@
+"""Prepares a JSON schema for the grammar compiler, or refuses it. A rewrite never admits more than before."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from rushlight.chat.markup.lark import json_value
+from rushlight.errors import RushlightError
+
+Schema = dict[str, Any]
+
+_HOLD_SCHEMAS = {"items", "prefixItems", "additionalItems", "additionalProperties", "anyOf", "oneOf", "allOf"}
+_HOLD_NAMED_SCHEMAS = {"properties", "patternProperties", "$defs", "definitions"}
+_OPEN_AN_OBJECT = {"additionalProperties", "patternProperties", "minProperties"}
+_COMBINE = {"anyOf", "$ref"}
+
+_URI_VARIABLE = r"\w+(\.\w+)*(:[1-9][0-9]{0,3}|\*)?".replace(r"\w", "[A-Za-z0-9_]")
+# Formats that the compiler lacks: OpenAPI's base64, and RFC 6570.
+_FORMAT_PATTERNS = {
+    "byte": r"^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$",
+    "uri-template": rf"^([!#$&(-;=?-\[\]_a-z~]|\{{[+#./;?&]?{_URI_VARIABLE}(,{_URI_VARIABLE})*\}})*$",
+}
+# Formats from OpenAPI and pydantic that every string satisfies.
+_HINT_FORMATS = ("password", "binary", "path")
+
+# The compiler names most keywords itself. These are its words for the rest.
+_KEYWORD_BY_COMPLAINT = {
+    "regex": "pattern",
+    "Resource '": "$ref",
+    "Pointer '": "$ref",
+    "circular references": "$ref",
+    "Unknown format": "format",
+    "Invalid type": "type",
+}
+
+
+def enforceable(schema: Mapping[str, Any], *, param: str) -> Schema:
+    """Returns a schema that compiles, and whose instances all satisfy `schema`."""
+    from llguidance import LLMatcher
+
+    prepared: Schema = _rewrite(schema, _translate)
+    if not _shares_objects(prepared):
+        prepared = _rewrite(prepared, _close)
+    if error := LLMatcher.validate_grammar(f"start: {json_value(prepared)}"):
+        raise RushlightError(
+            "invalid_schema",
+            f"The schema in {param} cannot be enforced: {_explain(error)}. Remove or replace that keyword.",
+            param=param,
+        )
+    return prepared
+
+
+def _rewrite(node: Any, change: Callable[[Schema], Schema]) -> Any:
+    """Applies `change` to a copy of every subschema, and to nothing that only looks like one."""
+    if isinstance(node, list):
+        return [_rewrite(item, change) for item in node]
+    if not isinstance(node, Mapping):
+        return node
+    copy = dict(node)
+    for keyword, value in node.items():
+        if keyword in _HOLD_SCHEMAS:
+            copy[keyword] = _rewrite(value, change)
+        elif keyword in _HOLD_NAMED_SCHEMAS and isinstance(value, Mapping):
+            copy[keyword] = {name: _rewrite(item, change) for name, item in value.items()}
+    return change(copy)
+
+
+def _translate(node: Schema) -> Schema:
+    node.pop("x-guidance", None)  # The compiler's own options, one of which ignores what it cannot enforce.
+    if node.get("uniqueItems") is False:
+        del node["uniqueItems"]
+    name = node.get("format")
+    if name in _HINT_FORMATS:
+        del node["format"]
+    elif isinstance(name, str) and name in _FORMAT_PATTERNS and "pattern" not in node:
+        node["pattern"] = _FORMAT_PATTERNS[node.pop("format")]
+    return node
+
+
+def _shares_objects(schema: Schema) -> bool:
+    """Whether several subschemas may describe one object, so that none of them knows all of its keys."""
+    nodes: list[Schema] = []
+
+    def collect(node: Schema) -> Schema:
+        nodes.append(node)
+        return node
+
+    _rewrite(schema, collect)
+    return any(
+        node.keys() & {"allOf", "oneOf", "patternProperties"}
+        or (node.keys() & _COMBINE and node.keys() & {"properties", "required", "items"})
+        for node in nodes
+    )
+
+
+def _close(node: Schema) -> Schema:
+    """Keeps an object to its declared keys unless it asks for more: a small model invents them endlessly."""
+    properties, required = node.get("properties"), node.get("required", [])
+    if not properties or not isinstance(properties, Mapping) or not isinstance(required, list):
+        return node
+    if node.keys() & _OPEN_AN_OBJECT or not all(str(name) in properties for name in required):
+        return node
+    return node | {"additionalProperties": False}
+
+
+def _explain(error: str) -> str:
+    complaint = re.split(r"\n +1 \| start:", error.partition("JSON schema: ")[2] or error)[0]
+    if complaint.startswith("oneOf"):
+        return "the branches of 'oneOf' may overlap ('anyOf' allows that)"
+    keyword = next((name for words, name in _KEYWORD_BY_COMPLAINT.items() if words in complaint), None)
+    complaint = " ".join(complaint.split())[:300]
+    return f"'{keyword}' ({complaint})" if keyword else complaint
