@@ -1,0 +1,1 @@
+"""What outlives a request: files, vector stores, their indexing, and stored responses."""
