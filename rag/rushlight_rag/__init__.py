@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     )
     from rushlight_rag.extract import Document, ExtractionError, Extractor
     from rushlight_rag.filters import Filter, parse_filter
+    from rushlight_rag.grounding.citations import Citation, Citations
+    from rushlight_rag.grounding.grounder import GroundedAnswer, Grounder, Prepared
+    from rushlight_rag.grounding.sources import Source
     from rushlight_rag.hybrid import embed_chunk, search
     from rushlight_rag.passage import Passage
     from rushlight_rag.stores.base import Store, StoredFile
@@ -41,6 +44,9 @@ _MODULES = {
     ],
     "extract": ["Document", "ExtractionError", "Extractor"],
     "filters": ["Filter", "parse_filter"],
+    "grounding.citations": ["Citation", "Citations"],
+    "grounding.grounder": ["GroundedAnswer", "Grounder", "Prepared"],
+    "grounding.sources": ["Source"],
     "hybrid": ["embed_chunk", "search"],
     "passage": ["Passage"],
     "stores.base": ["Store", "StoredFile"],
@@ -54,22 +60,28 @@ _MODULES = {
 __all__ = [
     "AttachedQdrantStore",
     "Chunk",
+    "Citation",
+    "Citations",
     "Document",
     "Embedder",
     "EmbedderSpec",
     "ExtractionError",
     "Extractor",
     "Filter",
+    "GroundedAnswer",
+    "Grounder",
     "IncompatibleStoreError",
     "InputTooLongError",
     "InvalidFilterError",
     "OnnxEmbedder",
     "Passage",
     "PayloadMapping",
+    "Prepared",
     "QdrantConnection",
     "QdrantStore",
     "RagError",
     "ReadOnlyStoreError",
+    "Source",
     "SqliteStore",
     "Store",
     "StoreError",

@@ -1,0 +1,219 @@
+"""What goes to the model: the decision to search, the query, and the sentences chosen."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rushlight_rag import Grounder, InputTooLongError, Passage, StoreError
+
+MANUAL = (
+    "The Aquilo pump is made in Porto. Each unit is tested for an hour. Delivery takes a week. "
+    "The warranty lasts two years. Colours vary by market. Spare gaskets ship in pairs. Noise stays low."
+)
+TABLE = "Team | City | Cups\nBlues | St. Louis | 1\nFlyers | Philadelphia | 2\nLeafs | Toronto | 13"
+LIST = (
+    "The lake is cold. The path is steep. Boats leave at nine.\nPack the following for a swim:\n"
+    "- Sunglasses\n- A towel\n- Sun cream\n- Water\nParking costs extra. Dogs stay outside."
+)
+
+
+def user(text):
+    return {"role": "user", "content": text}
+
+
+def over(*passages, **options):
+    found = [Passage(each) if isinstance(each, str) else each for each in passages]
+    return Grounder(lambda query, limit: found, **options)
+
+
+def context(question, *passages, **options):
+    return [source.text for source in over(*passages, **options).prepare([user(question)]).sources]
+
+
+def test_sources_go_in_the_last_user_message_and_nothing_before_it_changes():
+    history = [
+        {"role": "system", "content": "Be brief."},
+        user("Hi"),
+        {"role": "assistant", "content": "Hello"},
+    ]
+    passage = Passage(MANUAL, title="pump.pdf", attributes={"title": "Pump\nmanual"})
+
+    prepared = over(passage).prepare([*history, user("How long does the Aquilo warranty last?")])
+
+    *earlier, last = prepared.messages
+    assert earlier == history
+    assert last["role"] == "user"
+    assert "[1] Pump manual\n" in last["content"]
+    assert "The warranty lasts two years." in last["content"]
+    assert "How long does the Aquilo warranty last?" in last["content"]
+
+
+def test_a_sharp_question_leaves_out_distant_sentences_and_shows_the_cut():
+    (text,) = context("How long does the warranty last?", MANUAL)
+    assert "The warranty lasts two years." in text
+    assert "Porto" not in text
+    assert text.startswith("… ")
+    assert text.endswith(" …")
+
+
+@pytest.mark.parametrize("question", ["Summarise the warranty terms", "What's covered if something breaks?"])
+def test_a_summary_or_a_question_that_singles_nothing_out_keeps_the_passage(question):
+    assert context(question, MANUAL) == [MANUAL]
+
+
+def test_a_row_keeps_its_header():
+    assert context("Which city are the Leafs in?", TABLE) == ["Team | City | Cups\n…\nLeafs | Toronto | 13"]
+
+
+def test_a_question_about_a_column_keeps_every_row():
+    assert context("Which team has the most cups?", TABLE) == [TABLE]
+
+
+@pytest.mark.parametrize("question", ["What should I pack?", "Do I need a towel?"])
+def test_a_list_stays_whole_with_its_introduction(question):
+    (text,) = context(question, LIST)
+    assert "Pack the following for a swim:\n- Sunglasses\n- A towel\n- Sun cream\n- Water" in text
+    assert "cold" not in text
+
+
+def test_sources_are_numbered_after_trimming():
+    passages = [Passage("Gaskets wear. " * 3, score=1.0), Passage("The warranty lasts two years.", score=0.9)]
+    (source,) = over(*passages).prepare([user("How long is the warranty?")]).sources
+    assert (source.number, source.passage) == (1, passages[1])
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(
+    texts=st.lists(
+        st.lists(
+            st.sampled_from(["pump ", "It ", "Two. ", "\n", "\n\n", " | ", "- ", "水。", "x" * 70]),
+            max_size=40,
+        ),
+        max_size=7,
+    ),
+    budget=st.integers(25, 400),
+    characters=st.integers(10, 300),
+)
+def test_limits_hold_and_quotes_are_verbatim(texts, budget, characters):
+    passages = ["".join(parts) for parts in texts]
+    grounder = over(*passages, count_tokens=len, max_context_tokens=budget, max_source_characters=characters)
+
+    prepared = grounder.prepare([user("Which pump?")])
+
+    assert bool(prepared.sources) == any(text.strip() for text in passages[:5])
+    assert [source.number for source in prepared.sources] == list(range(1, len(prepared.sources) + 1))
+    assert prepared.context_tokens <= budget
+    for source in prepared.sources:
+        assert len(source.text) <= characters
+        assert all(quote in source.passage.text and quote in source.text for quote in source.quotes)
+        assert (source.text == source.passage.text.strip()) == ("…" not in source.text)
+
+
+def test_a_budget_with_room_for_nothing_is_refused():
+    with pytest.raises(InputTooLongError, match="limit is 2"):
+        context("warranty?", MANUAL, max_context_tokens=2)
+
+
+@pytest.mark.parametrize(
+    "greeting", ["Hi!", "hello there, how are you?", "Thanks a lot", "Danke schön", "你好", " "]
+)
+def test_a_greeting_needs_no_search(greeting):
+    prepared = over(MANUAL).prepare([user(greeting)])
+    assert (prepared.query, prepared.fixed_answer, prepared.messages) == (None, None, [user(greeting)])
+
+
+@pytest.mark.parametrize(
+    ("messages", "used"),
+    [
+        (["Hi, how long is the warranty?"], [0]),
+        (["Who makes the Aquilo pump?", "How much does it weigh?"], [0, 1]),
+        (["Who makes the Aquilo pump?", "What about in Spain?"], [0, 1]),
+        (["Who makes the Aquilo pump?", "What is the price?"], [0, 1]),
+        (["Who makes the Aquilo pump?", "Where is it made?", "Thanks!", "Why?"], [0, 1, 3]),
+        (["谁制造这种水泵？", "它有多重？"], [0, 1]),
+        (["Who makes the Aquilo pump?", "When did Tesla sell his patents?"], [1]),
+        (["Who makes the Aquilo pump?", "Who is Napoleon?"], [1]),
+    ],
+)
+def test_only_a_follow_up_borrows_earlier_messages(messages, used):
+    prepared = over(MANUAL).prepare([user(text) for text in messages])
+    assert prepared.query == "\n".join(messages[index] for index in used)
+
+
+def test_a_very_long_message_is_searched_by_its_ends_and_sent_whole():
+    message = f"Read this. {'filler ' * 100_000}How long is the warranty?"
+    prepared = over(MANUAL).prepare([user(message)])
+    assert len(prepared.query) < 2000
+    assert prepared.query.endswith("warranty?")
+    assert message in prepared.messages[0]["content"]
+
+
+FAR = Passage("Order gasket XJ-900 from the Zorblax depot before winter.", similarity=0.05)
+
+
+@pytest.mark.parametrize(
+    ("question", "matches"),
+    [
+        ("Who won the cup in winter 1998?", False),
+        ("Would my old boiler work with an XJ-900 or must I upgrade?", True),
+        ("Would my old boiler work with an XJ-901 or must I upgrade?", False),
+        ("Who is Zorblax?", True),
+        ("Summarize the document.", True),
+        ("Summarize the French Revolution.", False),
+    ],
+)
+def test_a_distant_passage_matches_only_by_keyword(question, matches):
+    prepared = over(FAR).prepare([user(question)])
+    assert bool(prepared.sources) == matches
+    assert (prepared.fixed_answer is None) == matches
+
+
+def test_tools_and_tool_results_always_reach_the_model():
+    asked = [user("Who won the cup?")]
+    with_result = [*asked, {"role": "assistant", "content": None}, {"role": "tool", "content": "Leafs"}]
+    for prepared, messages in [
+        (over(FAR).prepare(asked, must_call_model=True), asked),
+        (over(FAR).prepare(with_result), with_result),
+    ]:
+        assert (prepared.fixed_answer, prepared.messages) == (None, messages)
+
+
+def test_a_store_failure_is_marked_or_raised():
+    def down(query, limit):
+        raise StoreError("It is down.")
+
+    asked = [user("Who won the cup?")]
+    answer = Grounder(down).answer(asked, lambda messages: "The Leafs.")
+    assert (answer.text, answer.sources, answer.failure) == ("The Leafs.", (), "It is down.")
+    for strict in (Grounder(down, on_failure="fail"), Grounder(down, mode="extractive")):
+        with pytest.raises(StoreError):
+            strict.prepare(asked)
+
+
+def test_the_extractive_mode_quotes_without_a_model():
+    answer = over(TABLE, MANUAL, mode="extractive").answer(
+        [user("How long does the warranty last?")], chat=None
+    )
+    assert "The warranty lasts two years." in answer.text
+    assert "The warranty lasts two years." in [citation.quote for citation in answer.citations]
+    assert "Leafs" not in answer.text
+
+
+def test_every_part_can_be_replaced():
+    grounder = over(
+        "Alpha one. Beta two. Gamma three. Delta four.",
+        instructions="Use these.",
+        layout=lambda instructions, sources, question: (
+            f"{instructions}{[s.quotes[-1] for s in sources]}{question}"
+        ),
+        keywords=lambda text: text.replace("Hi", "Delta").split(),
+        needs_search=lambda message: True,
+    )
+    assert grounder.prepare([user("Hi")]).messages == [user("Use these.['Delta four.']Hi")]
+
+
+def test_parts_other_than_text_are_kept():
+    image = {"type": "image_url", "image_url": {"url": "data:,"}}
+    (message,) = over(MANUAL).prepare([user([{"type": "text", "text": "Which warranty?"}, image])]).messages
+    assert message["content"][0] == image
+    assert "two years" in message["content"][1]["text"]
