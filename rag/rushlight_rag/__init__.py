@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from rushlight_rag.extract import Document, ExtractionError, Extractor
     from rushlight_rag.filters import Filter, parse_filter
     from rushlight_rag.grounding.citations import Citation, Citations
-    from rushlight_rag.grounding.grounder import GroundedAnswer, Grounder, Prepared
+    from rushlight_rag.grounding.grounder import GroundedAnswer, Grounder, Prepared, estimate_tokens
     from rushlight_rag.grounding.sources import Source
     from rushlight_rag.hybrid import embed_chunk, search
     from rushlight_rag.passage import Passage
@@ -45,7 +45,7 @@ _MODULES = {
     "extract": ["Document", "ExtractionError", "Extractor"],
     "filters": ["Filter", "parse_filter"],
     "grounding.citations": ["Citation", "Citations"],
-    "grounding.grounder": ["GroundedAnswer", "Grounder", "Prepared"],
+    "grounding.grounder": ["GroundedAnswer", "Grounder", "Prepared", "estimate_tokens"],
     "grounding.sources": ["Source"],
     "hybrid": ["embed_chunk", "search"],
     "passage": ["Passage"],
@@ -88,6 +88,7 @@ __all__ = [
     "StoredFile",
     "chunk_document",
     "embed_chunk",
+    "estimate_tokens",
     "parse_filter",
     "search",
 ]
