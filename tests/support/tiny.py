@@ -19,6 +19,24 @@ END_TOKENS = ("<|im_end|>", "<|eot_id|>")
 # As in Qwen's tokenizers: one token each, but not special, so they survive decoding.
 PLAIN_TOKENS = ("<think>", "</think>", "<tool_call>", "</tool_call>", "<tool_response>", "</tool_response>")
 
+LLAMA3_ROPE = {
+    "rope_type": "llama3",
+    "factor": 8.0,
+    "low_freq_factor": 1.0,
+    "high_freq_factor": 4.0,
+    "original_max_position_embeddings": 64,
+}
+# Every path through the converter, as (architecture, config) for `write_checkpoint`.
+VARIANTS = {
+    "llama": ("llama", {}),
+    "llama3-rope": ("llama", {"rope_scaling": LLAMA3_ROPE, "tie_word_embeddings": False}),
+    "linear-rope": ("llama", {"rope_scaling": {"rope_type": "linear", "factor": 2.0}}),
+    "odd-sizes": ("llama", {"hidden_size": 72, "intermediate_size": 100, "num_key_value_heads": 4}),
+    "one-layer": ("llama", {"num_hidden_layers": 1}),
+    "qwen2": ("qwen2", {}),
+    "qwen3": ("qwen3", {}),
+}
+
 
 def write_checkpoint(
     folder,
@@ -66,7 +84,7 @@ def write_checkpoint(
 
 
 def write_published_bundle(folder, architecture):
-    """Copy in the official builder's "llama", "qwen3" or "qwen3.5" bundle, and return its folder."""
+    """Copy in a bundle from the official builder: "llama", "qwen3", "qwen3.5" (all fp32) or "qwen3-int4"."""
     return Path(shutil.copytree(PUBLISHED / architecture, folder, dirs_exist_ok=True))
 
 
