@@ -1,0 +1,132 @@
+"""The worker process: reads commands on stdin, runs the decoder, and writes replies on stdout."""
+
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+from queue import Empty, SimpleQueue
+from typing import BinaryIO
+
+from rushlight.engine.decode import Decoder
+from rushlight.engine.messages import (
+    FRAME_HEADER,
+    MAX_UNREAD_UPDATES,
+    Cancel,
+    Command,
+    Decoded,
+    DropCache,
+    Ended,
+    Failed,
+    Generate,
+    Load,
+    Loaded,
+    Pace,
+    Read,
+    Reply,
+    frame,
+)
+from rushlight.errors import RushlightError
+
+
+class _Worker:
+    def __init__(self, commands: SimpleQueue[Command], replies: BinaryIO) -> None:
+        self._commands = commands
+        self._replies = replies
+        self._tokens_per_second: float | None = None
+        self._unread = 0
+
+    def run(self) -> None:
+        load = self._commands.get()
+        assert isinstance(load, Load)
+        try:
+            from rushlight.engine.genai import GenaiForward
+
+            decoder = Decoder(GenaiForward(load), load)
+        except Exception as error:
+            self._send(_failure(error, "The model could not be loaded"))
+            return
+        self._send(Loaded())
+        while True:
+            match command := self._commands.get():
+                case Generate():
+                    self._send(self._generate(decoder, command))
+                case DropCache():
+                    decoder.cache.drop()
+                case Pace():
+                    self._tokens_per_second = command.tokens_per_second
+
+    def _generate(self, decoder: Decoder, request: Generate) -> Ended | Failed:
+        """Every request gets exactly one last reply, which is how the server tells requests apart."""
+        self._unread = 0
+        released_at = time.monotonic()
+        try:
+            for update in decoder.generate(request):
+                if isinstance(update, Ended):
+                    return update
+                self._send(update)
+                self._unread += 1
+                if not self._may_go_on(released_at, len(update.tokens) if isinstance(update, Decoded) else 0):
+                    break
+                released_at = time.monotonic()
+        except Exception as error:
+            decoder.cache.drop()  # After a native error, the Generator's position cannot be trusted.
+            return _failure(error, "The model failed")
+        return Ended("cancelled")
+
+    def _may_go_on(self, step_started_at: float, tokens: int) -> bool:
+        """Handles waiting commands, and waits for a slow reader or for the pace. False means cancelled."""
+        while True:
+            step_seconds = tokens / self._tokens_per_second if self._tokens_per_second else 0
+            rest = max(0, step_started_at + step_seconds - time.monotonic())
+            try:
+                command = self._commands.get(timeout=None if self._unread >= MAX_UNREAD_UPDATES else rest)
+            except Empty:
+                return True
+            match command:
+                case Cancel():
+                    return False
+                case Read():
+                    self._unread -= command.updates
+                case Pace():
+                    self._tokens_per_second = command.tokens_per_second
+
+    def _send(self, reply: Reply) -> None:
+        self._replies.write(frame(reply))
+        self._replies.flush()
+
+
+def _failure(error: Exception, what: str) -> Failed:
+    if isinstance(error, RushlightError):
+        return Failed(error.code, error.message, error.param)
+    code = "unsupported_runtime" if isinstance(error, ImportError) else "engine_failed"
+    return Failed(code, f"{what}: {error}. `rushlight doctor` reports on this installation.")
+
+
+def _receive(commands: SimpleQueue[Command]) -> None:
+    # The pipe closes when the server ends, however it ends.
+    with open(sys.stdin.fileno(), "rb", closefd=False) as pipe:
+        try:
+            while header := pipe.read(FRAME_HEADER.size):
+                commands.put(pickle.loads(pipe.read(*FRAME_HEADER.unpack(header))))
+        finally:
+            os._exit(0)
+
+
+def main() -> None:
+    # A terminal or a service manager signals the whole group; the server first ends its streams, then us.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Native code may print.
+    commands: SimpleQueue[Command] = SimpleQueue()
+    threading.Thread(target=_receive, args=(commands,), daemon=True).start()
+    try:
+        _Worker(commands, replies).run()
+    except BrokenPipeError:
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    main()
