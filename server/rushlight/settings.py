@@ -9,6 +9,20 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, HttpUrl, Secr
 MIB = 1024 * 1024
 GIB = 1024 * MIB
 
+
+def _existing_file(path: Path) -> Path:
+    if not path.is_file():
+        raise ValueError(f"there is no file {path}")
+    return path
+
+
+def _keeps_the_context(overlay: dict[str, Any]) -> dict[str, Any]:
+    for section, key in (("search", "max_length"), ("model", "context_length")):
+        if isinstance(overlay.get(section), dict) and key in overlay[section]:
+            raise ValueError(f"{section}.{key} belongs to the memory budget; set engine.context instead")
+    return overlay
+
+
 UserPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Count = Annotated[int, Field(gt=0)]
 Size = Annotated[int, Field(ge=0)]
@@ -29,7 +43,7 @@ class EngineSettings(Section):
     """Inference threads. Unset, the physical cores that this process may use."""
     provider: Literal["cpu", "cuda"] = "cpu"
     """The execution provider."""
-    overlay: dict[str, Any] = {}
+    overlay: Annotated[dict[str, Any], AfterValidator(_keeps_the_context)] = {}
     """JSON laid last over the bundle's `genai_config.json`. It cannot change the context."""
     prefill_chunk_tokens: Count = 256
     """Prompt tokens in one pass. A turn can be cancelled between passes."""
@@ -52,7 +66,7 @@ class EngineSettings(Section):
 class ChatSettings(Section):
     system_prompt: Text | None = None
     """Goes before every conversation's own system messages."""
-    template: UserPath | None = None
+    template: Annotated[UserPath, AfterValidator(_existing_file)] | None = None
     """A Jinja file that replaces the model's chat template."""
     max_tokens: Count | None = None
     """Output cap for requests that give none. Unset, the room left in the context."""
@@ -128,6 +142,16 @@ class DeviceSettings(Section):
     """Read heat and memory pressure from the platform. Off, only posted signals count."""
     poll_seconds: Seconds = 1
     """Time between readings of the platform."""
+    thermal_margin_celsius: Annotated[float, Field(ge=0)] = 5
+    """How far below a thermal zone's shutdown temperature counts as critical."""
+    stall_warning_percent: Annotated[float, Field(gt=0)] = 10
+    """Memory pressure is a warning when some task stalled for this share of the last 10 s."""
+    stall_critical_percent: Annotated[float, Field(gt=0)] = 40
+    """Memory pressure is critical when every task stalled for this share of the last 10 s."""
+    cgroup_warning_bytes: Size = 64 * MIB
+    """Memory pressure is a warning when the cgroup has less than this left."""
+    cgroup_critical_bytes: Size = 16 * MIB
+    """Memory pressure is critical when the cgroup has less than this left."""
     paced_tokens_per_second: Annotated[float, Field(gt=0)] = 8
     """Decoding speed while the device is hot."""
     refuse_on_low_power: bool = False
@@ -170,6 +194,8 @@ class RagSettings(Section):
     """When the store fails: answer without it and say so, or fail with `retrieval_failed`."""
     reader_timeout_seconds: Seconds = 120
     """Time allowed for reading one document."""
+    reader_memory_bytes: Count = 2 * GIB
+    """Memory allowed for reading one document."""
 
 
 class UpstreamSettings(Section):

@@ -1,0 +1,78 @@
+"""The parts of a reply that every API shares: usage, logprobs and the `rushlight` object."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from rushlight.chat.events import Finish, Searched, TokenLogprob, Usage
+
+
+def turn_usage(finishes: Sequence[Finish]) -> Usage:
+    """A turn's choices share one prompt, which is counted once."""
+    return replace(
+        finishes[0].usage,
+        completion_tokens=sum(finish.usage.completion_tokens for finish in finishes),
+        reasoning_tokens=sum(finish.usage.reasoning_tokens for finish in finishes),
+        drafted_tokens=sum(finish.usage.drafted_tokens for finish in finishes),
+        accepted_draft_tokens=sum(finish.usage.accepted_draft_tokens for finish in finishes),
+    )
+
+
+def completion_usage(usage: Usage) -> dict[str, Any]:
+    return {
+        "prompt_tokens": usage.prompt_tokens,
+        "completion_tokens": usage.completion_tokens,
+        "total_tokens": usage.prompt_tokens + usage.completion_tokens,
+        "prompt_tokens_details": {"cached_tokens": usage.cached_tokens},
+        "completion_tokens_details": {
+            "reasoning_tokens": usage.reasoning_tokens,
+            "accepted_prediction_tokens": usage.accepted_draft_tokens,
+            "rejected_prediction_tokens": usage.drafted_tokens - usage.accepted_draft_tokens,
+        },
+    }
+
+
+def rushlight_object(finish: Finish, searched: Searched | None, ignored: Sequence[str]) -> dict[str, Any]:
+    report = asdict(finish.report) | {"ignored": list(ignored)}
+    if searched:
+        report |= {
+            "grounded": searched.grounded,
+            "files_pending": searched.files_pending,
+            "sources": [without_nulls(asdict(source)) for source in searched.sources],
+        }
+        if searched.failure:
+            report["retrieval_error"] = searched.failure
+    return report
+
+
+def url_citations(finish: Finish) -> list[dict[str, Any]]:
+    return [
+        {
+            "type": "url_citation",
+            "url_citation": without_nulls(
+                {
+                    "start_index": citation.start_index,
+                    "end_index": citation.end_index,
+                    "title": citation.source.title,
+                    "url": citation.source.url,
+                    "source": citation.source.number,
+                    "file_id": citation.source.file_id,
+                    "page": citation.source.page,
+                    "quote": citation.quote,
+                    "method": citation.method,
+                }
+            ),
+        }
+        for citation in finish.citations
+    ]
+
+
+def logprob_entry(token: TokenLogprob) -> dict[str, Any]:
+    def described(token: TokenLogprob) -> dict[str, Any]:
+        return {"token": token.text, "logprob": token.logprob, "bytes": list(token.utf8)}
+
+    return described(token) | {"top_logprobs": [described(other) for other in token.top]}
+
+
+def without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value is not None}

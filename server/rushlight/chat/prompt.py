@@ -1,0 +1,121 @@
+"""Turns a turn's messages, or its raw prompt, into tokens that fit the context."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from rushlight.chat.history import shortenings
+from rushlight.chat.markup.plan import ReplyPlan
+from rushlight.chat.models import ChatModel
+from rushlight.chat.turn import Message, Turn
+from rushlight.chat.vocabulary import Vocabulary
+from rushlight.engine.prefix_cache import common_prefix_length
+from rushlight.errors import RushlightError
+from rushlight.settings import ChatSettings
+
+# Past this length, a text's beginning is enough to refuse it, and the rest is never tokenised.
+_SAMPLE_CHARACTERS = 1 << 20
+
+
+@dataclass(frozen=True)
+class Prompt:
+    tokens: tuple[int, ...]
+    context_tokens: int
+    plan: ReplyPlan | None = None  # None for a raw prompt
+    messages_dropped: int = 0
+    snapshot_at: int = 0
+
+
+def build_prompt(turn: Turn, model: ChatModel, settings: ChatSettings, context_tokens: int) -> Prompt:
+    room = context_tokens - settings.reply_reserve_tokens
+    if turn.prompt is not None:
+        prompt = Prompt(_raw_tokens(turn.prompt, model.vocabulary, room), context_tokens)
+    else:
+        prompt = _chat_prompt(turn, model, settings, context_tokens)
+    if len(prompt.tokens) > room:
+        raise _too_long(turn, len(prompt.tokens), context_tokens, settings.reply_reserve_tokens)
+    return prompt
+
+
+def opening_tokens(model: ChatModel, settings: ChatSettings) -> tuple[int, ...]:
+    """What every conversation without a system message of its own begins with."""
+    plan = model.markup.plan(Turn(model.installed.facts.id))
+    first, second = (
+        model.vocabulary.encode(plan.render(with_system_prompt([Message("user", text)], settings)))
+        for text in ("a", "?")
+    )
+    return tuple(first[: common_prefix_length(first, second)])
+
+
+def with_system_prompt(messages: Sequence[Message], settings: ChatSettings) -> list[Message]:
+    configured = [Message("system", settings.system_prompt)] if settings.system_prompt else []
+    return [*configured, *messages]
+
+
+def _chat_prompt(turn: Turn, model: ChatModel, settings: ChatSettings, context_tokens: int) -> Prompt:
+    plan = model.markup.plan(turn)
+    room = context_tokens - settings.reply_reserve_tokens
+    messages = with_system_prompt(turn.messages, settings)
+    history_tokens = min(room, settings.max_history_tokens or room)
+    candidates = (
+        shortenings(messages, model.vocabulary.count, history_tokens, settings.max_history_turns)
+        if turn.truncate
+        else [messages]
+    )
+    for kept in candidates:
+        tokens = _encode(plan.render(kept), model.vocabulary, room)
+        if len(tokens) <= room:
+            break
+    geometry = model.installed.facts.geometry
+    is_hybrid = geometry is not None and geometry.recurrent_state_bytes > 0
+    shared = _shared_with_next_turn(kept, tokens, plan, model) if is_hybrid and len(tokens) <= room else 0
+    return Prompt(tokens, context_tokens, plan, len(messages) - len(kept), shared)
+
+
+def _shared_with_next_turn(
+    messages: Sequence[Message], tokens: Sequence[int], plan: ReplyPlan, model: ChatModel
+) -> int:
+    """A template may rewrite everything after the last user message once another one follows it."""
+    last_user = max((at for at, message in enumerate(messages) if message.role == "user"), default=-1)
+    later = [*messages[: last_user + 1], Message("assistant", "?"), Message("user", "?")]
+    return common_prefix_length(tokens[:-1], model.vocabulary.encode(plan.render(later)))
+
+
+def _raw_tokens(prompt: str | tuple[int, ...], vocabulary: Vocabulary, room: int) -> tuple[int, ...]:
+    # Whoever writes a raw prompt writes the template too, so control tokens in it are meant.
+    tokens = _encode(prompt, vocabulary, room, add_special_tokens=True) if isinstance(prompt, str) else prompt
+    if not tokens:
+        raise RushlightError("invalid_request", "The prompt is empty. Give text to continue.", param="prompt")
+    check_token_ids(tokens, vocabulary, "prompt")
+    return tokens
+
+
+def check_token_ids(tokens: Collection[int], vocabulary: Vocabulary, param: str) -> None:
+    if tokens and not 0 <= min(tokens) <= max(tokens) < vocabulary.size:
+        raise RushlightError(
+            "invalid_request",
+            f"{param} holds a token id outside this model's vocabulary (0 to {vocabulary.size - 1}). "
+            "/v1/tokenize gives its ids.",
+            param=param,
+        )
+
+
+def _encode(
+    text: str, vocabulary: Vocabulary, room: int, add_special_tokens: bool = False
+) -> tuple[int, ...]:
+    tokens = vocabulary.encode(text[:_SAMPLE_CHARACTERS], add_special_tokens=add_special_tokens)
+    if len(text) > _SAMPLE_CHARACTERS and len(tokens) <= 2 * room:
+        tokens = vocabulary.encode(text, add_special_tokens=add_special_tokens)
+    return tuple(tokens)
+
+
+def _too_long(turn: Turn, prompt_tokens: int, context_tokens: int, reserve_tokens: int) -> RushlightError:
+    can_truncate = turn.prompt is None and not turn.truncate
+    return RushlightError(
+        "context_length_exceeded",
+        f"The prompt is too long: at least {prompt_tokens} tokens, where the context holds {context_tokens} "
+        f"and {reserve_tokens} are kept for the reply. Shorten it, "
+        + ('send truncation: "auto" to drop old turns, ' if can_truncate else "")
+        + "or start the server with a larger --context.",
+        param="messages" if turn.prompt is None else "prompt",
+        details={"prompt_tokens": prompt_tokens, "context_tokens": context_tokens},
+    )

@@ -1,0 +1,55 @@
+"""Settles a turn's options into a request for the engine: the request, then settings, then the model."""
+
+import secrets
+from dataclasses import asdict
+from typing import Any
+
+from rushlight.chat.models import ChatModel
+from rushlight.chat.prompt import Prompt, check_token_ids
+from rushlight.chat.turn import Turn
+from rushlight.engine.messages import Generate, Sampling
+from rushlight.settings import ChatSettings, Settings
+
+
+def build_request(turn: Turn, model: ChatModel, prompt: Prompt, settings: Settings) -> Generate:
+    vocabulary = model.vocabulary
+    check_token_ids(turn.sampling.logit_bias, vocabulary, "logit_bias")
+    room = prompt.context_tokens - len(prompt.tokens)
+    cap = next(cap for cap in (turn.max_tokens, settings.chat.max_tokens, room) if cap is not None)
+    # Special tokens never reach the text, so a stop string that is one must be matched as a token.
+    stops = stop_strings(turn, model, settings)
+    prediction = vocabulary.as_text((turn.prediction or "")[: 16 * prompt.context_tokens])
+    return Generate(
+        prompt=prompt.tokens,
+        max_tokens=min(cap, room),
+        sampling=_sampling(turn, model, settings),
+        stop_tokens=frozenset(
+            token for stop in stops if (token := vocabulary.control_tokens.get(stop)) is not None
+        ),
+        ignore_eos=turn.ignore_eos,
+        top_logprobs=turn.top_logprobs,
+        score_prompt=turn.echo and turn.top_logprobs is not None,
+        constraint=prompt.plan.constraint if prompt.plan else None,
+        prediction=tuple(vocabulary.encode(prediction)),
+        use_cache=turn.use_cache and (turn.cache_key is not None or settings.engine.cache_scope == "shared"),
+        cache_key=turn.cache_key,
+        snapshot_at=prompt.snapshot_at,
+        repeatable=turn.sampling.seed is not None,
+    )
+
+
+def stop_strings(turn: Turn, model: ChatModel, settings: Settings) -> set[str]:
+    end_markers = () if turn.ignore_eos else model.installed.facts.stop
+    return {*turn.stop, *settings.chat.stop, *end_markers}
+
+
+def _sampling(turn: Turn, model: ChatModel, settings: Settings) -> Sampling:
+    defaults: dict[str, Any] = {"seed": secrets.randbits(31), **model.installed.facts.defaults}
+    return Sampling(**defaults | chosen_sampling(turn, settings.chat))
+
+
+def chosen_sampling(turn: Turn, settings: ChatSettings) -> dict[str, Any]:
+    """The sampling options that the request or the settings give."""
+    asked = asdict(turn.sampling)
+    configured = settings.model_dump(include=set(asked), exclude_none=True)
+    return configured | {name: value for name, value in asked.items() if value not in (None, {})}

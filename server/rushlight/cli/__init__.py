@@ -1,0 +1,27 @@
+"""The `rushlight` command. Each module is one command, and imports what is heavy only when it runs."""
+
+import sys
+
+import typer
+
+from rushlight.cli.chat import chat
+from rushlight.cli.serve import serve
+from rushlight.errors import RushlightError
+from rushlight_provisioning import ProvisioningError
+
+app = typer.Typer(
+    help="A local OpenAI-compatible server that answers from your documents. "
+    "Start with `rushlight serve smollm2-360m`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (serve, chat):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="rushlight")
+    except (RushlightError, ProvisioningError) as error:
+        sys.exit(f"rushlight: {error.message}")

@@ -1,0 +1,12 @@
+"""The options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Config = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="A TOML file of settings. Default: config.toml in the data folder."),
+]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Consent to the download. The plan is still shown.")]
