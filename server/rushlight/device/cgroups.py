@@ -36,7 +36,7 @@ class Cgroups:
 
 def _folders(root: Path, controller: str) -> list[Path]:
     """Our group's folder, then its ancestors' as far up as they are mounted."""
-    groups = {}
+    groups: dict[str, PurePosixPath] = {}
     for line in read_text(root / "proc/self/cgroup").splitlines():
         _, controllers, path = line.split(":", 2)
         groups |= dict.fromkeys(controllers.split(","), PurePosixPath(path))
