@@ -112,5 +112,5 @@ class _TextTokens:
 
 
 def _unenforceable(error: str) -> RushlightError:
-    reason = error.partition("\n")[0]
+    reason = error.partition("\n")[0].removesuffix("<non-verbose/>").strip()
     return RushlightError("invalid_schema", f"The schema cannot be enforced ({reason}). Simplify it.")

@@ -56,14 +56,14 @@ def to_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def named_arguments(rules: Rules, tools: Sequence[Tool], key: str) -> str:
-    """A rule for the part of `{"name": NAME, KEY: ARGUMENTS}` that follows `{"name": `."""
-    return rules.add(
-        *(
-            f'{literal(f"{to_json(tool.name)}, {to_json(key)}: ")} {rules.json(tool.parameters)} "}}"'
-            for tool in tools
-        )
-    )
+def json_call(rules: Rules, tools: Sequence[Tool], key: str) -> str:
+    """A rule for `{"name": NAME, KEY: ARGUMENTS}`, after its opening brace."""
+
+    def head(tool: Tool) -> str:
+        # The lexer never backs up, so longer literals would shut out a JSON answer that starts alike.
+        return " ".join(map(literal, ('"name"', ": ", to_json(tool.name), ", ", to_json(key), ": ")))
+
+    return rules.add(*(f'{head(tool)} {rules.json(tool.parameters)} "}}"' for tool in tools))
 
 
 def skip(text: str, start: int, markup: str) -> int:

@@ -1,8 +1,11 @@
-"""Pieces of llguidance's Lark syntax, so that no name or value is ever pasted into a grammar unquoted."""
+"""Pieces of llguidance's Lark syntax, so that no name or value reaches a grammar unquoted."""
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from llguidance import LLMatcher
 
 # One layout, as models see it in training. With no choice of whitespace, most of a call's tokens are forced.
 _LAYOUT = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
@@ -14,6 +17,36 @@ def literal(text: str) -> str:
 
 def json_value(schema: Mapping[str, Any]) -> str:
     return "%json " + json.dumps({**schema, "x-guidance": _LAYOUT})
+
+
+def compile_error(grammar: str) -> str:
+    """Why a reply could not even begin under this grammar, or nothing."""
+    matcher = _byte_matcher(grammar)
+    matcher.compute_bitmask()
+    return matcher.get_error()
+
+
+def admits(grammar: str, text: str) -> bool:
+    """Whether `text` is a whole sentence of the grammar."""
+    matcher = _byte_matcher(grammar)
+    return matcher.consume_tokens(list(text.encode())) and matcher.is_accepting()
+
+
+def _byte_matcher(grammar: str) -> "LLMatcher":
+    from llguidance import LLMatcher, LLParserLimits, LLTokenizer, TokenizerWrapper
+
+    tokenizer = LLTokenizer(TokenizerWrapper(_ByteTokens()), slices=[])
+    return LLMatcher(tokenizer, grammar, log_level=0, limits=LLParserLimits(verbose_errors=False))
+
+
+class _ByteTokens:
+    bos_token_id = None
+    eos_token_id = 256
+    special_token_ids = (eos_token_id,)
+    tokens = (*(bytes([byte]) for byte in range(256)), b"<end>")
+
+    def __call__(self, text: bytes) -> list[int]:
+        return list(text)
 
 
 class Rules:

@@ -1,7 +1,7 @@
 """Turns a reply's text, however it is split, into reasoning, text and calls. No text makes it raise."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from rushlight.chat.events import ReasoningDelta, TextDelta, ToolCalled
 from rushlight.chat.markup.dialect import Dialect
@@ -53,8 +53,16 @@ class ReplyParser:
     """Calls end a reply, so they are read at `finish`, when it is known whether they are whole."""
 
     def __init__(
-        self, dialect: Dialect, tools: Mapping[str, Tool], *, reasoning: bool, text_may_precede_calls: bool
+        self,
+        dialect: Dialect,
+        tools: Mapping[str, Tool],
+        *,
+        reasoning: bool,
+        text_may_precede_calls: bool,
+        is_answer: Callable[[str], bool],
     ) -> None:
+        """`is_answer` tells a JSON answer that only looks like a call."""
+        self._is_answer = is_answer
         self.reasoning = reasoning
         self._dialect = dialect
         self._tools = tools
@@ -101,7 +109,7 @@ class ReplyParser:
                 block = self._dialect.read(markup, position, self._tools)
             except (ValueError, RecursionError):
                 break
-            if any(name not in self._tools for name, _ in block.calls):
+            if any(name not in self._tools for name, _ in block.calls) or self._is_answer(markup):
                 break
             calls += (ToolCalled(ToolCall(f"call_{secrets.token_hex(12)}", *call)) for call in block.calls)
             position = block.end + markup.startswith("\n", block.end)

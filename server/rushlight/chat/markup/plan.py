@@ -1,15 +1,15 @@
 """Plans a reply: the prompt that asks for it, the grammar that holds it, and the parser that reads it."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from rushlight.chat.markup.dialect import Dialect, to_json, with_instructions
 from rushlight.chat.markup.dialects import choose_dialect
 from rushlight.chat.markup.history import History
-from rushlight.chat.markup.lark import Rules, literal
+from rushlight.chat.markup.lark import Rules, admits, literal
 from rushlight.chat.markup.parser import ReplyParser
 from rushlight.chat.markup.reasoning import END_OF_REASONING, can_reason, steer, wants_reasoning
-from rushlight.chat.markup.schemas import enforceable
+from rushlight.chat.markup.schemas import check_size, enforceable, enforceable_tool
 from rushlight.chat.template import ChatTemplate
 from rushlight.chat.turn import Message, Tool, Turn
 from rushlight.chat.vocabulary import Vocabulary
@@ -17,6 +17,8 @@ from rushlight.engine.grammar import Constraint
 from rushlight.errors import RushlightError
 
 _OUR_VARIABLES = ("messages", "tools", "custom_tools", "add_generation_prompt")
+# A longer one would crowd the context, and the grammar holds the answer to it anyway.
+_LONGEST_SHOWN_SCHEMA_CHARACTERS = 3000
 
 
 class Markup:
@@ -42,11 +44,12 @@ class ReplyPlan:
                 raise RushlightError(
                     "unsupported_option", f"The server sets {param}. Remove it.", param=param
                 )
+        check_size(turn)
         self._markup = markup
         self._turn = turn
         self._reasoning = wants_reasoning(turn, possible=markup.reasons)
         self._offered = _offered_tools(turn)
-        self._callable = {tool.name: _enforceable_tool(tool, turn) for tool in self._offered}
+        self._callable = {tool.name: enforceable_tool(tool, turn.tools.index(tool)) for tool in self._offered}
         self._required = turn.tool_choice.mode == "required"
         self._schema = None if turn.schema is None else enforceable(turn.schema, param="response_format")
         self.constraint = self._constraint()
@@ -56,10 +59,7 @@ class ReplyPlan:
         markup, as_text = self._markup, self._markup.vocabulary.as_text
         entries = markup.history.entries(messages)
         if self._turn.schema is not None and not self._required:
-            schema = to_json(as_text(self._turn.schema))
-            entries = with_instructions(
-                entries, f"Give your answer as JSON that follows this schema: {schema}"
-            )
+            entries = with_instructions(entries, as_text(_ask_for_json(self._turn.schema)))
         tools = [Tool(*as_text([tool.name, tool.description, tool.parameters])) for tool in self._offered]
         entries, variables = markup.dialect.present(entries, tools)
         variables = as_text(self._turn.template_arguments) | variables | {"enable_thinking": self._reasoning}
@@ -73,7 +73,21 @@ class ReplyPlan:
             self._callable,
             reasoning=self._reasoning,
             text_may_precede_calls=not dialect.bare and self._schema is None,
+            is_answer=self._is_answer,
         )
+
+    def _is_answer(self, text: str) -> bool:
+        """Without tags, an answer to the schema can have a call's shape but not its tool's arguments."""
+        if self._schema is None or not self._markup.dialect.bare:
+            return False
+        rules = Rules()
+        return not admits(
+            rules.grammar(f"{literal(self._markup.dialect.opening)} {self._calls(rules)}"), text
+        )
+
+    def _calls(self, rules: Rules) -> str:
+        tools = list(self._callable.values())
+        return self._markup.dialect.grammar(rules, tools, parallel=self._turn.tool_choice.parallel)
 
     def _constraint(self) -> Constraint | None:
         rules = Rules()
@@ -92,9 +106,7 @@ class ReplyPlan:
             if self._schema is not None:
                 return [rules.json(self._schema)]
             return [rules.text_without(dialect.opening)] if self._turn.tools and not dialect.bare else []
-        calls = dialect.grammar(
-            rules, list(self._callable.values()), parallel=self._turn.tool_choice.parallel
-        )
+        calls = self._calls(rules)
         only_calls = f"{literal(dialect.opening)} {calls}"
         if self._required:
             return [only_calls]
@@ -103,6 +115,13 @@ class ReplyPlan:
         if dialect.bare:
             return [only_calls, rules.text_without(dialect.opening, at_start=True)]
         return [f"{rules.text_through(dialect.opening)} {calls}", "TEXT"]
+
+
+def _ask_for_json(schema: Mapping[str, Any]) -> str:
+    shown = to_json(schema)
+    if schema == {"type": "object"} or len(shown) > _LONGEST_SHOWN_SCHEMA_CHARACTERS:
+        return "Give your answer as JSON."
+    return f"Give your answer as JSON that follows this schema: {shown}"
 
 
 def _offered_tools(turn: Turn) -> list[Tool]:
@@ -118,15 +137,3 @@ def _offered_tools(turn: Turn) -> list[Tool]:
         problem = "tool_choice requires a call, but there is no tool to call. Add one to tools."
         raise RushlightError("invalid_request", problem, param="tool_choice")
     return tools
-
-
-def _enforceable_tool(tool: Tool, turn: Turn) -> Tool:
-    param = f"tools[{turn.tools.index(tool)}].function.parameters"
-    parameters = {"type": "object", **tool.parameters}
-    if parameters["type"] != "object":
-        raise RushlightError("invalid_schema", f"The 'type' in {param} must be 'object'.", param=param)
-    if parameters.keys() <= {"type", "properties", "required", "title", "description", "$schema"} and not (
-        parameters.get("properties") or parameters.get("required")
-    ):
-        parameters["additionalProperties"] = False  # A function that declares no arguments takes none.
-    return replace(tool, parameters=enforceable(parameters, param=param))

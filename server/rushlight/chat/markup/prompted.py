@@ -9,13 +9,13 @@ from rushlight.chat.markup.dialect import (
     Dialect,
     Entry,
     declaration,
-    named_arguments,
+    json_call,
     read_json_call,
     skip,
     to_json,
     with_instructions,
 )
-from rushlight.chat.markup.lark import Rules, literal
+from rushlight.chat.markup.lark import Rules
 from rushlight.chat.turn import Tool
 
 _INSTRUCTIONS = """\
@@ -49,7 +49,7 @@ class Prompted(Dialect):
         return plain, {}
 
     def grammar(self, rules: Rules, tools: Sequence[Tool], *, parallel: bool) -> str:
-        call = rules.add(literal('{"name": ') + " " + named_arguments(rules, tools, "arguments"))
+        call = rules.add('"{" ' + json_call(rules, tools, "arguments"))
         more = f'(", " {call})*' if parallel else ""
         return f'"[" {call} {more} "]</tool_call>"'
 

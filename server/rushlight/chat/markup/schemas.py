@@ -1,13 +1,21 @@
 """Prepares a JSON schema for the grammar compiler, or refuses it. A rewrite never admits more than before."""
 
+import json
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
-from rushlight.chat.markup.lark import json_value
+from rushlight.chat.markup.lark import compile_error, json_value
+from rushlight.chat.turn import Tool, Turn
 from rushlight.errors import RushlightError
 
 Schema = dict[str, Any]
+
+MAX_SCHEMA_BYTES = 512 * 1024
+# The compiler follows references by recursion, and a chain of 3,000 overflows its stack.
+MAX_REFERENCE_STEPS = 1000
+ANNOTATIONS = {"title", "description", "default", "examples", "deprecated", "$comment", "$schema", "$id"}
 
 _HOLD_SCHEMAS = {"items", "prefixItems", "additionalItems", "additionalProperties", "anyOf", "oneOf", "allOf"}
 _HOLD_NAMED_SCHEMAS = {"properties", "patternProperties", "$defs", "definitions"}
@@ -25,6 +33,7 @@ _HINT_FORMATS = ("password", "binary", "path")
 
 # The compiler names most keywords itself. These are its words for the rest.
 _KEYWORD_BY_COMPLAINT = {
+    "float range": "minimum' or 'maximum",
     "regex": "pattern",
     "Resource '": "$ref",
     "Pointer '": "$ref",
@@ -34,20 +43,47 @@ _KEYWORD_BY_COMPLAINT = {
 }
 
 
+def check_size(turn: Turn) -> None:
+    for param, schemas in (("response_format", turn.schema), ("tools", [t.parameters for t in turn.tools])):
+        if (size := len(json.dumps(schemas))) > MAX_SCHEMA_BYTES:
+            raise RushlightError(
+                "invalid_schema",
+                f"{param} holds {size} bytes of schema, and the limit is {MAX_SCHEMA_BYTES}. Send less.",
+                param=param,
+            )
+
+
+def enforceable_tool(tool: Tool, index: int) -> Tool:
+    param = f"tools[{index}].function.parameters"
+    parameters = {"type": "object", **tool.parameters}
+    if parameters["type"] != "object":
+        raise RushlightError("invalid_schema", f"The 'type' in {param} must be 'object'.", param=param)
+    if {keyword for keyword, value in parameters.items() if value not in ({}, [])} <= {"type", *ANNOTATIONS}:
+        parameters["additionalProperties"] = parameters.get("additionalProperties", False)  # No arguments.
+    return replace(tool, parameters=enforceable(parameters, param=param))
+
+
 def enforceable(schema: Mapping[str, Any], *, param: str) -> Schema:
     """Returns a schema that compiles, and whose instances all satisfy `schema`."""
-    from llguidance import LLMatcher
+    if _reference_steps(schema) > MAX_REFERENCE_STEPS:
+        problem = f"more than {MAX_REFERENCE_STEPS} of its objects hold a '$ref'"
+    else:
+        prepared: Schema = _rewrite(schema, _translate)
+        if not _shares_objects(prepared):
+            prepared = _rewrite(prepared, _close)
+        if not (error := compile_error(f"start: {json_value(prepared)}")):
+            return prepared
+        problem = _explain(error)
+    message = f"The schema in {param} cannot be enforced: {problem}. Remove or replace that keyword."
+    raise RushlightError("invalid_schema", message, param=param)
 
-    prepared: Schema = _rewrite(schema, _translate)
-    if not _shares_objects(prepared):
-        prepared = _rewrite(prepared, _close)
-    if error := LLMatcher.validate_grammar(f"start: {json_value(prepared)}"):
-        raise RushlightError(
-            "invalid_schema",
-            f"The schema in {param} cannot be enforced: {_explain(error)}. Remove or replace that keyword.",
-            param=param,
-        )
-    return prepared
+
+def _reference_steps(value: object) -> int:
+    """Counts the objects that have a reference within them: a bound on how deep references can lead."""
+    if isinstance(value, Mapping):
+        below = sum(map(_reference_steps, value.values()))
+        return below + 1 if below or "$ref" in value else 0
+    return sum(map(_reference_steps, value)) if isinstance(value, list) else 0
 
 
 def _rewrite(node: Any, change: Callable[[Schema], Schema]) -> Any:
@@ -77,19 +113,17 @@ def _translate(node: Schema) -> Schema:
     return node
 
 
-def _shares_objects(schema: Schema) -> bool:
+def _shares_objects(value: object) -> bool:
     """Whether several subschemas may describe one object, so that none of them knows all of its keys."""
-    nodes: list[Schema] = []
-
-    def collect(node: Schema) -> Schema:
-        nodes.append(node)
-        return node
-
-    _rewrite(schema, collect)
-    return any(
-        node.keys() & {"allOf", "oneOf", "patternProperties"}
-        or (node.keys() & _COMBINE and node.keys() & {"properties", "required", "items"})
-        for node in nodes
+    if isinstance(value, list):
+        return any(map(_shares_objects, value))
+    if not isinstance(value, Mapping):
+        return False
+    keys = value.keys()
+    return bool(
+        keys & {"allOf", "oneOf", "patternProperties"}
+        or (keys & _COMBINE and keys & {"properties", "required", "items"})
+        or any(map(_shares_objects, value.values()))
     )
 
 
@@ -105,6 +139,8 @@ def _close(node: Schema) -> Schema:
 
 def _explain(error: str) -> str:
     complaint = re.split(r"\n +1 \| start:", error.partition("JSON schema: ")[2] or error)[0]
+    if complaint.startswith("NoExtension"):
+        return "nothing satisfies it, as when a '$ref' leads only to itself"
     if complaint.startswith("oneOf"):
         return "the branches of 'oneOf' may overlap ('anyOf' allows that)"
     keyword = next((name for words, name in _KEYWORD_BY_COMPLAINT.items() if words in complaint), None)

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from rushlight.chat.markup.dialect import Block, Dialect, Entry, named_arguments, read_json_call
-from rushlight.chat.markup.lark import Rules, literal
+from rushlight.chat.markup.dialect import Block, Dialect, Entry, json_call, read_json_call
+from rushlight.chat.markup.lark import Rules
 from rushlight.chat.turn import Tool
 
 
 class Llama3(Dialect):
     name = "llama3"
-    opening = '{"'
+    opening = "{"
     bare = True
 
     def recognises(self, template_source: str) -> bool:
@@ -38,7 +38,7 @@ class Llama3(Dialect):
         return messages, variables if first_role == "user" else variables | {"tools_in_user_message": False}
 
     def grammar(self, rules: Rules, tools: Sequence[Tool], *, parallel: bool) -> str:
-        return literal('name": ') + " " + named_arguments(rules, tools, "parameters")
+        return json_call(rules, tools, "parameters")
 
     def read(self, text: str, start: int, tools: Mapping[str, Tool]) -> Block:
         return read_json_call(text, start, "parameters")

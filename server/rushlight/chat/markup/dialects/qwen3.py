@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from rushlight.chat.markup.dialect import Block, Dialect, named_arguments, read_json_call, skip
+from rushlight.chat.markup.dialect import Block, Dialect, json_call, read_json_call, skip
 from rushlight.chat.markup.lark import Rules, literal
 from rushlight.chat.turn import Tool
 
@@ -17,8 +17,8 @@ class Qwen3(Dialect):
         return all(marker in template_source for marker in markers) and "<function=" not in template_source
 
     def grammar(self, rules: Rules, tools: Sequence[Tool], *, parallel: bool) -> str:
-        head = literal('\n{"name": ')
-        call = rules.add(f"{head} {named_arguments(rules, tools, 'arguments')} {literal(_CLOSING)}")
+        head = literal("\n{")
+        call = rules.add(f"{head} {json_call(rules, tools, 'arguments')} {literal(_CLOSING)}")
         return rf'{call} ("\n<tool_call>" {call})*' if parallel else call
 
     def read(self, text: str, start: int, tools: Mapping[str, Tool]) -> Block:

@@ -4,10 +4,10 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
-from urllib.parse import quote
 
 from rushlight.chat.markup.dialect import Block, Dialect, read_json, skip, to_json
 from rushlight.chat.markup.lark import Rules, literal
+from rushlight.chat.markup.schemas import ANNOTATIONS
 from rushlight.chat.turn import Tool
 
 Schema = Mapping[str, Any]
@@ -16,8 +16,10 @@ _END_OF_VALUE = "\n</parameter>"
 _CLOSING = "</function>\n</tool_call>"
 _FUNCTION = re.compile(r"<tool_call>\n<function=([^\n]*)>\n")
 _PARAMETER = re.compile(r"<parameter=([^\n]*)>\n")
-_NOTES = {"title", "description", "default", "examples", "deprecated", "$comment", "$schema", "$id"}
-_FLAT = {"type", "properties", "required", "additionalProperties", "$defs", "definitions"}
+_MAX_FLAT_ARGUMENTS = 64  # Each gets its own copy of the schema's definitions.
+_DEFINITIONS = ("$defs", "definitions")
+_FLAT = {"type", "properties", "required", "additionalProperties", *_DEFINITIONS}
+_NEEDS_THE_WHOLE = re.compile(r'"\$ref": "(?!#/(\$defs|definitions)/)')
 # The template writes earlier values as Python does, and the model follows suit.
 _KEYWORDS = {
     "null": {"null": "null", "None": "null"},
@@ -55,9 +57,10 @@ def _is_flat(schema: Schema) -> bool:
     """Whether each argument stands alone. If not, only one JSON object can hold them to their schema."""
     properties = schema.get("properties", {})
     return (
-        schema.keys() <= _FLAT | _NOTES
-        and (schema.get("additionalProperties") is False or "additionalProperties" not in schema)
-        and (bool(properties) or "additionalProperties" in schema)
+        schema.keys() <= _FLAT | ANNOTATIONS
+        and schema.get("additionalProperties", False) is False
+        and not _NEEDS_THE_WHOLE.search(json.dumps(schema))
+        and len(properties) <= _MAX_FLAT_ARGUMENTS
         and all(name in properties for name in schema.get("required", ()))
         and all("\n" not in name and isinstance(value, Mapping) for name, value in properties.items())
     )
@@ -75,7 +78,7 @@ def _function_rule(rules: Rules, tool: Tool, free_text: str) -> str:
         elif words:
             value = rules.add(*(literal(word + _END_OF_VALUE) for word in words))
         else:
-            value = f"{rules.json(_standalone(name, schema))} {literal(_END_OF_VALUE)}"
+            value = f"{rules.json(_standalone(value_schema, schema))} {literal(_END_OF_VALUE)}"
         head = literal(f"<parameter={name}>\n")
         parts.append(rf'({head} {value} "\n"){"" if name in schema.get("required", ()) else "?"}')
     return " ".join(parts)
@@ -105,13 +108,13 @@ def _bare_values(schema: Schema, root: Schema) -> tuple[dict[str, str], bool]:
     """
     words: dict[str, str] = {}
     any_text = False
-    branches = schema["anyOf"] if schema.keys() - _NOTES == {"anyOf"} else [schema]
+    branches = schema["anyOf"] if schema.keys() - ANNOTATIONS == {"anyOf"} else [schema]
     for branch in (_resolve(branch, root) for branch in branches):
-        keywords = branch.keys() - _NOTES
+        keywords = branch.keys() - ANNOTATIONS
         kinds = branch.get("type", ["string"] if "enum" in branch else [])
         kinds = [kinds] if isinstance(kinds, str) else kinds
         if keywords - {"type"} == {"enum"} and "string" in kinds and all(map(_is_word, branch["enum"])):
-            words |= {word: json.dumps(word, ensure_ascii=False) for word in branch["enum"]}
+            words |= {word: to_json(word) for word in branch["enum"]}
         elif keywords == {"type"} and set(kinds) <= {"string", *_KEYWORDS}:
             any_text |= "string" in kinds
             for kind in kinds:
@@ -127,19 +130,14 @@ def _is_word(value: object) -> bool:
 
 def _resolve(schema: object, root: Schema) -> Schema:
     """Follows a plain reference to a definition, which is how pydantic writes an enumeration."""
-    if isinstance(schema, Mapping) and schema.keys() - _NOTES == {"$ref"}:
+    if isinstance(schema, Mapping) and schema.keys() - ANNOTATIONS == {"$ref"}:
         schema = root.get("$defs", {}).get(schema["$ref"].removeprefix("#/$defs/"))
     return schema if isinstance(schema, Mapping) else {}
 
 
-def _standalone(name: str, root: Schema) -> Schema:
-    """One argument's schema, with the whole embedded if its references need it."""
-    schema: Schema = root["properties"][name]
-    if '"$ref"' not in json.dumps(schema):
-        return schema
-    base = root.get("$id", "urn:rushlight:arguments")
-    pointer = quote(name.replace("~", "~0").replace("/", "~1"))
-    return {"$ref": f"{base}#/properties/{pointer}", "$defs": {"arguments": {**root, "$id": base}}}
+def _standalone(schema: Schema, root: Schema) -> Schema:
+    """One argument's schema, with the definitions that it may refer to."""
+    return {**schema, **{keyword: root[keyword] for keyword in _DEFINITIONS if keyword in root}}
 
 
 DIALECT = Qwen35()

@@ -7,7 +7,7 @@ class SmolLM2(Prompted):
     name = "smollm2"
 
     def recognises(self, template_source: str) -> bool:
-        return "named SmolLM" in template_source and "tools" not in template_source
+        return "named SmolLM" in template_source and "<tool_call>" not in template_source
 
 
 DIALECT = SmolLM2()
