@@ -1,5 +1,6 @@
 """Speak to a Hugging Face hub: pin a revision, list a folder, open a file."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -130,6 +131,8 @@ class Hub:
     def _license(self, source: Source, card: _Card) -> License:
         declared = [card.license] if isinstance(card.license, str) else card.license or []
         names = [card.license_name or name if name == "other" else name for name in declared]
+        # The name is a stranger's text, and is shown in terminals. SPDX allows only these characters.
+        names = [re.sub(r"[^A-Za-z0-9.]+", "-", name[:80]) for name in names]
         spellings = {spdx.lower(): spdx for spdx in _SPDX_IDS}
         ids = [spellings.get(name.lower(), f"LicenseRef-{name}") for name in names if name != "unknown"]
         model_card = f"{self.endpoint}/{source.repo}/blob/{source.revision}/README.md"

@@ -118,7 +118,13 @@ def test_a_hub_plan_pages_pins_and_picks_only_what_is_needed(provisioner, hub, t
 
 
 @pytest.mark.parametrize(
-    ("declared", "spdx"), [("mit", "MIT"), ("llama3.2", "LicenseRef-llama3.2"), (None, "NOASSERTION")]
+    ("declared", "spdx"),
+    [
+        ("mit", "MIT"),
+        ("llama3.2", "LicenseRef-llama3.2"),
+        ("a\x1b[2Jb", "LicenseRef-a-2Jb"),
+        (None, "NOASSERTION"),
+    ],
 )
 def test_a_hub_plan_gives_the_licence_or_says_it_is_unknown(provisioner, hub, checkpoint, declared, spdx):
     hub.add_folder("acme/tiny", checkpoint, declared)

@@ -84,7 +84,7 @@ def write_checkpoint(
 
 
 def write_published_bundle(folder, architecture):
-    """Copy in a bundle from the official builder: "llama", "qwen3", "qwen3.5" (all fp32) or "qwen3-int4"."""
+    """Copy in an official builder's bundle: "llama", "qwen3", "qwen3.5" (fp32), or a Qwen with "-int4"."""
     return Path(shutil.copytree(PUBLISHED / architecture, folder, dirs_exist_ok=True))
 
 

@@ -19,13 +19,17 @@ def read_json_object(path: Path) -> dict[str, Any]:
     return document
 
 
+def leaves_folder(name: str) -> bool:
+    # Windows rules are the wider ones: they know both separators, and drives.
+    spelled = PureWindowsPath(name)
+    return bool(spelled.anchor) or ".." in spelled.parts
+
+
 def file_inside(folder: Path, name: object, named_by: str) -> Path:
     """The existing file that `name` refers to, which may not be absolute or climb out of `folder`."""
     if not isinstance(name, str) or not name or "\0" in name:
         raise ConversionError(f"{named_by} has {name!r} where a file name belongs.")
-    # Windows rules are the wider ones: they know both separators, and drives.
-    spelled = PureWindowsPath(name)
-    if spelled.anchor or ".." in spelled.parts:
+    if leaves_folder(name):
         raise ConversionError(f"{named_by} names {name!r}, which is outside the model's folder.")
     if not (folder / name).is_file():
         raise ConversionError(f"{named_by} names {name!r}, which is missing from {folder}.")

@@ -13,6 +13,7 @@ DATA_FILE = "model.onnx.data"
 CONTRIB = "com.microsoft"
 # Aligned tensors are mapped where they lie, and leave memory once the runtime has repacked them.
 ALIGNMENT_BYTES = 4096
+PRODUCER = "rushlight"
 FORMAT_VERSION = 1
 
 
@@ -59,6 +60,6 @@ class GraphWriter:
             self._graph,
             opset_imports=[helper.make_opsetid("", 22), helper.make_opsetid(CONTRIB, 1)],
             ir_version=10,
-            producer_name="rushlight",
+            producer_name=PRODUCER,
             model_version=FORMAT_VERSION,
         )
