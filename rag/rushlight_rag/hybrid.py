@@ -15,6 +15,7 @@ MAX_QUERY_CHARACTERS = 8000
 _CANDIDATES_PER_SIDE = 100
 # Where the embedder can tell nothing apart, as with a part number, its noise must not outvote the keywords.
 _LEAST_SIMILARITY_RANGE = 0.3
+_FLUENT_CHARACTERS_PER_TOKEN = 4
 
 
 def embed_chunk(embedder: Embedder, chunk: Chunk) -> Vector:
@@ -44,11 +45,21 @@ def search(
     candidates = list(distinct.values())
     by_meaning = _spread([found.similarity for found in candidates], side, _LEAST_SIMILARITY_RANGE)
     by_keyword = _spread([found.keyword_score for found in candidates], side)
-    scored = [((a + b) / 2, found) for a, b, found in zip(by_meaning, by_keyword, candidates, strict=True)]
+    weight = _weight_of_meaning(query, embedder)
+    scored = [
+        (weight * meaning + (1 - weight) * keyword, found)
+        for meaning, keyword, found in zip(by_meaning, by_keyword, candidates, strict=True)
+    ]
     scored.sort(key=lambda entry: (-entry[0], entry[1].passage.file_id, entry[1].passage.position))
     return [
         replace(found.passage, score=score, similarity=found.similarity) for score, found in scored[:limit]
     ]
+
+
+def _weight_of_meaning(query: str, embedder: Embedder) -> float:
+    """A half, or less if the embedder has to spell the query out, as in a language that it hardly knows."""
+    characters_per_token = len(query) / max(embedder.count_tokens(query), 1)
+    return min(characters_per_token / _FLUENT_CHARACTERS_PER_TOKEN, 1) / 2
 
 
 def _spread(scores: list[float], side: int, least_range: float = 1e-9) -> list[float]:

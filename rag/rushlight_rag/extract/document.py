@@ -49,6 +49,15 @@ Block = Heading | Paragraph | Table
 class Document:
     blocks: tuple[Block, ...]
 
+    @property
+    def text(self) -> str:
+        return "\n\n".join(
+            "\n".join(map(CELL_SEPARATOR.join, (block.header, *block.rows)))
+            if isinstance(block, Table)
+            else block.text
+            for block in self.blocks
+        )
+
 
 class ExtractionError(Exception):
     """One file cannot be read. The message gives the cause and what to do, and quotes none of the file."""

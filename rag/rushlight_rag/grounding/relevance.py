@@ -9,7 +9,7 @@ from rushlight_rag.passage import Passage
 _WORD = re.compile(r"[A-Za-z0-9]+(?:[-_./][A-Za-z0-9]+)*")
 _SHORTEST_CODE = 4
 _SHORTEST_NUMERIC_CODE = 5  # Leaves out years.
-_KEYWORD_SHARE = 0.6
+_KEYWORD_SHARE = 0.5
 
 
 def anything_matches(

@@ -14,8 +14,8 @@ from rushlight_rag.terms import rarity, term_weight
 
 TERM_ID_TYPE = np.dtype("<u4")
 
-_VECTOR_SHORTLIST_PER_RESULT = 20
-_KEYWORD_SHORTLIST_PER_RESULT = 3
+_VECTOR_SHORTLIST_PER_RESULT = 8
+_KEYWORD_SHORTLIST_PER_RESULT = 2
 _MOST_POSTINGS_RANKED = 15_000
 _COMPARISONS = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
 
