@@ -5,6 +5,10 @@ import sys
 import typer
 
 from rushlight.cli.chat import chat
+from rushlight.cli.doctor import doctor
+from rushlight.cli.models import models
+from rushlight.cli.pull import pull
+from rushlight.cli.rm import rm
 from rushlight.cli.serve import serve
 from rushlight.errors import RushlightError
 from rushlight_provisioning import ProvisioningError
@@ -16,7 +20,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (serve, chat):
+for command in (serve, models, pull, rm, chat, doctor):
     app.command()(command)
 
 

@@ -1,14 +1,13 @@
 """`rushlight doctor`"""
 
 import json
-import subprocess
 import sys
 from typing import Any
 
 from rushlight.cli.options import Config
 from rushlight.cli.running import Address, connect, find_server
 from rushlight.configuration import load_settings
-from rushlight.errors import RushlightError
+from rushlight.engine.runtime import check_runtime
 from rushlight.settings import Settings
 
 _REPORT_SECONDS = 10
@@ -30,7 +29,7 @@ def doctor(config: Config = None) -> None:
     else:
         print(f"The report of the server at {place}.", file=sys.stderr)
     print(json.dumps(report, indent=2))
-    _check_runtime()
+    check_runtime(settings.engine.provider)
 
 
 def _ask_server(address: Address) -> Any:
@@ -52,15 +51,3 @@ def _report_without_server(settings: Settings) -> dict[str, Any]:
     from rushlight.app import Parts
 
     return Parts(settings).diagnostics.report()
-
-
-def _check_runtime() -> None:
-    """In a child, as the worker would import it: a wheel for another processor may crash, not raise."""
-    command = [sys.executable, "-P", "-c", "import rushlight.engine.genai"]
-    child = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-    if child.returncode:
-        cause = child.stderr.strip().rpartition("\n")[2] or f"exit status {child.returncode}"
-        raise RushlightError(
-            "unsupported_runtime",
-            f"onnxruntime-genai does not load here ({cause}). Reinstall it, on a platform that it supports.",
-        )

@@ -4,8 +4,9 @@ import json
 import logging
 import os
 import secrets
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import psutil
 import typer
@@ -14,8 +15,15 @@ from rushlight.cli.logs import configure_logging
 from rushlight.cli.options import Config, Yes
 from rushlight.cli.running import Address, address_of, announced
 from rushlight.configuration import load_settings
+from rushlight.engine.runtime import check_runtime
+from rushlight.settings import Settings
+
+if TYPE_CHECKING:
+    from rushlight.app import Parts
 
 logger = logging.getLogger(__name__)
+
+_DOCS_STORE = "docs"
 
 
 def serve(
@@ -29,6 +37,9 @@ def serve(
     context: Annotated[int | None, typer.Option(help="Context in tokens. Default: what fits.")] = None,
     threads: Annotated[int | None, typer.Option(help="Inference threads. Default: every core.")] = None,
     yes: Yes = False,
+    docs: Annotated[
+        Path | None, typer.Option(help="Index this folder in the background, to answer from at /v1/rag/docs.")
+    ] = None,
     generate_key: Annotated[
         bool, typer.Option("--generate-key", help="Require a fresh API key, given in the ready line.")
     ] = False,
@@ -49,28 +60,67 @@ def serve(
         engine={"context": context, "threads": threads},
     )
     configure_logging(settings)
+    if model:
+        model = settings.aliases.get(model, model)
+        settings = _offering(model, settings)
 
     from rushlight.app import Parts, build_app
     from rushlight.cli.listening import Server, listening_socket
 
     parts = Parts(settings)
-    settings.home.mkdir(parents=True, exist_ok=True)
+    app = build_app(parts)
+    # Bound first, so that nobody waits for a download only to hear that the port is taken.
     with listening_socket(settings) as listener:
+        to_load = _prepare(parts, model, docs, yes=yes)
         address = address_of(settings, 0 if settings.unix_socket else listener.getsockname()[1])
         address = address.model_copy(update={"pid": os.getpid(), "model": model})
 
         async def once_listening() -> None:
-            if model:
-                await parts.local.load(model)
+            if to_load:
+                await parts.local.load(to_load)
+            if docs:
+                parts.library.sync_in_background([docs], _DOCS_STORE)
+                logger.info(
+                    "For answers from %s, use the base URL %s/v1/rag/%s", docs, address.url, _DOCS_STORE
+                )
+            logger.info("Try it at %s", address.unix_socket or address.url)
             print(_ready_line(address, show_key=generate_key), flush=True)
 
-        server = Server(
-            build_app(parts), once_listening, parts.end_turns, parent if settings.exit_with_parent else None
-        )
+        server = Server(app, once_listening, parts.end_turns, parent if settings.exit_with_parent else None)
         with announced(settings, address):
             server.run([listener])
     if server.failure:
         raise server.failure
+
+
+def _offering(model: str, settings: Settings) -> Settings:
+    """The operator has named this model, so an app may ask its user and provision it over HTTP."""
+    references = (*settings.provisioning.references, model)
+    provisioning = settings.provisioning.model_copy(update={"references": references})
+    return settings.model_copy(update={"provisioning": provisioning})
+
+
+def _prepare(parts: "Parts", model: str | None, docs: Path | None, *, yes: bool) -> str | None:
+    """Provisions what there is consent for, and returns the model to load, if there is one."""
+    from rushlight.cli.consent import provision_with_consent
+    from rushlight.state.walk import resolve_roots
+
+    settings, provisioner = parts.settings, parts.provisioner
+    local_model = None if parts.upstream else model
+    wanted = [local_model] if local_model else []
+    if docs:
+        resolve_roots([docs])
+        wanted.append(settings.rag.embedder)
+    will_load = local_model and provisioner.plan(local_model).provisioned
+    if not will_load and not parts.upstream:  # Loading would make the same check.
+        check_runtime(settings.engine.provider)
+    if provision_with_consent(wanted, provisioner, parts.planner, yes=yes, out=sys.stderr):
+        return local_model
+    logger.warning(
+        "Nothing was downloaded: there is no terminal to ask at. "
+        "Consent on the web page or with POST /v1/provision, or start again with --yes."
+    )
+    return local_model if will_load else None
 
 
 def _ready_line(address: Address, *, show_key: bool) -> str:
