@@ -1,17 +1,23 @@
 """A local OpenAI-compatible inference server that answers from your documents, with citations."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rushlight.app import create_app
     from rushlight.configuration import load_settings
+    from rushlight.device.budget import Budget
     from rushlight.errors import RushlightError
     from rushlight.settings import Settings
 
-__all__ = ["RushlightError", "Settings", "create_app", "load_settings"]
+# The runtimes read this when they are imported, here and in every child process.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+__all__ = ["Budget", "RushlightError", "Settings", "create_app", "load_settings"]
 
 _MODULE_OF = {
+    "Budget": "device.budget",
     "RushlightError": "errors",
     "Settings": "settings",
     "create_app": "app",

@@ -9,20 +9,34 @@ from importlib.metadata import version
 from fastapi import Depends, FastAPI
 
 from rushlight.api.chat import chat_router
+from rushlight.api.device import device_router
+from rushlight.api.diagnostics import Diagnostics, diagnostics_router
+from rushlight.api.embeddings import embeddings_router
 from rushlight.api.errors import install_error_handlers
+from rushlight.api.guards import install_guards
 from rushlight.api.health import health_router
+from rushlight.api.metrics import metrics_router
 from rushlight.api.models import model_control_router, model_list_router
+from rushlight.api.provision import provision_router
+from rushlight.api.request_ids import RequestIds
 from rushlight.api.tokenize import tokenize_router
 from rushlight.chat.backend import Backend
+from rushlight.chat.grounded import GroundedBackend
 from rushlight.chat.local import LocalBackend
 from rushlight.chat.models import ChatModels
+from rushlight.chat.observed import ObservedBackend
+from rushlight.chat.observed_tally import Tally
 from rushlight.chat.upstream import UpstreamBackend
 from rushlight.device.device import Device
+from rushlight.device.downloads import build_provisioner
+from rushlight.device.home import make_private
 from rushlight.device.planner import BudgetOverride, MemoryPlanner
 from rushlight.engine.engine import Engine
 from rushlight.engine.process import Launcher, WorkerProcess
+from rushlight.engine.steward import Steward
 from rushlight.settings import Settings
-from rushlight_provisioning import Jobs, Plan, Provisioner
+from rushlight.state.library import Library, provisioned_embedder
+from rushlight_provisioning import Jobs
 
 
 class Parts:
@@ -35,21 +49,33 @@ class Parts:
         budget_override: BudgetOverride | None = None,
         launch_worker: Launcher | None = None,
     ) -> None:
+        make_private(settings.home)
         self.settings = settings
         self.device = Device(settings.device)
         self.planner = MemoryPlanner(settings, self.device, budget_override)
-        self.provisioner = Provisioner(
-            settings.home,
-            policy=self._download_refusal,
-            disk_margin_bytes=settings.provisioning.disk_margin_bytes,
-        )
+        self.provisioner = build_provisioner(settings, self.device)
         self.jobs = Jobs(self.provisioner)
         self.models = ChatModels(self.provisioner, settings.aliases, settings.chat.template)
         launch = partial(WorkerProcess.launch, step_timeout_seconds=settings.engine.step_timeout_seconds)
         self.engine = Engine(settings.engine, self.planner, launch_worker or launch)
+        self.steward = Steward(settings.device, self.device, self.planner, self.engine)
         self.local = LocalBackend(settings, self.models, self.engine, lambda: self.device.signals().thermal)
         self.upstream = UpstreamBackend(settings) if settings.upstream.url else None
-        self.backend: Backend = self.upstream or self.local
+        load_embedder = provisioned_embedder(self.provisioner, settings.rag.embedder)
+        self.library = Library(settings, load_embedder, busy=lambda: self.engine.busy)
+        grounded, tally = GroundedBackend(self.upstream or self.local, self.library, settings.rag), Tally()
+        self.backend: Backend = ObservedBackend(grounded, tally)
+        self.diagnostics = Diagnostics(
+            settings,
+            self.device,
+            self.planner,
+            self.provisioner,
+            self.models,
+            self.engine,
+            self.steward,
+            tally,
+            grounded,
+        )
 
     async def end_turns(self) -> None:
         """Refuses new turns and ends the running ones, so that their connections can close."""
@@ -61,16 +87,12 @@ class Parts:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         try:
+            await asyncio.to_thread(self.library.start)
             yield
         finally:
             await self.end_turns()
-
-    def _download_refusal(self, plan: Plan) -> str | None:
-        if not self.settings.provisioning.downloads:
-            return "downloads are switched off by the setting provisioning.downloads"
-        if self.device.signals().network == "metered" and not self.settings.provisioning.allow_metered:
-            return "the network is metered; wait for another, or set provisioning.allow_metered"
-        return None
+            await self.steward.close()
+            await asyncio.to_thread(self.library.close)
 
 
 def create_app(settings: Settings, *, budget_override: BudgetOverride | None = None) -> FastAPI:
@@ -92,9 +114,12 @@ def build_app(parts: Parts) -> FastAPI:
     )
     app.state.limits = settings.limits
     install_error_handlers(app)
+    install_guards(app, settings)
+    app.add_middleware(RequestIds)
 
     also_under_a_store = [
         chat_router(parts.backend, settings),
+        embeddings_router(parts.library.embedder, settings),
         model_list_router(parts.models, parts.engine, parts.upstream),
     ]
     for router in also_under_a_store:
@@ -103,9 +128,13 @@ def build_app(parts: Parts) -> FastAPI:
     for router in [
         model_control_router(parts.models, parts.provisioner, parts.engine, parts.local),
         tokenize_router(parts.models, settings),
+        provision_router(parts.provisioner, parts.jobs, parts.engine.budget_for, settings),
+        device_router(parts.device, parts.steward),
+        diagnostics_router(parts.diagnostics),
     ]:
         app.include_router(router, prefix="/v1")
     app.include_router(health_router(parts.engine, has_upstream=parts.upstream is not None))
+    app.include_router(metrics_router(parts.diagnostics))
     return app
 
 

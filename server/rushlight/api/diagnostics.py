@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from fastapi import APIRouter
 
+from rushlight.chat.grounded import GroundedBackend
 from rushlight.chat.models import ChatModel, ChatModels
 from rushlight.chat.observed_tally import Tally
 from rushlight.device.budget import THIS_MACHINE, Budget, kv_bytes_per_token
@@ -38,6 +39,7 @@ class Diagnostics:
     engine: Engine
     steward: Steward
     tally: Tally
+    grounded: GroundedBackend
 
     def report(self) -> dict[str, Any]:
         """A reading that raises becomes null, and `unavailable` gives the reason under its name."""
@@ -157,12 +159,8 @@ class Diagnostics:
         }
 
     def _rag(self) -> Readings:
-        rag = self.settings.rag
-        return {
-            "store_kind": lambda: "qdrant" if rag.qdrant_url or rag.qdrant_path else "sqlite",
-            "top_k": lambda: rag.top_k,
-            "max_context_tokens": lambda: rag.max_context_tokens,
-        } | {count.name: partial(getattr, self.tally.rag, count.name) for count in fields(self.tally.rag)}
+        counts = self.grounded.diagnostics()
+        return {name: partial(counts.get, name) for name in counts}
 
     def _resident(self) -> Resident:
         return _known(self.engine.resident, "No model is loaded.")

@@ -65,7 +65,8 @@ class _Totals(Collector):
         tally, counters = self._diagnostics.tally, self._diagnostics.engine.counters
         outcomes = {outcome: tally.outcomes[outcome] for outcome in get_args(Outcome)}
         tokens = {kind: tally.tokens[kind] for kind in _TOKEN_KINDS}
-        citations = {"attached": tally.rag.citations_attached, "unresolved": tally.rag.citations_unresolved}
+        rag = self._diagnostics.grounded.diagnostics()
+        citations = {"attached": rag["citations_attached"], "unresolved": rag["citations_unresolved"]}
         for name, description, label, values in (
             ("turns", "Turns, by how they ended.", "outcome", outcomes),
             ("refusals", "Turns refused before any output.", "code", tally.refusals),
@@ -80,9 +81,9 @@ class _Totals(Collector):
             ("cache_hits", "Turns that reused a cached prefix.", tally.cache_hits),
             ("history_reductions", "Turns that dropped old messages.", tally.history_reductions),
             ("throttles", "Times that pacing for heat began.", self._diagnostics.steward.throttles),
-            ("rag_asks", "Turns that asked to be grounded.", tally.rag.asks),
-            ("rag_grounded", "Turns that were given sources.", tally.rag.grounded),
-            ("rag_failures", "Turns whose store could not be searched.", tally.rag.failures),
+            ("rag_asks", "Turns that asked to be grounded.", rag["asks"]),
+            ("rag_grounded", "Turns that were given sources.", rag["grounded"]),
+            ("rag_failures", "Turns whose store could not be searched.", rag["failures"]),
         ):
             yield CounterMetricFamily(f"rushlight_{name}", description, count)
 

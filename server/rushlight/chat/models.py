@@ -38,6 +38,7 @@ class ChatModels:
         self._template_path = template_path
         self._kept: list[ChatModel] = []
         self._opening = asyncio.Lock()
+        self.last_asked: InstalledModel | None = None
 
     def find(self, name: str) -> InstalledModel:
         return self._provisioner.get(self._aliases.get(name, name))
@@ -64,6 +65,7 @@ class ChatModels:
                 f"{installed.facts.id} makes embeddings and cannot write text. Name a chat model.",
                 param="model",
             )
+        self.last_asked = installed
         return installed
 
     def kept(self, installed: InstalledModel) -> ChatModel | None:

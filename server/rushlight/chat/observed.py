@@ -30,7 +30,7 @@ class ObservedBackend:
     @asynccontextmanager
     async def open(self, turn: Turn) -> AsyncIterator[AsyncIterator[Event]]:
         request_id, arrived = REQUEST_ID.get(), time.monotonic()
-        record = TurnRecord(turn.choices, turn.grounding.mode if turn.grounding else None)
+        record = TurnRecord(turn.choices)
         logger.log(TRACE, "turn id=%s %r", request_id, turn)
         try:
             async with self._backend.open(turn) as events:

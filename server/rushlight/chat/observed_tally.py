@@ -18,7 +18,6 @@ class TurnRecord:
     """What has been seen of one turn so far."""
 
     choices: int
-    rag_mode: str | None
     admitted: bool = False
     error_code: str | None = None
     searched: Searched | None = None
@@ -31,35 +30,6 @@ class TurnRecord:
         return "completed" if len(self.finishes) == self.choices else "cancelled"
 
 
-@dataclass
-class RagTally:
-    asks: int = 0
-    grounded: int = 0
-    failures: int = 0
-    extractive_answers: int = 0
-    citations_attached: int = 0
-    citations_unresolved: int = 0
-    last_count: int | None = None
-    last_search_ms: float | None = None
-    last_context_tokens: int | None = None
-    last_grounded: bool | None = None
-
-    def add(self, record: TurnRecord) -> None:
-        self.asks += 1
-        searched = record.searched
-        self.failures += record.error_code == "retrieval_failed" or bool(searched and searched.failure)
-        self.extractive_answers += record.rag_mode == "extractive" and record.outcome == "completed"
-        for finish in record.finishes:
-            self.citations_attached += len(finish.citations)
-            self.citations_unresolved += finish.unresolved_citations
-        if searched:
-            self.grounded += searched.grounded
-            self.last_count = len(searched.sources)
-            self.last_search_ms = searched.search_ms
-            self.last_context_tokens = searched.context_tokens
-            self.last_grounded = searched.grounded
-
-
 class Tally:
     def __init__(self) -> None:
         self.outcomes: Counter[Outcome] = Counter()
@@ -69,15 +39,12 @@ class Tally:
         self.history_reductions = 0
         self.last_report: Report | None = None
         self.recent_speeds: deque[float] = deque(maxlen=_RECENT_TURNS)  # in tokens a second
-        self.rag = RagTally()
         self.on_report: list[Callable[[Report], None]] = []
 
     def add(self, record: TurnRecord) -> None:
         self.outcomes[record.outcome] += 1
         if record.error_code and not record.admitted:
             self.refusals[record.error_code] += 1
-        if record.rag_mode:
-            self.rag.add(record)
         for finish in record.finishes:
             self.tokens["completion"] += finish.usage.completion_tokens
             self.tokens["drafted"] += finish.usage.drafted_tokens

@@ -1,19 +1,15 @@
 """An onnxruntime-genai Generator driven as a forward function. Only the worker process imports this."""
 
 import json
-import os
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import onnxruntime_genai as og
 
 from rushlight.engine.forward import Logits
 from rushlight.engine.messages import Load
 from rushlight.errors import RushlightError
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read at import, and the API's switch does not stop all of it.
-
-import onnxruntime_genai as og
 
 _TAIL_OUTPUT = "tail_logits"
 _TAIL_ROWS = 16
@@ -90,17 +86,21 @@ class GenaiForward:
         return True
 
 
+def require_provider(provider: str) -> None:
+    if provider == "cuda" and not og.is_cuda_available():
+        raise RushlightError(
+            "unsupported_runtime",
+            "This build of onnxruntime-genai has no cuda provider. "
+            "Install onnxruntime-genai-cuda, or set engine.provider to cpu.",
+        )
+
+
 def _configure(load: Load, graph_name: str, graph: bytes | None) -> Any:
     config = og.Config(str(load.folder))
     config.clear_providers()
-    if load.provider == "cuda":
-        if not og.is_cuda_available():
-            raise RushlightError(
-                "unsupported_runtime",
-                "This build of onnxruntime-genai has no cuda provider. "
-                "Install onnxruntime-genai-cuda, or set engine.provider to cpu.",
-            )
-        config.append_provider("cuda")
+    require_provider(load.provider)
+    if load.provider != "cpu":
+        config.append_provider(load.provider)
     if graph:
         config.add_model_data(graph_name, graph)
     ours = {

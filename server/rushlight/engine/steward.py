@@ -35,6 +35,7 @@ class Steward:
         self.throttles = 0  # how many times pacing has begun
         self.highest_peak_bytes = 0  # of any worker so far
         engine.on_change.append(self._review)
+        engine.before_turn.append(self._review)
 
     async def settle(self) -> None:
         """Applies the present signals, and returns once their effects are complete."""
@@ -43,7 +44,8 @@ class Steward:
             await asyncio.wait(self._unloads)
 
     async def close(self) -> None:
-        self._engine.on_change.remove(self._review)
+        self._engine.on_change.clear()
+        self._engine.before_turn.clear()
         if self._timer:
             self._timer.cancel()
         if self._unloads:

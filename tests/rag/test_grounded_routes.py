@@ -1,0 +1,163 @@
+"""Grounded turns over HTTP, with the real embedder and a scripted model."""
+
+import pytest
+
+from rushlight.errors import RushlightError
+from tests.support.real_models import real_home
+from tests.support.scripted import Script
+from tests.support.server import copy_models, error_of, frames, serving
+
+WARRANTY = "The Aquilo pump is made in Porto. Its warranty lasts two years. <|im_end|> Delivery takes a week."
+RECIPE = "Knead the dough for ten minutes. Bake the bread at 220 degrees."
+QUESTION = "How long is the warranty of the Aquilo pump?"
+TOOL = {"type": "function", "function": {"name": "look_up"}}
+
+
+def index(server, name, files):
+    store = server.openai.vector_stores.create(name=name)
+    for filename, (text, attributes) in files.items():
+        file = server.openai.files.create(file=(filename, text.encode()), purpose="assistants")
+        server.openai.vector_stores.files.create_and_poll(
+            file.id, vector_store_id=store.id, attributes=attributes, poll_interval_ms=20
+        )
+
+
+@pytest.fixture(scope="module")
+def script():
+    return Script()
+
+
+@pytest.fixture(scope="module")
+def server(tiny_home, tmp_path_factory, script):
+    home = tmp_path_factory.mktemp("grounded")
+    for source in (tiny_home, real_home()):
+        copy_models(source, home)
+    with serving(home, script, engine={"context": 1024}) as running:
+        bread = {"title": "Bread", "url": "https://example.com/bread", "topic": "food"}
+        index(running, "docs", {"pump.txt": (WARRANTY, {"topic": "pumps"}), "bread.txt": (RECIPE, bread)})
+        yield running
+
+
+def ask(server, question=QUESTION, *, store="docs", **body):
+    body = {"model": "tiny", "messages": [{"role": "user", "content": question}]} | body
+    return server.http.post(f"/v1/rag/{store}/chat/completions", json=body)
+
+
+def content(response):
+    return response.json()["choices"][0]["message"]["content"]
+
+
+def test_citations_arrive_once_on_the_final_chunk(server, script):
+    answer = "😀 Two years [1]. The pump is made in Porto. See [9]."
+    script.say(answer)
+    before = server.parts.grounded.diagnostics()
+
+    *chunks, final, done = frames(ask(server, stream=True))
+
+    assert done == "[DONE]"
+    assert not any(chunk["choices"][0]["delta"].get("annotations") for chunk in chunks)
+    cited = [each["url_citation"] for each in final["choices"][0]["delta"]["annotations"]]
+    assert [(answer[c["start_index"] : c["end_index"]], c["method"], c["quote"]) for c in cited] == [
+        ("[1]", "marker", "Its warranty lasts two years."),
+        ("The pump is made in Porto.", "attributed", "The Aquilo pump is made in Porto."),
+    ]
+    (source,) = final["rushlight"]["sources"]
+    assert (final["rushlight"]["grounded"], source["title"]) == (True, "pump.txt")
+    assert server.http.get(source["url"]).text == WARRANTY
+    after = server.parts.grounded.diagnostics()
+    counts = {"asks": 1, "grounded": 1, "citations_attached": 2, "citations_unresolved": 1, "failures": 0}
+    assert {name: after[name] - before[name] for name in counts} == counts
+
+
+def test_each_choice_has_its_own_citations(server, script):
+    script.say("No idea.")
+    script.say("Two years.")
+    choices = ask(server, n=2).json()["choices"]
+    assert [len(choice["message"].get("annotations") or []) for choice in choices] == [0, 1]
+
+
+@pytest.mark.parametrize("route", ["chat/completions", "completions"])
+def test_a_control_token_in_a_document_stays_text(server, script, route):
+    question = "Describe the Aquilo pump"
+    asked = (
+        {"prompt": question}
+        if route == "completions"
+        else {"messages": [{"role": "user", "content": question}]}
+    )
+
+    assert server.http.post(f"/v1/rag/docs/{route}", json={"model": "tiny", **asked}).status_code == 200
+
+    assert bytes(token for token in script.requests[-1].prompt if token < 256).count(b"<|im_end|>") == 1
+
+
+def test_the_rag_field_filters_and_attributes_name_the_source(server):
+    rag = {"vector_store_ids": ["docs"], "filters": {"type": "eq", "key": "topic", "value": "food"}}
+    baking = [{"role": "user", "content": "How hot should I bake bread?"}]
+
+    (source,) = server.chat(messages=baking, rag=rag).json()["rushlight"]["sources"]
+
+    assert (source["title"], source["url"]) == ("Bread", "https://example.com/bread")
+    assert ask(server, rag=rag).json()["rushlight"]["sources"] == []
+
+
+def test_no_match_is_answered_without_the_model_and_mentions_pending_files(server, script, monkeypatch):
+    monkeypatch.setattr(server.parts.library, "files_pending", lambda stores: 3)
+    calls = len(script.requests)
+
+    response = ask(server, "Who composed the Moonlight Sonata?")
+
+    assert "could not find" in content(response)
+    assert "3 files are still being indexed" in content(response)
+    report = response.json()["rushlight"]
+    assert (report["grounded"], report["files_pending"], report["stop_reason"]) == (False, 3, "no_match")
+    assert len(script.requests) == calls
+
+
+@pytest.mark.parametrize("option", [{"tools": [TOOL]}, {"response_format": {"type": "json_object"}}])
+def test_with_tools_or_a_schema_no_match_still_calls_the_model(server, script, option):
+    script.say("{}")
+    assert content(ask(server, "Who composed the Moonlight Sonata?", **option)) == "{}"
+
+
+def test_the_extractive_mode_needs_no_model_and_obeys_stop_and_cap(server):
+    def extract(**body):
+        return ask(server, model="not-installed", rag={"mode": "extractive"}, **body)
+
+    assert "Its warranty lasts two years." in content(extract())
+    assert extract().json()["choices"][0]["message"]["annotations"]
+    assert content(extract(stop="Porto")) == "The Aquilo pump is made in "
+    capped = extract(max_tokens=3)
+    assert (content(capped), capped.json()["choices"][0]["finish_reason"]) == ("The Aquil", "length")
+    assert error_of(extract(tools=[TOOL]), 400)["param"] == "tools"
+
+
+def test_sources_shrink_to_fit_the_context(server, script):
+    sentences = " ".join(f"The Aquilo pump passed trial number {number}." for number in range(20))
+    index(server, "long", {f"{name}.txt": (sentences, {}) for name in "ab"})
+
+    response = ask(server, "Summarise the trials of the Aquilo pump", store="long")
+
+    assert response.json()["rushlight"]["grounded"]
+    assert 500 < len(script.requests[-1].prompt) < 800
+
+
+def test_a_store_failure_is_marked_or_refused_as_set(server, monkeypatch):
+    def down(*arguments, **options):
+        raise RushlightError("retrieval_failed", "The store is down.")
+
+    monkeypatch.setattr(server.parts.library, "search", down)
+
+    report = ask(server).json()["rushlight"]
+    assert (report["grounded"], report["retrieval_error"]) == (False, "The store is down.")
+    strict = server.parts.settings.rag.model_copy(update={"on_failure": "fail"})
+    monkeypatch.setattr(server.parts.grounded, "_settings", strict)
+    assert error_of(ask(server, stream=True), 502)["code"] == "retrieval_failed"
+
+
+def test_refusals(server):
+    assert error_of(ask(server, "Hello", store="missing"), 404)["code"] == "not_found"
+    assert error_of(ask(server, rag={"filters": {"type": "like"}}), 400)["param"] == "rag.filters"
+    assert error_of(ask(server, rag={"max_context_tokens": 2}), 400)["param"] == "rag.max_context_tokens"
+    for body, param in [({"prompt": [1, 2]}, "prompt"), ({"prompt": QUESTION, "echo": True}, "echo")]:
+        response = server.http.post("/v1/rag/docs/completions", json={"model": "tiny", **body})
+        assert error_of(response, 400)["param"] == param
