@@ -1,0 +1,41 @@
+# Needs Python 3.11 or newer, and make. Everything is installed into .venv.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: help run install lint test
+
+help:
+	@echo 'make run MODEL=smollm2-360m   set up, show the plan, ask, and serve'
+	@echo '    YES=1 consents without a terminal; DOCS=folder answers from it; ARGS=... goes to `rushlight serve`'
+	@echo 'make install                  only set up: the command is then $(BIN)/rushlight'
+	@echo 'make test                     lint and test; downloads two small models the first time'
+
+run: install
+	@exec $(BIN)/rushlight serve $(if $(MODEL),"$$MODEL") $(if $(DOCS),--docs "$$DOCS") $(if $(filter 1 yes true,$(YES)),--yes) $(ARGS)
+
+install: $(VENV)/installed
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+$(VENV)/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed. Name one with PYTHON=...")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: $(VENV)/pyvenv.cfg pyproject.toml constraints.txt
+	@echo 'Installing into $(VENV); the first time takes about a minute.' >&2
+	@$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/installed-dev: $(VENV)/pyvenv.cfg pyproject.toml constraints.txt
+	@echo 'Installing into $(VENV), with the test tools; the first time takes about a minute.' >&2
+	@$(INSTALL) --editable '.[dev]'
+	@touch $@ $(VENV)/installed
