@@ -1,0 +1,89 @@
+"""The rate of ingestion, and the search route's latency and memory on large sqlite-vec stores.
+
+The large stores are filled directly, with chunks of random SciFact sentences and random vectors: embedding
+100,000 chunks would take an hour, and what a search costs does not depend on the vectors' values.
+"""
+
+import argparse
+import random
+import time
+from contextlib import closing
+from pathlib import Path
+from statistics import median, quantiles
+
+import numpy as np
+import psutil
+
+from benchmarks import retrieval_setup as setup
+from rushlight_rag import Chunk, EmbedderSpec, SqliteStore, StoredFile
+from tests.support.server import Running
+
+_EMBEDDER = EmbedderSpec("all-minilm-l6-v2", 384)
+_CHUNKS_PER_FILE = 500
+_SENTENCES_PER_CHUNK = 5
+_QUERIES = 100
+
+
+def ingestion(running: Running, home: Path, arguments: argparse.Namespace) -> None:
+    abstracts = list(setup.scifact_files(arguments.data).items())
+    files = dict(setup.sample(abstracts, arguments.sample or 500, arguments.seed))
+    warm_up = setup.store_of(running, "warm-up", dict(abstracts[:4]))
+    started = time.perf_counter()
+    store = setup.store_of(running, f"ingestion-{time.time_ns()}", files)
+    seconds = time.perf_counter() - started
+    indexed = running.openai.vector_stores.retrieve(store).file_counts.completed
+    print(f"Ingestion: {indexed / seconds:.1f} abstracts a second ({indexed} uploaded and indexed)")
+    for each in (warm_up, store):
+        running.openai.vector_stores.delete(each)
+
+
+def latency(running: Running, home: Path, arguments: argparse.Namespace) -> None:
+    claims = setup.sample(list(setup.scifact_claims(arguments.data).values()), _QUERIES, arguments.seed)
+    setup.post(running, "/v1/embeddings", model=_EMBEDDER.name, input=claims)
+    process = psutil.Process(running.ready["pid"])
+    for chunks in arguments.chunks:
+        name = f"chunks-{chunks}"
+        store = setup.find_store(running, name) or setup.post(running, "/v1/vector_stores", name=name)["id"]
+        _fill(home / "stores" / f"{store}.db", chunks, arguments.data)
+        resident_before = process.memory_info().rss
+        milliseconds = []
+        for claim in claims:
+            started = time.perf_counter()
+            hits = setup.search(running, store, claim, 10)
+            milliseconds.append((time.perf_counter() - started) * 1000)
+            if len(hits) < 10:
+                raise SystemExit("The server is not searching the store that was filled.")
+        growth_mib = (process.memory_info().rss - resident_before) / 2**20
+        print(
+            f"Search at {chunks:,} chunks: median {median(milliseconds):.1f} ms, "
+            f"p95 {quantiles(milliseconds, n=20)[-1]:.1f} ms; the server grew by {growth_mib:.0f} MiB"
+        )
+
+
+def _fill(path: Path, chunks: int, data: Path) -> None:
+    sentences = [part for text in setup.scifact_files(data).values() for part in text.decode().split(". ")]
+    with closing(SqliteStore(path, _EMBEDDER)) as store:
+        for number in range(len(store.file_ids()), chunks // _CHUNKS_PER_FILE):
+            draw = random.Random(number)
+            texts = [". ".join(draw.sample(sentences, _SENTENCES_PER_CHUNK)) for _ in range(_CHUNKS_PER_FILE)]
+            vectors = np.random.default_rng(number).standard_normal((len(texts), _EMBEDDER.dimensions), "f")
+            store.put(
+                StoredFile(f"file-{number}", f"{number}.txt"),
+                [Chunk(text, "", None, position) for position, text in enumerate(texts)],
+                list(vectors / np.linalg.norm(vectors, axis=1, keepdims=True)),
+            )
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (ingestion, latency)}
+    parser = setup.options(__doc__)
+    parser.add_argument("--only", choices=parts, nargs="+", default=list(parts))
+    parser.add_argument("--chunks", type=int, nargs="+", default=[10_000, 100_000])
+    arguments = parser.parse_args()
+    with setup.server(arguments) as (running, home):
+        for name in arguments.only:
+            parts[name](running, home, arguments)
+
+
+if __name__ == "__main__":
+    main()
