@@ -1,10 +1,11 @@
 """The records of files, and the bytes of those that were uploaded."""
 
+import errno
 import os
 import shutil
 import time
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -39,6 +40,18 @@ class FileRecord:
     """None for an upload. Otherwise `path` is the user's own file, which is never copied or changed."""
 
 
+@contextmanager
+def disk_errors(place: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            message = f"The disk that holds {place} is full. Free some space."
+            raise RushlightError("insufficient_disk", message) from error
+        message = f"Writing to {place} failed: {error.strerror}. Check its permissions."
+        raise RushlightError("engine_failed", message) from error
+
+
 class Files:
     def __init__(self, database: Database, folder: Path, clock: Callable[[], float]) -> None:
         self._database = database
@@ -50,20 +63,22 @@ class Files:
         file_id, now = new_id("file-"), int(self._clock())
         partial = self._folder / f"{file_id}.part"
         try:
-            self._folder.mkdir(mode=0o700, exist_ok=True)
-            with partial.open("xb") as copy:
-                shutil.copyfileobj(content, copy)
-                copy.flush()
-                os.fsync(copy.fileno())
-                size = copy.tell()
-            with self._database.transaction():
-                partial.rename(self._folder / file_id)
-                self._database.execute(
-                    "INSERT INTO files (id, name, purpose, bytes, created_at, expires_at) VALUES (?,?,?,?,?,?)",
-                    *(file_id, name, purpose, size, now, expires_seconds and now + expires_seconds),
-                )
-        finally:
-            partial.unlink(missing_ok=True)
+            with disk_errors(str(self._folder)):
+                self._folder.mkdir(mode=0o700, exist_ok=True)
+                with partial.open("xb") as copy:
+                    shutil.copyfileobj(content, copy)
+                    copy.flush()
+                    os.fsync(copy.fileno())
+                    size = copy.tell()
+                with self._database.transaction():
+                    partial.rename(self._folder / file_id)
+                    self._database.execute(
+                        "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, NULL, NULL, NULL, NULL)",
+                        *(file_id, name, purpose, size, now, expires_seconds and now + expires_seconds),
+                    )
+        except BaseException:
+            self.delete_bytes([partial.name, file_id])
+            raise
         return self.get(file_id)
 
     def note_found(self, store_id: str, path: Path, fingerprint: Fingerprint) -> str:
