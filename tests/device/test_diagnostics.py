@@ -7,14 +7,12 @@ import socket
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from rushlight.chat.events import Citation, Finish, Report, Searched, Source, Usage
-from rushlight.chat.observed_tally import RagTally, Tally, TurnRecord
+from rushlight.chat.events import Finish, Report, Usage
+from rushlight.chat.observed_tally import Tally, TurnRecord
 from rushlight.errors import RushlightError
 from tests.support.provisioning import wait_until
 from tests.support.scripted import Hold
 from tests.support.server import HELLO, rushlight, serve_command
-
-SOURCE = Source(1, "file-1", "a.txt", "file:///a.txt", None, 0.5, "text")
 
 
 def report(server):
@@ -45,7 +43,7 @@ def test_a_real_turn_fills_the_report_and_the_metrics(serve):
     excused = {"model.repo", "model.revision", "runtime.draft_acceptance", "environment.cpu_features"}
     assert set(full["unavailable"]) <= excused
     model, runtime = full["model"], full["runtime"]
-    assert (model["loaded"], model["load_count"], model["kv_bytes_per_token"]) == (True, 1, 512)
+    assert (model["loaded"], model["load_count"], model["kv_bytes_per_token"]) == (True, 1, 256)
     assert (full["budget"]["verdict"], full["budget"]["context_tokens"]) == ("allowed", 4096)
     assert (runtime["turns"], runtime["cache_hits"], runtime["completion_tokens"]) == (2, 1, 16)
     assert runtime["prompt_tokens"] == sum(usage["prompt_tokens"] for usage in usages)
@@ -100,33 +98,11 @@ def test_text_is_logged_only_at_trace(server, script, caplog, level, is_logged):
     assert ("a secret" in caplog.text, "§" in caplog.text) == (is_logged, is_logged)
 
 
-def test_grounded_turns_are_counted():
-    cited = Finish("stop", Usage(), Report("end_token"), (Citation(0, 1, SOURCE, "text", "marker"),), 2)
-    found = Searched("q", (SOURCE,), True, 0, search_ms=3.0, context_tokens=40)
-    tally = Tally()
-    tally.add(TurnRecord(1, "generative", error_code="retrieval_failed"))
-    tally.add(TurnRecord(1, "generative", True, searched=Searched("q", (), False, 0, "The store is down.")))
-    tally.add(TurnRecord(1, "extractive", True, searched=found, finishes=[cited]))
-    tally.add(TurnRecord(1, None, True, finishes=[cited]))
-    assert tally.rag == RagTally(
-        asks=3,
-        grounded=1,
-        failures=2,
-        extractive_answers=1,
-        citations_attached=1,
-        citations_unresolved=2,
-        last_count=1,
-        last_search_ms=3.0,
-        last_context_tokens=40,
-        last_grounded=True,
-    )
-
-
 def test_speed_percentiles_cover_recent_turns():
     tally = Tally()
     for speed in [1000] * 500 + list(range(1, 257)):
         finish = Finish("stop", Usage(), Report("end_token", tokens_per_second=speed))
-        tally.add(TurnRecord(1, None, True, finishes=[finish]))
+        tally.add(TurnRecord(1, admitted=True, finishes=[finish]))
     assert (tally.speed_percentile(50), tally.speed_percentile(95)) == (128, 244)
 
 

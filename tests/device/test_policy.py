@@ -54,6 +54,22 @@ def test_refusals(signals, settings, expected):
     ) == expected
 
 
+@pytest.mark.parametrize(
+    ("signal", "strained"),
+    [
+        ({"thermal": "fair"}, False),
+        ({"low_power": True}, False),
+        ({"thermal": "serious"}, True),
+        ({"lifecycle": "sleeping"}, True),
+        ({"memory_pressure": "critical"}, True),
+    ],
+)
+def test_background_work_gives_way_to_a_strained_device(tmp_path, signal, strained):
+    device = sample_device(tmp_path)
+    device.post(signal)
+    assert device.is_strained() is strained
+
+
 def test_idle_unload():
     assert directive({}, 59.9, idle_unload_seconds=60).unload_reason is None
     assert directive({}, 60, idle_unload_seconds=60).unload_reason == "idle"

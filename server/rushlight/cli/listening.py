@@ -19,6 +19,8 @@ from rushlight.settings import Settings
 
 _DRAIN_SECONDS = 4
 _PARENT_POLL_SECONDS = 0.5
+# Longer than clients and proxies keep theirs, so that we never close one just as it is used again.
+_KEEP_ALIVE_SECONDS = 75
 
 
 @contextlib.contextmanager
@@ -49,9 +51,8 @@ def listening_socket(settings: Settings) -> Iterator[socket.socket]:
 
 def _bind_tcp(host: str, port: int) -> socket.socket:
     listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    listener.setsockopt(
-        socket.IPPROTO_TCP, socket.TCP_NODELAY, 1
-    )  # Connections inherit it; tokens are small.
+    # Connections inherit it, and a token is too small to wait for a packet to fill.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 
@@ -88,6 +89,7 @@ class Server(uvicorn.Server):
                 access_log=False,
                 date_header=False,
                 server_header=False,
+                timeout_keep_alive=_KEEP_ALIVE_SECONDS,
                 timeout_graceful_shutdown=_DRAIN_SECONDS,
             )
         )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rushlight.device.cgroups import Cgroups
 from rushlight.device.memory import MemoryReading, SystemMemory, choose_reading, read_system_memory
+from rushlight.device.policy import is_strained
 from rushlight.device.power import read_low_power
 from rushlight.device.pressure import read_pressure
 from rushlight.device.signals import PostedSignals, Signals
@@ -53,6 +54,9 @@ class Device:
                 low_power=read_low_power(self._root),
             )
         return self._posted.over(self._platform, now)
+
+    def is_strained(self) -> bool:
+        return is_strained(self.signals(), self._settings)
 
     def memory(self) -> MemoryReading:
         posted_bytes = self._posted.current(self.clock()).get("available_memory_bytes")

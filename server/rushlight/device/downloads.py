@@ -1,6 +1,7 @@
 """When this device may download: the settings and the network, as the provisioner's policy."""
 
 from rushlight.device.device import Device
+from rushlight.device.home import make_private
 from rushlight.settings import Settings
 from rushlight_provisioning import Plan, Provisioner
 
@@ -13,5 +14,6 @@ def build_provisioner(settings: Settings, device: Device) -> Provisioner:
             return "the network is metered; wait for another, or set provisioning.allow_metered"
         return None
 
+    make_private(settings.home)  # A download is often the first thing to create it.
     margin_bytes = settings.provisioning.disk_margin_bytes
     return Provisioner(settings.home, policy=refusal, disk_margin_bytes=margin_bytes)

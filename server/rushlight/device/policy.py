@@ -57,6 +57,12 @@ def direct(signals: Signals, settings: DeviceSettings, idle_seconds: float) -> D
     )
 
 
+def is_strained(signals: Signals, settings: DeviceSettings) -> bool:
+    """Whether background work should give way, as it does to a turn."""
+    directive = direct(signals, settings, idle_seconds=0)
+    return bool(directive.refusal or directive.tokens_per_second)
+
+
 def _refusal(signals: Signals, settings: DeviceSettings) -> Refusal | None:
     if signals.memory_pressure == "critical":
         return _MEMORY_PRESSURE
