@@ -12,8 +12,8 @@ from rushlight.state.paging import Page, PageRequest, read_page
 Status = Literal["in_progress", "completed", "failed", "cancelled"]
 Attributes = Mapping[str, str | float | bool]
 
-_SELECT = """SELECT position, revision, store, file, status, created_at, usage_bytes, error_code, error_message,
-    attributes, chunk_tokens, overlap_tokens FROM entries"""
+_SELECT = """SELECT position, revision, store, file, status, created_at, usage_bytes,
+    error_code, error_message, attributes, chunk_tokens, overlap_tokens FROM entries"""
 # Whatever was searchable is hidden by the same commit, and erased from the index afterwards.
 _RESET = """revision = revision + 1, unsettled = unsettled OR status = 'completed',
     usage_bytes = 0, error_code = NULL, error_message = NULL"""
@@ -61,7 +61,8 @@ class Entries:
             self._database.execute(update, batch_id, present.position)
             return
         self._database.execute(
-            f"""INSERT INTO entries (store, file, batch, created_at, attributes, chunk_tokens, overlap_tokens, status)
+            f"""INSERT INTO entries
+                (store, file, batch, created_at, attributes, chunk_tokens, overlap_tokens, status)
                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, 'in_progress')
                 ON CONFLICT DO UPDATE SET {_RESET}, status = 'in_progress', batch = ?3, created_at = ?4,
                 attributes = ?5, chunk_tokens = ?6, overlap_tokens = ?7,
@@ -128,6 +129,12 @@ class Entries:
         query = "SELECT count(*) FROM entries WHERE status = 'in_progress' AND store = ?"
         return int(self._database.value(query, store_id))
 
+    def count_pending_found(self, store_id: str) -> int:
+        """Leaves out uploads."""
+        query = """SELECT count(*) FROM entries CROSS JOIN files ON files.id = file
+            WHERE status = 'in_progress' AND store = ?1 AND found_for = ?1"""
+        return int(self._database.value(query, store_id))
+
     def usage_bytes(self, store_id: str) -> int:
         return int(self._database.value("SELECT total(usage_bytes) FROM entries WHERE store = ?", store_id))
 
@@ -137,8 +144,8 @@ class Entries:
 
     def next_pending(self, after_store_id: str, taken: Collection[int]) -> Entry | None:
         """Stores take turns, so that one large folder does not hold up every other upload."""
-        condition = """status = 'in_progress' AND store > ? AND position NOT IN (SELECT value FROM json_each(?))
-            ORDER BY store, position LIMIT 1"""
+        condition = """status = 'in_progress' AND store > ?
+            AND position NOT IN (SELECT value FROM json_each(?)) ORDER BY store, position LIMIT 1"""
         positions = json.dumps(list(taken))
         found = self._where(condition, after_store_id, positions) or self._where(condition, "", positions)
         return found[0] if found else None
@@ -148,8 +155,11 @@ class Entries:
         now = self.find(entry.store_id, entry.file_id)
         return now if now and now.revision == entry.revision else None
 
-    def unsettle(self, entry: Entry) -> None:
-        self._update(entry, "unsettled = 1")
+    def unsettle(self, entry: Entry) -> Entry | None:
+        """As `still_wanted`, in the same commit, so that a removal can never miss text that is on its way."""
+        with self._database.transaction():
+            self._update(entry, "unsettled = 1")
+            return self.still_wanted(entry)
 
     def complete(self, entry: Entry, usage_bytes: int) -> None:
         """The one commit that makes a file searchable."""
@@ -162,6 +172,10 @@ class Entries:
         rows = self._database.execute("SELECT file FROM entries WHERE store = ? AND unsettled", store_id)
         return [file_id for (file_id,) in rows]
 
+    def awaits_erasure(self, store_id: str) -> bool:
+        query = "SELECT 1 FROM entries WHERE store = ? AND unsettled AND +status != 'in_progress' LIMIT 1"
+        return bool(self._database.value(query, store_id))
+
     def settle(self, store_id: str, file_ids: Collection[str]) -> None:
         self._database.execute(
             "UPDATE entries SET unsettled = 0 WHERE +store = ? AND file IN (SELECT value FROM json_each(?))",
@@ -169,10 +183,10 @@ class Entries:
         )
 
     def _update(self, entry: Entry, changes: str, *values: object) -> None:
-        update = (
-            f"UPDATE entries SET {changes} WHERE position = ? AND revision = ? AND status = 'in_progress'"
-        )
-        self._database.execute(update, *values, entry.position, entry.revision)
+        """Not by position: a new entry may take that of one whose store was deleted."""
+        condition = "file = ? AND store = ? AND revision = ? AND +status = 'in_progress'"
+        update = f"UPDATE entries SET {changes} WHERE {condition}"
+        self._database.execute(update, *values, entry.file_id, entry.store_id, entry.revision)
 
     def _move(self, status: Status | Literal["removed"], condition: str, *values: str) -> set[str]:
         wipe = ", attributes = '{}'" if status == "removed" else ""

@@ -21,6 +21,7 @@ _FILES_PER_COMMIT = 256
 
 @dataclass(frozen=True)
 class SyncReport:
+    store_id: str
     paths: Mapping[str, Path]
     """Every file under the roots, by id."""
     queued: frozenset[str]
@@ -65,7 +66,7 @@ class Folders:
                     paths[file_id] = path
                     if is_queued:
                         queued.add(file_id)
-        return SyncReport(paths, frozenset(queued), len(gone), listing.problems)
+        return SyncReport(store_id, paths, frozenset(queued), len(gone), listing.problems)
 
     def _fingerprint(self, path: Path, status: os.stat_result, known: FileRecord | None) -> Fingerprint:
         if known and known.fingerprint and is_unchanged(known.fingerprint, status):

@@ -35,8 +35,8 @@ class Indexes:
     def open(self, store: StoreRecord, embedder: EmbedderSpec) -> Store:
         if embedder != EmbedderSpec(store.embedder, store.dimensions or embedder.dimensions):
             raise IncompatibleStoreError(
-                f"The store was built with the embedder {store.embedder}, and this server uses {embedder.name}. "
-                "Set rag.embedder back, or index the files into a new store."
+                f"The store was built with the embedder {store.embedder}, and this server uses "
+                f"{embedder.name}. Set rag.embedder back, or index the files into a new store."
             )
         if index := self._opened.get(store.id):
             return index
@@ -59,11 +59,12 @@ class Indexes:
         vectors: Sequence[Vector],
     ) -> None:
         with self._writing(entry.store_id) as store:
-            if store is None or (wanted := self._entries.still_wanted(entry)) is None:
+            if store is None or store.state == "deleted":
                 return
             index = self.open(store, embedder)
+            if (wanted := self._entries.unsettle(entry)) is None:
+                return
             url = file.path.as_uri() if file.fingerprint else ""
-            self._entries.unsettle(entry)
             index.put(StoredFile(file.id, file.name, url, wanted.options.attributes), chunks, vectors)
             text_bytes = sum(len(chunk.text.encode()) for chunk in chunks)
             self._entries.complete(entry, text_bytes + sum(vector.nbytes for vector in vectors))

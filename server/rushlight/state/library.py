@@ -62,7 +62,9 @@ class Library:
         self._indexes = Indexes(self.backends, self.stores, entries, home / "stores")
         self.removal = Removal(database, files, self.stores, entries, self._indexes)
         self._extractor = Extractor(
-            timeout_seconds=settings.rag.reader_timeout_seconds, max_unpacked_bytes=limits.unpacked_bytes
+            timeout_seconds=settings.rag.reader_timeout_seconds,
+            max_unpacked_bytes=limits.unpacked_bytes,
+            max_memory_bytes=settings.rag.reader_memory_bytes,
         )
         self.contents = Contents(files, entries, self._extractor)
         pacer = Pacer(busy, self._stopping)

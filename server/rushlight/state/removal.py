@@ -1,4 +1,4 @@
-"""Deletes files and stores: one commit withdraws them, and their text is then erased, now or when it can be."""
+"""Deletes files and stores: one commit withdraws them, and their text is erased now or when it can be."""
 
 import logging
 import time
@@ -54,16 +54,17 @@ class Removal:
         return store_ids
 
     def catch_up(self) -> None:
-        """Ends what has expired, and erases what a kill, another process or a store that was down has left."""
+        """Ends what has expired, and erases what a kill, another process or an outage has left."""
         if expired := self._files.expired_ids():
             self.withdraw_files(expired)
         for store in self._stores.due_to_expire():
             with self._database.transaction():
                 self._stores.set_state(store.id, "expired")
                 self._entries.remove_store(store.id)
-        for store in self._stores.due_for_erasure():
-            if self._retry_at.get(store.id, 0) <= time.monotonic():
-                self._erase_index(store.id)
+        now = time.monotonic()
+        due = [store.id for store in self._stores.due_for_erasure() if self._retry_at.get(store.id, 0) <= now]
+        if due or expired:
+            self._erase(due)
 
     def _erase(self, store_ids: Iterable[str]) -> None:
         for store_id in store_ids:

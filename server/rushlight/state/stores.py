@@ -62,7 +62,10 @@ class Stores:
 
     def get_or_create(self, reference: str) -> StoreRecord:
         with self._database.transaction():
-            return self.writable(reference) if self._matching(reference) else self.create(reference)
+            return self.writable(reference) if self.exists(reference) else self.create(reference)
+
+    def exists(self, reference: str) -> bool:
+        return bool(self._matching(reference))
 
     def set_attached(self, names: Collection[str]) -> None:
         """An attached store's id follows from its name, so that replicas agree on it."""
@@ -70,7 +73,8 @@ class Stores:
             self._database.execute("DELETE FROM stores WHERE backend = 'attached'")
             for name in names:
                 self._database.execute(
-                    "INSERT INTO stores VALUES (?1, ?2, NULL, '{}', 'attached', ?3, NULL, 'live', ?4, ?4, NULL)",
+                    """INSERT INTO stores
+                       VALUES (?1, ?2, NULL, '{}', 'attached', ?3, NULL, 'live', ?4, ?4, NULL)""",
                     *(f"vs_{hashlib.sha256(name.encode()).hexdigest()[:24]}", name, self._embedder),
                     int(self._clock()),
                 )
