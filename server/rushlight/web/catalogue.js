@@ -1,0 +1,51 @@
+// The dialog that lists the chat models on offer, each with its size, licence and fit.
+
+import { byId, el } from "./dom.js";
+import { bytes, dotted } from "./format.js";
+import { doesNotFit, fitBadge, isExperimental, licenceName } from "./plan.js";
+
+const SUGGESTED = "smollm2-360m";
+
+/** `references` are the models that the operator offers besides the presets. */
+export async function openCatalogue(api, references, onChoose) {
+  const [dialog, list] = [byId("catalogue"), byId("plans")];
+  list.replaceChildren(el("li", { class: "hint" }, "Looking…"));
+  dialog.showModal();
+
+  function choose(plan) {
+    dialog.close();
+    onChoose(plan.model);
+  }
+
+  // A reference's plan needs the hub, and one that fails must not hide the others.
+  const results = await Promise.allSettled([
+    ...references.map(async (model) => [await api.post("provision/plan", { model })]),
+    api.get("provision").then((presets) => presets.data),
+  ]);
+  const plans = new Map(results.flatMap((result) => result.value ?? []).map((plan) => [plan.model, plan]));
+  list.replaceChildren(
+    ...results.filter((result) => result.reason).map(({ reason }) => el("li", { class: "problem" }, reason.message)),
+    ...[...plans.values()].filter((plan) => plan.kind === "chat").map((plan) => card(plan, choose)),
+  );
+}
+
+function card(plan, choose) {
+  const suggested = plan.model === SUGGESTED && !plan.provisioned && !doesNotFit(plan.memory);
+  const action = plan.provisioned ? "Use" : "Get";
+  const facts = dotted(
+    plan.provisioned ? "Installed" : `${bytes(plan.download_bytes)} download`,
+    `${bytes(plan.memory.required_bytes)} memory`,
+    `Licence ${licenceName(plan.license)}`,
+  );
+  const summary = el(
+    "div",
+    {},
+    el("strong", {}, plan.model),
+    fitBadge(plan.memory),
+    suggested && el("span", { class: "badge accent" }, "A good first choice"),
+    isExperimental(plan) && el("span", { class: "badge caution" }, "Experimental"),
+    el("p", { class: "hint" }, facts),
+  );
+  const button = { class: suggested && "primary", "aria-label": `${action} ${plan.model}`, click: () => choose(plan) };
+  return el("li", { class: "row card" }, summary, el("button", button, action));
+}

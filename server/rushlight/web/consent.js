@@ -1,0 +1,52 @@
+// Shows a plan and asks. Only the dialog's own button is a yes.
+
+import { byId, definitions, el, link, say } from "./dom.js";
+import { bytes, counted, dotted } from "./format.js";
+import { doesNotFit, fitBadge, isExperimental, licenceName } from "./plan.js";
+
+const REASONS = {
+  chat: "It is installed once, and then works with no network.",
+  embedder: "Searching your documents takes a small model of its own. It works with no network once installed.",
+};
+
+export async function askConsent(plan) {
+  const dialog = byId("consent");
+  // One question at a time, so that a click never answers a plan other than the one in view.
+  while (dialog.dataset.asking) await closing(dialog);
+  dialog.dataset.asking = plan.model;
+  say(byId("consent-heading"), `Download ${plan.model}?`);
+  say(byId("consent-reason"), REASONS[plan.kind]);
+  byId("consent-terms").replaceChildren(...definitions(terms(plan)));
+  byId("consent-warnings").replaceChildren(...warnings(plan).map((text) => el("p", { class: "caveat" }, text)));
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => {
+    const answer = () => {
+      delete dialog.dataset.asking;
+      resolve(dialog.returnValue === "agree");
+    };
+    dialog.addEventListener("close", answer, { once: true });
+  });
+}
+
+const closing = (dialog) => new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
+
+function terms(plan) {
+  const { memory, source, license } = plan;
+  const resumed = plan.download_bytes < plan.total_bytes ? ` left of ${bytes(plan.total_bytes)}` : "";
+  const free = plan.free_disk_bytes != null && `${bytes(plan.free_disk_bytes)} free`;
+  const needs = memory && `${bytes(memory.required_bytes)} for ${counted(memory.context_tokens, "token")} `;
+  return [
+    ["Download", bytes(plan.download_bytes) + resumed],
+    ["From", source && dotted(source.repo, source.revision.slice(0, 7))],
+    ["Licence", link(license.url, licenceName(license))],
+    ["On disk", dotted(bytes(plan.installed_bytes), free)],
+    ["Memory", memory && [needs, fitBadge(memory)]],
+  ];
+}
+
+const warnings = (plan) =>
+  [
+    doesNotFit(plan.memory) && plan.memory.explanation,
+    isExperimental(plan) && `This model is ${plan.maturity}.`,
+  ].filter(Boolean);
