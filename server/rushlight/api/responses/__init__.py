@@ -1,0 +1,1 @@
+"""The Responses API: one more translation into a turn, and out of its events."""
