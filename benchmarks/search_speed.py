@@ -15,7 +15,10 @@ import numpy as np
 import psutil
 
 from benchmarks import retrieval_setup as setup
-from rushlight_rag import Chunk, EmbedderSpec, SqliteStore, StoredFile
+from rushlight_rag.chunk import Chunk
+from rushlight_rag.embed import EmbedderSpec
+from rushlight_rag.stores.base import StoredFile
+from rushlight_rag.stores.sqlite import SqliteStore
 from tests.support.server import Running
 
 _EMBEDDER = EmbedderSpec("all-minilm-l6-v2", 384)

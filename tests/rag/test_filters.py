@@ -4,7 +4,8 @@ from functools import reduce
 
 import pytest
 
-from rushlight_rag import InvalidFilterError, parse_filter
+from rushlight_rag.errors import InvalidFilterError
+from rushlight_rag.filters import parse_filter
 
 LEAF = {"type": "eq", "key": "year", "value": 2024}
 

@@ -5,7 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-import rushlight_rag as rag
+from rushlight_rag.chunk import Chunk
+from rushlight_rag.embed import EmbedderSpec
+from rushlight_rag.errors import IncompatibleStoreError
+from rushlight_rag.filters import parse_filter
+from rushlight_rag.hybrid import embed_chunk, search
+from rushlight_rag.stores.base import StoredFile
 from tests.support.stores import bytes_on_disk, put_texts
 
 
@@ -22,25 +27,23 @@ def store(backend, embedder):
 @pytest.fixture
 def find(store, embedder):
     def file_ids(query, where=None, **options):
-        condition = where and rag.parse_filter(where)
-        return [p.file_id for p in rag.search([store], embedder, query, filter=condition, **options)]
+        condition = where and parse_filter(where)
+        return [p.file_id for p in search([store], embedder, query, filter=condition, **options)]
 
     return file_ids
 
 
 def test_a_passage_comes_back_whole_after_a_restart(backend, store, embedder):
-    chunk = rag.Chunk("The pump has a two-year warranty.", "Terms > Warranty", 2, 7)
-    file = rag.StoredFile(
-        "file-1", "pump.pdf", "file:///pump.pdf", {"year": 2024, "draft": False, "by": "ACME"}
-    )
-    store.put(file, [chunk], [rag.embed_chunk(embedder, chunk)])
+    chunk = Chunk("The pump has a two-year warranty.", "Terms > Warranty", 2, 7)
+    file = StoredFile("file-1", "pump.pdf", "file:///pump.pdf", {"year": 2024, "draft": False, "by": "ACME"})
+    store.put(file, [chunk], [embed_chunk(embedder, chunk)])
     backend.restart()
 
-    (found,) = rag.search([backend.open(embedder.spec)], embedder, "pump warranty")
+    (found,) = search([backend.open(embedder.spec)], embedder, "pump warranty")
 
     assert (found.text, found.heading, found.page, found.position) == (chunk.text, chunk.heading, 2, 7)
-    assert rag.StoredFile(found.file_id, found.title, found.url, found.attributes) == file
-    expected = rag.embed_chunk(embedder, chunk) @ embedder.embed("pump warranty")
+    assert StoredFile(found.file_id, found.title, found.url, found.attributes) == file
+    expected = embed_chunk(embedder, chunk) @ embedder.embed("pump warranty")
     assert found.similarity == pytest.approx(expected, abs=1e-5)
     assert 0 < found.score <= 1
 
@@ -129,14 +132,14 @@ def test_attributes_are_replaced(store, embedder, find):
 
     assert find("one", compare("eq", "team", "red")) == find("one", compare("gt", "year", 0)) == []
     assert find("one", compare("eq", "team", "blue")) == ["a", "a"]
-    assert rag.search([store], embedder, "one")[0].attributes == {"team": "blue"}
+    assert search([store], embedder, "one")[0].attributes == {"team": "blue"}
 
 
 def test_putting_again_replaces(backend, store, embedder):
     put_texts(store, embedder, "a", "Zanzibar one", "Zanzibar two", "Zanzibar three")
     put_texts(store, embedder, "a", "new")
 
-    assert [p.text for p in rag.search([store], embedder, "Zanzibar")] == ["new"]
+    assert [p.text for p in search([store], embedder, "Zanzibar")] == ["new"]
     assert b"Zanzibar" not in bytes_on_disk(backend.folder)
 
 
@@ -162,9 +165,9 @@ def test_a_write_that_dies_midway_is_never_found_and_can_be_removed(backend, sto
         def __getattr__(self, name):
             raise Interrupted
 
-    chunks = [*(rag.Chunk(f"Zanzibar {i}", "", None, i) for i in range(70)), Fatal()]
+    chunks = [*(Chunk(f"Zanzibar {i}", "", None, i) for i in range(70)), Fatal()]
     with pytest.raises(Interrupted):
-        store.put(rag.StoredFile("half", "half.txt"), chunks, [embedder.embed("Zanzibar")] * len(chunks))
+        store.put(StoredFile("half", "half.txt"), chunks, [embedder.embed("Zanzibar")] * len(chunks))
 
     assert find("Zanzibar") == []
     store.remove(store.file_ids())
@@ -181,9 +184,9 @@ def test_searches_during_writes_see_whole_files(store, embedder, find):
     assert len(find("pump", limit=50)) == 50
 
 
-@pytest.mark.parametrize("other", [rag.EmbedderSpec("another", 384), rag.EmbedderSpec("words", 768)])
+@pytest.mark.parametrize("other", [EmbedderSpec("another", 384), EmbedderSpec("words", 768)])
 def test_another_embedder_is_refused(backend, store, other):
-    with pytest.raises(rag.IncompatibleStoreError, match="built with words"):
+    with pytest.raises(IncompatibleStoreError, match="built with words"):
         backend.open(other)
 
 
@@ -206,7 +209,7 @@ def test_several_stores_are_searched_as_one(backend, store, embedder):
     for each in (store, other):
         put_texts(each, embedder, "both", "Unrelated.")
 
-    found = rag.search([store, other], embedder, "pump warranty")
+    found = search([store, other], embedder, "pump warranty")
 
     assert [p.file_id for p in found] == ["strong", "weak", "both"]
 
@@ -225,6 +228,6 @@ def test_the_stores_rank_alike(sqlite, qdrant, embedder):
             put_texts(store, embedder, str(file), *texts)
 
     for query in (text(4) for _ in range(10)):
-        first, second = (rag.search([store], embedder, query) for store in stores)
+        first, second = (search([store], embedder, query) for store in stores)
         assert [p.text for p in first] == [p.text for p in second]
         assert [p.score for p in first] == pytest.approx([p.score for p in second], abs=1e-3)

@@ -7,10 +7,18 @@ import apsw
 import pytest
 from qdrant_client import models
 
-import rushlight_rag as rag
+from rushlight_rag import StoreError
+from rushlight_rag.errors import IncompatibleStoreError, ReadOnlyStoreError
+from rushlight_rag.filters import parse_filter
+from rushlight_rag.hybrid import search
+from rushlight_rag.stores.mapping import PayloadMapping
+from rushlight_rag.stores.qdrant import QdrantStore
+from rushlight_rag.stores.qdrant_attached import AttachedQdrantStore
+from rushlight_rag.stores.qdrant_connection import QdrantConnection
+from rushlight_rag.stores.sqlite import SqliteStore
 from tests.support.stores import put_texts
 
-LANGCHAIN_LAYOUT = rag.PayloadMapping(
+LANGCHAIN_LAYOUT = PayloadMapping(
     text="page_content", title="metadata.source", page="metadata.page", attributes="metadata"
 )
 
@@ -27,7 +35,7 @@ def dense(size=384, distance="Cosine"):
 
 
 def attach(qdrant, embedder, mapping=None):
-    return rag.AttachedQdrantStore(qdrant.connection, qdrant.collection(), embedder.spec, mapping)
+    return AttachedQdrantStore(qdrant.connection, qdrant.collection(), embedder.spec, mapping)
 
 
 @pytest.fixture
@@ -48,17 +56,17 @@ def foreign(qdrant, embedder):
 def test_a_foreign_collection_is_read_through_its_mapping(foreign, embedder):
     store = attach(foreign, embedder, LANGCHAIN_LAYOUT)
 
-    best = rag.search([store], embedder, "automobile")[0]
+    best = search([store], embedder, "automobile")[0]
 
     assert (best.text, best.title, best.page, best.file_id) == ("A red car.", "cars.pdf", 3, "0")
     assert best.attributes == {"source": "cars.pdf", "page": 3}
     for operator, key, value in [("gt", "page", 3), ("eq", "page", 9), ("nin", "source", ["cars.pdf"])]:
-        condition = rag.parse_filter({"type": operator, "key": key, "value": value})
-        assert [p.title for p in rag.search([store], embedder, "car", filter=condition)] == ["pumps.pdf"]
+        condition = parse_filter({"type": operator, "key": key, "value": value})
+        assert [p.title for p in search([store], embedder, "car", filter=condition)] == ["pumps.pdf"]
 
 
 def test_a_wrong_mapping_names_the_fields_that_exist(foreign, embedder):
-    with pytest.raises(rag.IncompatibleStoreError, match="page_content"):
+    with pytest.raises(IncompatibleStoreError, match="page_content"):
         attach(foreign, embedder)
 
 
@@ -69,12 +77,12 @@ def test_an_attached_collection_is_never_changed(foreign, embedder):
         lambda: store.remove(["0"]),
         lambda: store.set_attributes("0", {}),
     ):
-        with pytest.raises(rag.ReadOnlyStoreError):
+        with pytest.raises(ReadOnlyStoreError):
             write()
-    with pytest.raises(rag.IncompatibleStoreError, match="Attach it"):
+    with pytest.raises(IncompatibleStoreError, match="Attach it"):
         foreign.open(embedder.spec)
     store.destroy()
-    assert len(rag.search([attach(foreign, embedder, LANGCHAIN_LAYOUT)], embedder, "car")) == 2
+    assert len(search([attach(foreign, embedder, LANGCHAIN_LAYOUT)], embedder, "car")) == 2
 
 
 def test_a_replica_follows_the_writer_with_the_same_hybrid_search(qdrant, embedder):
@@ -82,11 +90,11 @@ def test_a_replica_follows_the_writer_with_the_same_hybrid_search(qdrant, embedd
     replica = attach(qdrant, embedder)
     put_texts(writer, embedder, "car", "A red car.", year=2023)
     put_texts(writer, embedder, "pumps", "Pumping stations.", year=2024)
-    recent = rag.parse_filter({"type": "gte", "key": "year", "value": 2023})
+    recent = parse_filter({"type": "gte", "key": "year", "value": 2023})
 
-    found = rag.search([replica], embedder, "pumped", filter=recent)
+    found = search([replica], embedder, "pumped", filter=recent)
 
-    assert found == rag.search([writer], embedder, "pumped")
+    assert found == search([writer], embedder, "pumped")
     assert found[0].file_id == "pumps"
 
 
@@ -101,12 +109,12 @@ def test_a_replica_follows_the_writer_with_the_same_hybrid_search(qdrant, embedd
 )
 def test_a_collection_that_cannot_be_searched_is_refused(qdrant, embedder, vectors, sparse, cause):
     create(qdrant, vectors, sparse)
-    with pytest.raises(rag.IncompatibleStoreError, match=cause):
+    with pytest.raises(IncompatibleStoreError, match=cause):
         attach(qdrant, embedder)
 
 
 def test_attaching_creates_nothing(qdrant, embedder):
-    with pytest.raises(rag.IncompatibleStoreError, match="no collection"):
+    with pytest.raises(IncompatibleStoreError, match="no collection"):
         attach(qdrant, embedder)
 
 
@@ -115,21 +123,21 @@ def test_a_qdrant_server_that_is_down_is_a_store_error(embedder):
         unanswered.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{unanswered.getsockname()[1]}"
         with (
-            closing(rag.QdrantConnection(url=url, timeout_seconds=2)) as connection,
-            pytest.raises(rag.StoreError, match="running and reachable"),
+            closing(QdrantConnection(url=url, timeout_seconds=2)) as connection,
+            pytest.raises(StoreError, match="running and reachable"),
         ):
-            rag.QdrantStore(connection, "docs", embedder.spec)
+            QdrantStore(connection, "docs", embedder.spec)
 
 
 def test_a_newer_sqlite_format_is_refused(sqlite, embedder):
     sqlite.open(embedder.spec).close()
     with closing(apsw.Connection(str(sqlite.folder / "store.sqlite"))) as db:
         db.pragma("user_version", 2)
-    with pytest.raises(rag.IncompatibleStoreError, match="format 2"):
+    with pytest.raises(IncompatibleStoreError, match="format 2"):
         sqlite.open(embedder.spec)
 
 
 def test_a_damaged_sqlite_file_is_a_store_error(tmp_path, embedder):
     (tmp_path / "store.sqlite").write_text("Not a database. " * 100)
-    with pytest.raises(rag.StoreError, match="not a database"):
-        rag.SqliteStore(tmp_path / "store.sqlite", embedder.spec)
+    with pytest.raises(StoreError, match="not a database"):
+        SqliteStore(tmp_path / "store.sqlite", embedder.spec)

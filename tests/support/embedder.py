@@ -5,7 +5,8 @@ import zlib
 
 import numpy as np
 
-from rushlight_rag import EmbedderSpec, InputTooLongError
+from rushlight_rag import InputTooLongError
+from rushlight_rag.embed import EmbedderSpec
 
 
 class WordEmbedder:

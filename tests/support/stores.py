@@ -5,7 +5,12 @@ import uuid
 
 import pytest
 
-import rushlight_rag as rag
+from rushlight_rag.chunk import Chunk
+from rushlight_rag.hybrid import embed_chunk
+from rushlight_rag.stores.base import StoredFile
+from rushlight_rag.stores.qdrant import QdrantStore
+from rushlight_rag.stores.qdrant_connection import QdrantConnection
+from rushlight_rag.stores.sqlite import SqliteStore
 
 QDRANT_URL_VARIABLE = "TEST_QDRANT_URL"
 QDRANT_KEY_VARIABLE = "TEST_QDRANT_API_KEY"
@@ -17,7 +22,7 @@ class SqliteBackend:
         self._opened = []
 
     def open(self, spec, name="store"):
-        self._opened.append(rag.SqliteStore(self.folder / f"{name}.sqlite", spec))
+        self._opened.append(SqliteStore(self.folder / f"{name}.sqlite", spec))
         return self._opened[-1]
 
     def restart(self):
@@ -40,7 +45,7 @@ class QdrantBackend:
         return self._prefix + name
 
     def open(self, spec, name="store"):
-        return rag.QdrantStore(self.connection, self.collection(name), spec)
+        return QdrantStore(self.connection, self.collection(name), spec)
 
     def restart(self):
         self.connection.close()
@@ -55,14 +60,14 @@ class QdrantBackend:
 
     def _connect(self):
         if url := os.environ.get(QDRANT_URL_VARIABLE):
-            return rag.QdrantConnection(url=url, api_key=os.environ.get(QDRANT_KEY_VARIABLE))
-        return rag.QdrantConnection(path=self.folder)
+            return QdrantConnection(url=url, api_key=os.environ.get(QDRANT_KEY_VARIABLE))
+        return QdrantConnection(path=self.folder)
 
 
 def put_texts(store, embedder, file_id, *texts, **attributes):
-    chunks = [rag.Chunk(text, "", None, position) for position, text in enumerate(texts)]
-    vectors = [rag.embed_chunk(embedder, chunk) for chunk in chunks]
-    store.put(rag.StoredFile(file_id, "notes.txt", attributes=attributes), chunks, vectors)
+    chunks = [Chunk(text, "", None, position) for position, text in enumerate(texts)]
+    vectors = [embed_chunk(embedder, chunk) for chunk in chunks]
+    store.put(StoredFile(file_id, "notes.txt", attributes=attributes), chunks, vectors)
 
 
 def bytes_on_disk(folder):

@@ -15,7 +15,7 @@ from rushlight.api.options import Positive, check_count, invalid, unsupported
 from rushlight.api.streams import DeferredResponse
 from rushlight.errors import RushlightError
 from rushlight.settings import Settings
-from rushlight_rag import Embedder
+from rushlight_rag.embed import Embedder
 
 # The tokenizer reads no word longer than this, so a longer text is refused before it is tokenised.
 _MOST_CHARACTERS_PER_TOKEN = 100

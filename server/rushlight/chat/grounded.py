@@ -15,7 +15,8 @@ from rushlight.chat.grounded_turn import Documents, fixed_reply, make_grounder, 
 from rushlight.chat.turn import Grounding, Turn
 from rushlight.errors import RushlightError
 from rushlight.settings import RagSettings
-from rushlight_rag import Grounder, InputTooLongError, Prepared, StoreError, estimate_tokens
+from rushlight_rag import Grounder, InputTooLongError, Prepared, StoreError
+from rushlight_rag.grounding.grounder import estimate_tokens
 
 _COUNTS = ("asks", "grounded", "failures", "extractive_answers", "citations_attached", "citations_unresolved")
 _LAST = ("last_count", "last_time_ms", "last_context_tokens", "last_grounded")

@@ -10,7 +10,9 @@ from rushlight.chat.stops import StopMatcher
 from rushlight.chat.turn import Grounding, Message, Turn
 from rushlight.errors import RushlightError
 from rushlight.settings import RagSettings
-from rushlight_rag import Filter, Grounder, InvalidFilterError, Passage, StoreError, parse_filter
+from rushlight_rag import Grounder, Passage, StoreError
+from rushlight_rag.errors import InvalidFilterError
+from rushlight_rag.filters import Filter, parse_filter
 
 
 class Documents(Protocol):
