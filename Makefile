@@ -1,16 +1,19 @@
 # Needs Python 3.11 or newer, and make. Everything is installed into .venv.
 PYTHON ?= python3
 VENV ?= .venv
+CLIENTS ?= .venv-clients
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: help run install lint test
+.PHONY: help run install lint test test-system test-clients
 
 help:
 	@echo 'make run MODEL=smollm2-360m   set up, show the plan, ask, and serve'
 	@echo '    YES=1 consents without a terminal; DOCS=folder answers from it; ARGS=... goes to `rushlight serve`'
 	@echo 'make install                  only set up: the command is then $(BIN)/rushlight'
 	@echo 'make test                     lint and test; downloads two small models the first time'
+	@echo 'make test-system              the page, the wheel and deploy/; needs Chromium and nginx'
+	@echo 'make test-clients             real OpenAI clients against a real model; needs Node.js'
 
 run: install
 	@exec $(BIN)/rushlight serve $(if $(MODEL),"$$MODEL") $(if $(DOCS),--docs "$$DOCS") $(if $(filter 1 yes true,$(YES)),--yes) $(ARGS)
@@ -24,7 +27,19 @@ lint: $(VENV)/installed-dev
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile -m 'not system' $(ARGS)
+
+test-system: $(VENV)/installed-dev
+	$(BIN)/pytest -n 2 --dist loadfile -m system $(ARGS)
+
+test-clients: install $(CLIENTS)/installed
+	RUSHLIGHT_COMMAND=$(abspath $(BIN))/rushlight $(CLIENTS)/bin/pytest tests/clients $(ARGS)
+
+$(CLIENTS)/installed: tests/clients/requirements.txt tests/clients/package.json
+	$(PYTHON) -m venv $(CLIENTS)
+	$(CLIENTS)/bin/python -m pip install --quiet --disable-pip-version-check -r tests/clients/requirements.txt
+	cd tests/clients && npm install --no-package-lock --no-audit --no-fund
+	@touch $@
 
 $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed. Name one with PYTHON=...")'

@@ -9,17 +9,22 @@ from importlib.metadata import version
 from fastapi import Depends, FastAPI
 
 from rushlight.api.chat import chat_router
+from rushlight.api.completions import completions_router
 from rushlight.api.device import device_router
 from rushlight.api.diagnostics import Diagnostics, diagnostics_router
 from rushlight.api.embeddings import embeddings_router
 from rushlight.api.errors import install_error_handlers
+from rushlight.api.files import files_router
 from rushlight.api.guards import install_guards
 from rushlight.api.health import health_router
 from rushlight.api.metrics import metrics_router
 from rushlight.api.models import model_control_router, model_list_router
+from rushlight.api.page import page_router
 from rushlight.api.provision import provision_router
 from rushlight.api.request_ids import RequestIds
+from rushlight.api.responses.routes import responses_router
 from rushlight.api.tokenize import tokenize_router
+from rushlight.api.vector_stores import vector_stores_router
 from rushlight.chat.backend import Backend
 from rushlight.chat.grounded import GroundedBackend
 from rushlight.chat.local import LocalBackend
@@ -29,13 +34,13 @@ from rushlight.chat.observed_tally import Tally
 from rushlight.chat.upstream import UpstreamBackend
 from rushlight.device.device import Device
 from rushlight.device.downloads import build_provisioner
-from rushlight.device.home import make_private
 from rushlight.device.planner import BudgetOverride, MemoryPlanner
 from rushlight.engine.engine import Engine
 from rushlight.engine.process import Launcher, WorkerProcess
 from rushlight.engine.steward import Steward
 from rushlight.settings import Settings
 from rushlight.state.library import Library, provisioned_embedder
+from rushlight.state.responses import StoredResponses
 from rushlight_provisioning import Jobs
 
 
@@ -49,7 +54,6 @@ class Parts:
         budget_override: BudgetOverride | None = None,
         launch_worker: Launcher | None = None,
     ) -> None:
-        make_private(settings.home)
         self.settings = settings
         self.device = Device(settings.device)
         self.planner = MemoryPlanner(settings, self.device, budget_override)
@@ -62,7 +66,10 @@ class Parts:
         self.local = LocalBackend(settings, self.models, self.engine, lambda: self.device.signals().thermal)
         self.upstream = UpstreamBackend(settings) if settings.upstream.url else None
         load_embedder = provisioned_embedder(self.provisioner, settings.rag.embedder)
-        self.library = Library(settings, load_embedder, busy=lambda: self.engine.busy)
+        self.library = Library(
+            settings, load_embedder, busy=lambda: self.engine.busy or self.device.is_strained()
+        )
+        self.responses = StoredResponses(settings.home, settings.responses)
         grounded, tally = GroundedBackend(self.upstream or self.local, self.library, settings.rag), Tally()
         self.backend: Backend = ObservedBackend(grounded, tally)
         self.diagnostics = Diagnostics(
@@ -88,11 +95,13 @@ class Parts:
     async def running(self) -> AsyncIterator[None]:
         try:
             await asyncio.to_thread(self.library.start)
+            self.responses.start()
             yield
         finally:
             await self.end_turns()
             await self.steward.close()
             await asyncio.to_thread(self.library.close)
+            await asyncio.to_thread(self.responses.close)
 
 
 def create_app(settings: Settings, *, budget_override: BudgetOverride | None = None) -> FastAPI:
@@ -119,6 +128,8 @@ def build_app(parts: Parts) -> FastAPI:
 
     also_under_a_store = [
         chat_router(parts.backend, settings),
+        completions_router(parts.backend, settings),
+        responses_router(parts.backend, parts.responses, settings),
         embeddings_router(parts.library.embedder, settings),
         model_list_router(parts.models, parts.engine, parts.upstream),
     ]
@@ -129,12 +140,15 @@ def build_app(parts: Parts) -> FastAPI:
         model_control_router(parts.models, parts.provisioner, parts.engine, parts.local),
         tokenize_router(parts.models, settings),
         provision_router(parts.provisioner, parts.jobs, parts.engine.budget_for, settings),
+        files_router(parts.library, settings),
+        vector_stores_router(parts.library),
         device_router(parts.device, parts.steward),
         diagnostics_router(parts.diagnostics),
     ]:
         app.include_router(router, prefix="/v1")
     app.include_router(health_router(parts.engine, has_upstream=parts.upstream is not None))
     app.include_router(metrics_router(parts.diagnostics))
+    app.include_router(page_router())
     return app
 
 

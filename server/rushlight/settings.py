@@ -107,6 +107,8 @@ class LimitSettings(Section):
     """Stop strings in one request."""
     choices: Count = 8
     """The largest `n`."""
+    prompts: Count = 128
+    """Prompts in one completions request."""
     slow_reader_seconds: Seconds = 20
     """A client that stops reading its stream is dropped after this long."""
 

@@ -6,6 +6,8 @@ from typing import Any
 
 from rushlight.chat.events import Finish, Searched, TokenLogprob, Usage
 
+_SOURCE_FIELDS = ("number", "file_id", "title", "url", "page", "score", "text")
+
 
 def turn_usage(finishes: Sequence[Finish]) -> Usage:
     """A turn's choices share one prompt, which is counted once."""
@@ -38,7 +40,10 @@ def rushlight_object(finish: Finish, searched: Searched | None, ignored: Sequenc
         report |= {
             "grounded": searched.grounded,
             "files_pending": searched.files_pending,
-            "sources": [without_nulls(asdict(source)) for source in searched.sources],
+            "sources": [
+                without_nulls({name: getattr(source, name) for name in _SOURCE_FIELDS})
+                for source in searched.sources
+            ],
         }
         if searched.failure:
             report["retrieval_error"] = searched.failure

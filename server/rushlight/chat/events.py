@@ -1,7 +1,8 @@
 """What a turn produces. Choices come one after another, and each ends with exactly one `Finish`."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from rushlight.chat.turn import ToolCall
 
@@ -46,6 +47,8 @@ class Source:
     page: int | None
     score: float
     text: str
+    filename: str = ""
+    attributes: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)

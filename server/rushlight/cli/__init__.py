@@ -6,6 +6,7 @@ import typer
 
 from rushlight.cli.chat import chat
 from rushlight.cli.doctor import doctor
+from rushlight.cli.ingest import ingest
 from rushlight.cli.models import models
 from rushlight.cli.pull import pull
 from rushlight.cli.rm import rm
@@ -20,7 +21,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (serve, models, pull, rm, chat, doctor):
+for command in (serve, models, pull, rm, ingest, chat, doctor):
     app.command()(command)
 
 

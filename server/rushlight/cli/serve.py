@@ -8,11 +8,11 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import psutil
 import typer
 
 from rushlight.cli.logs import configure_logging
 from rushlight.cli.options import Config, Yes
+from rushlight.cli.parent import stop_with_parent
 from rushlight.cli.running import Address, address_of, announced
 from rushlight.configuration import load_settings
 from rushlight.engine.runtime import check_runtime
@@ -49,7 +49,6 @@ def serve(
     config: Config = None,
 ) -> None:
     """Serve the OpenAI API, by default on http://127.0.0.1:8642/v1. Asks before any download."""
-    parent = psutil.Process(os.getppid())
     settings = load_settings(
         config,
         host=host,
@@ -60,6 +59,8 @@ def serve(
         engine={"context": context, "threads": threads},
     )
     configure_logging(settings)
+    if settings.exit_with_parent:
+        stop_with_parent()
     if model:
         model = settings.aliases.get(model, model)
         settings = _offering(model, settings)
@@ -86,7 +87,7 @@ def serve(
             logger.info("Try it at %s", address.unix_socket or address.url)
             print(_ready_line(address, show_key=generate_key), flush=True)
 
-        server = Server(app, once_listening, parts.end_turns, parent if settings.exit_with_parent else None)
+        server = Server(app, once_listening, parts.end_turns)
         with announced(settings, address):
             server.run([listener])
     if server.failure:

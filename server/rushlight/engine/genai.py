@@ -34,6 +34,9 @@ class GenaiForward:
 
     def append(self, tokens: Sequence[int], rows: int) -> Logits:
         generator = self._live_generator()
+        if rows > 1 and len(tokens) > _TAIL_ROWS:  # A longer pass computes its last position's logits alone.
+            generator.append_tokens(np.array(tokens[:-rows], dtype=np.int32))
+            tokens = tokens[-rows:]
         generator.append_tokens(np.array(tokens, dtype=np.int32))
         logits: Logits = generator.get_output(_TAIL_OUTPUT) if rows > 1 else generator.get_logits()
         return logits.reshape(-1, self.vocab_size)[-rows:]
