@@ -74,6 +74,8 @@ class Diagnostics:
             "memory_reading": lambda: memory().kind,
             "home": lambda: str(self.settings.home),
             "installed_models": lambda: [model.facts.id for model in self.provisioner.installed()],
+            "references": lambda: list(self.settings.provisioning.references),
+            "embedder": lambda: self.settings.rag.embedder,
             "upstream_host": lambda: self.settings.upstream.url and self.settings.upstream.url.host,
         }
 
