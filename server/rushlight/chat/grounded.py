@@ -149,6 +149,16 @@ def _room_for_sources(error: RushlightError, prepared: Prepared) -> int | None:
 
 def _sources(prepared: Prepared) -> tuple[Source, ...]:
     return tuple(
-        Source(s.number, s.passage.file_id, s.title, s.url, s.passage.page, s.passage.score, s.text)
-        for s in prepared.sources
+        Source(
+            source.number,
+            source.passage.file_id,
+            source.title,
+            source.url,
+            source.passage.page,
+            source.passage.score,
+            source.text,
+            filename=source.passage.title,
+            attributes=source.passage.attributes,
+        )
+        for source in prepared.sources
     )
