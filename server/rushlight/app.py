@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 from importlib.metadata import version
+from typing import TYPE_CHECKING
 
 from fastapi import Depends, FastAPI
 
@@ -31,7 +32,6 @@ from rushlight.chat.local import LocalBackend
 from rushlight.chat.models import ChatModels
 from rushlight.chat.observed import ObservedBackend
 from rushlight.chat.observed_tally import Tally
-from rushlight.chat.upstream import UpstreamBackend
 from rushlight.device.device import Device
 from rushlight.device.downloads import build_provisioner
 from rushlight.device.planner import BudgetOverride, MemoryPlanner
@@ -42,6 +42,9 @@ from rushlight.settings import Settings
 from rushlight.state.library import Library, provisioned_embedder
 from rushlight.state.responses import StoredResponses
 from rushlight_provisioning import Jobs
+
+if TYPE_CHECKING:
+    from rushlight.chat.upstream import UpstreamBackend
 
 
 class Parts:
@@ -64,7 +67,7 @@ class Parts:
         self.engine = Engine(settings.engine, self.planner, launch_worker or launch)
         self.steward = Steward(settings.device, self.device, self.planner, self.engine)
         self.local = LocalBackend(settings, self.models, self.engine, lambda: self.device.signals().thermal)
-        self.upstream = UpstreamBackend(settings) if settings.upstream.url else None
+        self.upstream = _upstream(settings) if settings.upstream.url else None
         load_embedder = provisioned_embedder(self.provisioner, settings.rag.embedder)
         self.library = Library(
             settings, load_embedder, busy=lambda: self.engine.busy or self.device.is_strained()
@@ -102,6 +105,12 @@ class Parts:
             await self.steward.close()
             await asyncio.to_thread(self.library.close)
             await asyncio.to_thread(self.responses.close)
+
+
+def _upstream(settings: Settings) -> "UpstreamBackend":
+    from rushlight.chat.upstream import UpstreamBackend  # httpx is a fifth of the start-up time.
+
+    return UpstreamBackend(settings)
 
 
 def create_app(settings: Settings, *, budget_override: BudgetOverride | None = None) -> FastAPI:

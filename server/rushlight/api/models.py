@@ -2,17 +2,19 @@
 
 import asyncio
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fastapi import APIRouter
 
 from rushlight.api.body import Wire, json_router
 from rushlight.chat.local import LocalBackend
 from rushlight.chat.models import ChatModels
-from rushlight.chat.upstream import UpstreamBackend
 from rushlight.engine.engine import Engine
 from rushlight.errors import RushlightError
 from rushlight_provisioning import InstalledModel, Provisioner
+
+if TYPE_CHECKING:
+    from rushlight.chat.upstream import UpstreamBackend
 
 
 class LoadRequest(Wire):
@@ -23,7 +25,7 @@ class UnloadRequest(Wire):
     model: str | None = None
 
 
-def model_list_router(models: ChatModels, engine: Engine, upstream: UpstreamBackend | None) -> APIRouter:
+def model_list_router(models: ChatModels, engine: Engine, upstream: "UpstreamBackend | None") -> APIRouter:
     """The routes that read, which also answer under a store's base URL."""
     router = json_router()
 

@@ -1,5 +1,6 @@
 """`rushlight serve`"""
 
+import gc
 import json
 import logging
 import os
@@ -65,11 +66,14 @@ def serve(
         model = settings.aliases.get(model, model)
         settings = _offering(model, settings)
 
+    gc.disable()  # Start-up makes many lasting objects and little garbage.
     from rushlight.app import Parts, build_app
     from rushlight.cli.listening import Server, listening_socket
 
     parts = Parts(settings)
     app = build_app(parts)
+    gc.freeze()
+    gc.enable()
     # Bound first, so that nobody waits for a download only to hear that the port is taken.
     with listening_socket(settings) as listener:
         to_load = _prepare(parts, model, docs, yes=yes)
@@ -103,7 +107,6 @@ def _offering(model: str, settings: Settings) -> Settings:
 
 def _prepare(parts: "Parts", model: str | None, docs: Path | None, *, yes: bool) -> str | None:
     """Provisions what there is consent for, and returns the model to load, if there is one."""
-    from rushlight.cli.consent import provision_with_consent
     from rushlight.state.walk import resolve_roots
 
     settings, provisioner = parts.settings, parts.provisioner
@@ -112,10 +115,16 @@ def _prepare(parts: "Parts", model: str | None, docs: Path | None, *, yes: bool)
     if docs:
         resolve_roots([docs])
         wanted.append(settings.rag.embedder)
-    will_load = local_model and provisioner.plan(local_model).provisioned
+    missing = [name for name in wanted if not provisioner.plan(name).provisioned]
+    will_load = local_model and local_model not in missing
     if not will_load and not parts.upstream:  # Loading would make the same check.
         check_runtime(settings.engine.provider)
-    if provision_with_consent(wanted, provisioner, parts.planner, yes=yes, out=sys.stderr):
+    if not missing:
+        return local_model
+
+    from rushlight.cli.consent import provision_with_consent
+
+    if provision_with_consent(missing, provisioner, parts.planner, yes=yes, out=sys.stderr):
         return local_model
     logger.warning(
         "Nothing was downloaded: there is no terminal to ask at. "
