@@ -1,4 +1,4 @@
-# Needs Python 3.11 or newer, and make. Everything is installed into .venv.
+# Needs Python 3.11 to 3.14, and make. Everything is installed into .venv.
 PYTHON ?= python3
 VENV ?= .venv
 CLIENTS ?= .venv-clients
@@ -42,7 +42,7 @@ $(CLIENTS)/installed: tests/clients/requirements.txt tests/clients/package.json
 	@touch $@
 
 $(VENV)/pyvenv.cfg:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed. Name one with PYTHON=...")'
+	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit("onnxruntime needs Python 3.11 to 3.14. Name one with PYTHON=...")'
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/installed: $(VENV)/pyvenv.cfg pyproject.toml constraints.txt
