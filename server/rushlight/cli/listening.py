@@ -1,4 +1,4 @@
-"""Opens the server's socket and runs uvicorn on it, until a signal or the parent's end."""
+"""Opens the server's socket and runs uvicorn on it, until a signal stops it."""
 
 import asyncio
 import contextlib
@@ -10,7 +10,6 @@ from collections.abc import Awaitable, Callable, Iterator
 from pathlib import Path
 from types import FrameType
 
-import psutil
 import uvicorn
 from fastapi import FastAPI
 
@@ -18,7 +17,6 @@ from rushlight.errors import RushlightError
 from rushlight.settings import Settings
 
 _DRAIN_SECONDS = 4
-_PARENT_POLL_SECONDS = 0.5
 # Longer than clients and proxies keep theirs, so that we never close one just as it is used again.
 _KEEP_ALIVE_SECONDS = 75
 
@@ -78,7 +76,6 @@ class Server(uvicorn.Server):
         app: FastAPI,
         once_listening: Callable[[], Awaitable[None]],
         before_draining: Callable[[], Awaitable[None]],
-        parent: psutil.Process | None = None,
     ) -> None:
         super().__init__(
             uvicorn.Config(
@@ -95,7 +92,6 @@ class Server(uvicorn.Server):
         )
         self._once_listening = once_listening
         self._before_draining = before_draining
-        self._parent = parent
         self._stopping = asyncio.Event()
         self._loop: asyncio.AbstractEventLoop | None = None
         self.failure: Exception | None = None
@@ -114,12 +110,11 @@ class Server(uvicorn.Server):
     async def main_loop(self) -> None:
         # uvicorn's own loop wakes ten times a second.
         self._loop = asyncio.get_running_loop()
-        tasks = [asyncio.create_task(self._start()), asyncio.create_task(self._watch_parent())]
+        start = asyncio.create_task(self._start())
         if not self.should_exit:
             await self._stopping.wait()
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait(tasks)
+        start.cancel()
+        await asyncio.wait([start])
         await self._before_draining()
 
     async def _start(self) -> None:
@@ -128,11 +123,3 @@ class Server(uvicorn.Server):
         except Exception as error:
             self.failure = error
             self.stop()
-
-    async def _watch_parent(self) -> None:
-        if not self._parent:
-            return
-        # POSIX gives an orphan a new parent; Windows keeps the old one's id.
-        while os.getppid() == self._parent.pid and self._parent.is_running():  # noqa: ASYNC110
-            await asyncio.sleep(_PARENT_POLL_SECONDS)
-        self.stop()
