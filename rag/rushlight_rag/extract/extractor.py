@@ -123,7 +123,10 @@ class _Child:
 
     def resident_bytes(self) -> int:
         try:
-            return psutil.Process(self.process.pid).memory_info().rss
+            process = psutil.Process(self.process.pid)
+            # On Windows, a virtual environment's Python is a launcher, and its child is the reader.
+            launched = process.children() if sys.platform == "win32" else []
+            return sum(each.memory_info().rss for each in (process, *launched))
         except psutil.Error:
             return 0
 

@@ -83,7 +83,8 @@ def _checked(form: FormData, max_bytes: int) -> Upload:
     try:
         fields = _Fields.model_validate(values)
     except ValidationError as error:
-        raise invalid_request(error.errors()) from None
+        problems = [{**problem, "loc": ("body", *problem["loc"])} for problem in error.errors()]
+        raise invalid_request(problems) from None
     if fields.anchor and not fields.seconds:
         raise invalid("expires_after", "give its seconds too")
     return Upload(file.filename, fields.purpose, file.file, fields.seconds)

@@ -37,8 +37,10 @@ def file_object(file: FileRecord) -> Json:
     }
 
 
-def store_object(store: StoreRecord, counts: Mapping[Status, int], usage_bytes: int) -> Json:
-    working = "in_progress" if counts["in_progress"] else "completed"
+def store_object(
+    store: StoreRecord, counts: Mapping[Status, int], usage_bytes: int, *, is_growing: bool
+) -> Json:
+    working = "in_progress" if is_growing or counts["in_progress"] else "completed"
     return {
         "id": store.id,
         "object": "vector_store",

@@ -22,8 +22,9 @@ def vector_stores_router(library: Library) -> APIRouter:
     router.include_router(vector_store_search_router(library), prefix="/vector_stores/{store}")
 
     def described(store: StoreRecord) -> Json:
-        entries = library.entries
-        return store_object(store, entries.counts("store", store.id), entries.usage_bytes(store.id))
+        is_growing = library.is_being_listed(store.id)  # First: once it ends, the counts are whole.
+        counts, usage_bytes = library.entries.counts("store", store.id), library.entries.usage_bytes(store.id)
+        return store_object(store, counts, usage_bytes, is_growing=is_growing)
 
     @router.post("/vector_stores")
     def create_vector_store(body: NewStore | None = None) -> Response:

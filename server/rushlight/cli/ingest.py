@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rushlight.cli.logs import configure_logging
 from rushlight.cli.options import Config, Yes
 from rushlight.cli.running import connect, find_announced
 from rushlight.configuration import load_settings
@@ -29,7 +28,6 @@ def ingest(
     from rushlight.cli.ingest_progress import follow, report
 
     settings = load_settings(config)
-    configure_logging(settings)
     if not store.strip() or "/" in store:
         raise RushlightError("invalid_request", "--store needs a name with no slash: it goes into a URL.")
     if store in settings.rag.attach:

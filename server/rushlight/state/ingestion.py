@@ -2,6 +2,7 @@
 
 import logging
 from concurrent.futures import Executor
+from contextlib import suppress
 
 from rushlight.errors import RushlightError
 from rushlight.state.entries import Entries, Entry
@@ -45,14 +46,21 @@ class Ingestion:
         except AbandonedError:
             pass
         except ExtractionError as error:
-            self._entries.fail(entry, error.code, error.message)
+            self._fail(entry, error.code, error.message)
         except (StoreError, RushlightError) as error:
-            self._entries.fail(entry, "server_error", str(error))
+            self._fail(entry, "server_error", str(error))
         except Exception as error:
             # Only the type: the message may quote the document.
             logger.error("Indexing %s failed with %s", entry.file_id, type(error).__name__)
             message = f"Indexing failed unexpectedly ({type(error).__name__}). Add the file again."
             self._entries.fail(entry, "server_error", message)
+
+    def _fail(self, entry: Entry, code: str, message: str) -> None:
+        self._entries.fail(entry, code, message)
+        with suppress(RushlightError):  # The file may have been deleted meanwhile.
+            file = self._files.get(entry.file_id)
+            # An upload's sender is told by the API. For a folder, the log may be all that its owner reads.
+            logger.info("Not indexed: %r. %s", str(file.path) if file.fingerprint else file.id, message)
 
     def _read(self, file: FileRecord) -> Document:
         if file.bytes > self._max_file_bytes:

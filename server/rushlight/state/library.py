@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import quote
 
 from rushlight.errors import RushlightError
 from rushlight.settings import Settings
@@ -35,6 +36,7 @@ __all__ = ["Library", "provisioned_embedder"]
 logger = logging.getLogger(__name__)
 
 _MOST_EMBEDDING_THREADS = 4
+_LISTING_SECONDS = 1
 
 
 class Library:
@@ -48,9 +50,12 @@ class Library:
         clock: Callable[[], float] = time.time,
     ) -> None:
         home, limits = settings.home, settings.limits
+        if home.exists() and not os.access(home, os.W_OK):
+            message = f"The data folder {home} is read-only. Make it writable, or set RUSHLIGHT_HOME."
+            raise RushlightError("invalid_request", message)
         self._settings = settings
         self._stopping = threading.Event()
-        self._syncs: list[threading.Thread] = []
+        self._syncs: dict[threading.Thread, str] = {}
         self.backends = Backends(settings.rag, home / "stores")
         self.backend = self.backends.for_new_stores
         self.embedder = SharedEmbedder(load_embedder)
@@ -110,13 +115,16 @@ class Library:
             self._indexer.wake()
 
     def sync_in_background(self, paths: Sequence[Path], store: str) -> None:
+        """Waits a moment, so that the files of any ordinary folder are counted from the first request on."""
         resolve_roots(paths)
-        thread = threading.Thread(
-            target=self._sync_and_log, args=(paths, self.stores.get_or_create(store).id)
-        )
-        thread.daemon = True
-        self._syncs.append(thread)
+        store_id = self.stores.get_or_create(store).id
+        thread = threading.Thread(target=self._sync_and_log, args=(paths, store_id), daemon=True)
+        self._syncs[thread] = store_id
         thread.start()
+        thread.join(_LISTING_SECONDS)
+
+    def is_being_listed(self, store_id: str) -> bool:
+        return any(thread.is_alive() for thread, target in list(self._syncs.items()) if target == store_id)
 
     def create_store(self, create: Callable[[], StoreRecord], files: Mapping[str, Options]) -> StoreRecord:
         """The store comes with all of its first files, or not at all."""
@@ -150,7 +158,9 @@ class Library:
         return self.entries.get(store.id, file_id)
 
     def files_pending(self, stores: Sequence[str]) -> int:
-        return sum(map(self.entries.count_pending, {self.stores.get(reference).id for reference in stores}))
+        """A folder that is still being listed counts as at least one."""
+        ids = {self.stores.get(reference).id for reference in stores}
+        return sum(max(self.is_being_listed(each), self.entries.count_pending(each)) for each in ids)
 
     def search(
         self,
@@ -171,11 +181,10 @@ class Library:
         for store in records:
             self.stores.note_activity(store)
         settings = self._settings
-        base_url = str(settings.public_url or base_url or f"http://{settings.host}:{settings.port}").rstrip(
-            "/"
-        )
+        server = str(settings.public_url or base_url or f"http://{settings.host}:{settings.port}")
+        files_url = f"{server.rstrip('/')}/v1/files"
         return [
-            replace(p, title=p.title or p.file_id, url=p.url or f"{base_url}/v1/files/{p.file_id}/content")
+            replace(p, title=p.title or p.file_id, url=p.url or f"{files_url}/{quote(p.file_id, '')}/content")
             for p in passages
         ]
 

@@ -1,0 +1,145 @@
+"""`rushlight ingest` and `serve --docs` as processes, with the real embedder."""
+
+import os
+import subprocess
+import sys
+from contextlib import closing
+
+import apsw
+import pytest
+
+from rushlight_provisioning import Provisioner
+from tests.support.hub import FakeHub
+from tests.support.library import names_found, settled, upload
+from tests.support.provisioning import contents, wait_until
+from tests.support.real_models import EMBEDDER, real_home
+from tests.support.server import copy_models, environment, error_of, rushlight, serve_command
+
+
+@pytest.fixture
+def home(tmp_path):
+    copy_models(real_home(), tmp_path / "home")
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    folder = tmp_path / "notes"
+    folder.mkdir()
+    (folder / "pump.md").write_text("# Pump\nThe warranty lasts two years.")
+    (folder / "bread.txt").write_text("Knead the dough for ten minutes.")
+    (folder / "\x1b[2Jempty.txt").touch()
+    return folder
+
+
+def test_ingest_works_alone_and_then_through_a_server(home, folder):
+    first = rushlight(home, "ingest", folder, "--store", "notes")
+    assert (first.returncode, first.stdout.splitlines()[0]) == (
+        0,
+        "2 indexed, 0 unchanged, 0 removed, 1 failed.",
+    )
+    assert "\\x1b[2Jempty.txt': The file is empty." in first.stderr
+
+    # The server alone knows of this limit, so it shows which process did the work.
+    with serve_command(home, "--generate-key", RUSHLIGHT_LIMITS__UPLOAD_BYTES="100") as server:
+        assert names_found(server, "notes", "How long is the guarantee?")[0] == "pump.md"
+        (folder / "bread.txt").rename(folder / "dough.txt")
+        (folder / "long.txt").write_text("word " * 100)
+        second = rushlight(home, "ingest", folder, folder / "long.txt", "--store", "notes")
+        assert second.stdout.splitlines()[0] == "1 indexed, 1 unchanged, 1 removed, 2 failed."
+        assert "running server" in second.stderr
+        assert "the limit is 100" in second.stderr
+        assert second.returncode == 1, "a file that was named has failed"
+        assert names_found(server, "notes", "baking") == ["dough.txt", "pump.md"]
+
+
+def test_ingest_downloads_nothing_without_consent_or_for_a_missing_path(tmp_path, folder):
+    with FakeHub() as hub:
+        unasked = rushlight(tmp_path / "new", "ingest", folder, "--store", "a", HF_ENDPOINT=hub.url)
+        missing = rushlight(
+            tmp_path / "new", "ingest", folder / "no", "--store", "a", "-y", HF_ENDPOINT=hub.url
+        )
+    assert (unasked.returncode, missing.returncode, hub.requests) == (1, 1, [])
+    assert f"Plan for {EMBEDDER}" in unasked.stdout
+    assert "--yes" in unasked.stderr
+    assert "cannot be read" in missing.stderr
+
+
+def test_docs_wait_for_consent_to_the_embedder_over_http(tmp_path, folder):
+    embedder = Provisioner(real_home()).get(EMBEDDER)
+    source = embedder.facts.source
+    with FakeHub() as hub:
+        hub.add(source.repo, contents(embedder.folder))
+        hub.repos[source.repo].revision = source.revision
+        with serve_command(tmp_path / "new", "--docs", folder, HF_ENDPOINT=hub.url) as server:
+            assert server.openai.vector_stores.retrieve("docs").status == "in_progress"
+            for path, body in (
+                ("search", {"query": "a"}),
+                ("files", {"file_id": upload(server, "a.txt", "a")}),
+            ):
+                response = server.http.post(f"/v1/vector_stores/docs/{path}", json=body)
+                assert error_of(response, 428)["details"]["model"] == EMBEDDER
+            assert hub.requests == []
+
+            token = server.http.post("/v1/provision/plan", json={"model": EMBEDDER}).json()["consent_token"]
+            server.http.post(
+                "/v1/provision", json={"model": EMBEDDER, "consent_token": token}
+            ).raise_for_status()
+            counts = settled(server, "docs").file_counts
+            assert (counts.completed, counts.failed) == (2, 1)
+            assert names_found(server, "docs", "guarantee")[0] == "pump.md"
+
+
+def test_after_a_kill_every_acknowledged_upload_is_whole_or_unseen_and_then_finished(home):
+    def chunks_found(server):
+        hits = server.openai.vector_stores.search("s", query="part", max_num_results=50).data
+        return [sum(hit.file_id == file_id for hit in hits) for file_id in ids]
+
+    parts = "".join(f"# Part {n}\nA line of text in it.\n" for n in range(4))
+    with serve_command(home) as server:
+        ids = [upload(server, f"{n}.md", parts) for n in range(12)]
+        store = server.openai.vector_stores.create(name="s", file_ids=ids).id
+        with closing(apsw.Connection(str(home / "library.db"))) as records:
+            # Taking the records' lock as the first file is done holds the others wherever they are.
+            records.set_busy_timeout(60_000)
+            wait_until(lambda: records.execute("SELECT 1 FROM entries WHERE status = 'completed'").get)
+            records.execute("BEGIN IMMEDIATE")
+            server.process.kill()
+            server.process.wait()
+            assert records.execute("SELECT count(*) FROM entries WHERE status = 'in_progress'").get
+    with serve_command(home) as server:
+        assert set(chunks_found(server)) <= {0, 4}
+        assert settled(server, store).file_counts.completed == len(ids)
+        assert chunks_found(server) == [4] * len(ids)
+        assert {server.openai.files.content(file_id).text for file_id in ids} == {parts}
+
+
+def _newer(home):
+    with closing(apsw.Connection(str(home / "library.db"))) as records:
+        records.pragma("user_version", 99)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "command", "cause"),
+    [
+        (_newer, ["serve"], "Upgrade Rushlight"),
+        (
+            lambda home: (home / "library.db").write_text("x" * 999),
+            ["ingest", __file__, "--store", "a"],
+            "backup",
+        ),
+        (lambda home: home.chmod(0o500), ["ingest", __file__, "--store", "a"], "read-only"),
+    ],
+)
+def test_an_unusable_data_folder_gets_one_line(tmp_path, spoil, command, cause):
+    spoil(tmp_path)
+    # Root writes anywhere until it gives up that right.
+    as_a_user = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0 and cause == "read-only")
+    result = subprocess.run(
+        [*as_a_user, sys.executable, "-m", "rushlight", *command],
+        capture_output=True,
+        text=True,
+        env=environment(tmp_path, RUSHLIGHT_PORT="0"),
+    )
+    (line,) = result.stderr.splitlines()
+    assert (result.returncode, cause in line) == (1, True)
