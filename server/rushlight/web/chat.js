@@ -60,15 +60,16 @@ export function createChat(api, setup) {
     else if (failure) answer.end(el("p", { class: "problem", role: "alert" }, failure.message), again("Try again", grounded));
     else if (answer.foundNothing() && model) answer.end(again("Ask without my documents", false));
     else answer.end();
-    // A turn that "New chat" cleared away belongs to no history.
-    if (turn.isConnected && answer.text()) history = [...messages, { role: "assistant", content: answer.text() }];
+    // "New chat" may have cleared this turn away. And a small model would learn to repeat the no-match answer.
+    const worthKeeping = turn.isConnected && answer.text() && !answer.foundNothing();
+    if (worthKeeping) history = [...messages, { role: "assistant", content: answer.text() }];
     setRunning(null);
   }
 
   function submit(event) {
     event.preventDefault();
     const [question, grounded] = [input.value.trim(), byId("grounded").checked];
-    if (running || !question) return;
+    if (running || !question || byId("send").disabled) return;
     if (!setup.model() && !(grounded && setup.store())) return setup.needsModel();
     input.value = "";
     ask(question, grounded);

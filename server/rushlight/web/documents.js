@@ -18,23 +18,29 @@ export function createDocuments(client, provideEmbedder, onChange) {
   const uploads = new Set();
   let [stores, entries, chosen, pages] = [[], [], null, 1];
   let [latestRefresh, uploadCount, timer] = [0, 0, null];
+  let [actionProblem, listingProblem] = [null, null];
   let queue = Promise.resolve();
 
   const current = () => stores.find((store) => store.id === chosen) ?? stores[0];
-  const report = (error) => say(byId("documents-problem"), error?.message);
+
+  /** The failure of something that the user did stays until they do the next thing, whatever is polled. */
+  function report(error) {
+    actionProblem = error?.message;
+    render();
+  }
 
   async function refresh() {
     const thisRefresh = ++latestRefresh;
     clearTimeout(timer);
     try {
       stores = await client.stores();
-      const found = current() ? await client.files(current(), pages) : [];
+      const found = current()?.file_counts.total ? await client.files(current(), pages) : [];
       if (thisRefresh !== latestRefresh) return;
       [entries, chosen] = [found, current()?.id];
-      report(null);
+      listingProblem = null;
       if (current()?.file_counts.in_progress && !document.hidden) timer = setTimeout(refresh, POLL_MILLISECONDS);
     } catch (error) {
-      report(error);
+      listingProblem = error.message;
     }
     render();
   }
@@ -43,7 +49,7 @@ export function createDocuments(client, provideEmbedder, onChange) {
     const batch = files.map((file) => ({ id: `upload-${++uploadCount}`, file, name: file.name, status: "waiting" }));
     for (const upload of uploads) if (upload.status === "failed") uploads.delete(upload);
     for (const upload of batch) uploads.add(upload);
-    render();
+    report(null);
     if (batch.length) queue = queue.then(() => send(batch));
   }
 
@@ -71,8 +77,9 @@ export function createDocuments(client, provideEmbedder, onChange) {
 
   async function remove(entry) {
     byId("add-files").focus();
-    if (uploads.delete(entry)) return render();
-    await client.remove(entry).then(refresh, report);
+    const neverSent = uploads.delete(entry);
+    report(null);
+    if (!neverSent) await client.remove(entry).then(refresh, report);
   }
 
   function render() {
@@ -80,6 +87,7 @@ export function createDocuments(client, provideEmbedder, onChange) {
     byId("store").hidden = stores.length < 2;
     setOptions(byId("store"), stores.map(({ id, name }) => [id, name || id]), store?.id);
     setChildren(byId("documents"), [...uploads, ...entries].map((entry) => row(entry, remove)));
+    say(byId("documents-problem"), actionProblem ?? listingProblem ?? "");
     say(byId("documents-note"), summary(store));
     byId("more-documents").hidden = !store || entries.length >= store.file_counts.total;
     onChange();
@@ -96,9 +104,12 @@ export function createDocuments(client, provideEmbedder, onChange) {
   return { refresh, add, report, summary: () => summary(current()), store: () => (hasText(current()) ? current() : null) };
 }
 
-const hasText = (store) => Boolean(store?.file_counts.completed || store?.file_counts.in_progress);
+// An attached collection was filled by something else, so it has text and no files.
+const isAttached = (store) => store?.rushlight.backend === "attached";
+const hasText = (store) => isAttached(store) || Boolean(store?.file_counts.completed || store?.file_counts.in_progress);
 
 function summary(store) {
+  if (isAttached(store)) return "An existing Qdrant collection, read-only";
   if (!store?.file_counts.total) return "";
   const { completed, in_progress: indexing, failed } = store.file_counts;
   return dotted(`${counted(completed, "document")} ready`, indexing && `${indexing} indexing`, failed && `${failed} failed`);

@@ -9,24 +9,24 @@ const STAGES = { downloading: "Downloading", verifying: "Checking", converting: 
 
 export function createDownloads(api, onInstalled) {
   const watched = new Map(); // by model: whether its job completes
-  const failures = new Map(); // by model: the notice
+  const failures = new Map(); // by model: the function that ends its notice with an outcome
 
-  /** Resolves to whether the model is here in the end. A failure is shown, and not thrown. */
-  async function provide(model) {
-    if (watched.has(model)) return watched.get(model);
-    failures.get(model)?.remove();
-    try {
-      const plan = await api.post("provision/plan", { model });
-      if (plan.provisioned) return true;
-      if (!(await askConsent(plan))) return false;
-      // The first frame names the job. From there it is watched like one that was found after a reload.
-      const frames = api.stream("provision", { model, consent_token: plan.consent_token });
-      const { value: job } = await frames.next();
-      await frames.return();
-      return await watch(job);
-    } catch (error) {
-      return fail(model, error);
-    }
+  /** Resolves to whether the model is here in the end. After a failure, that is up to the user. */
+  function provide(model) {
+    const outcome = (watched.get(model) ?? start(model)).catch((error) => offerRetry(model, error));
+    failures.get(model)?.(outcome);
+    return outcome;
+  }
+
+  async function start(model) {
+    const plan = await api.post("provision/plan", { model });
+    if (plan.provisioned) return true;
+    if (!(await askConsent(plan))) return false;
+    // The first frame names the job. From there it is watched like one that was found after a reload.
+    const frames = api.stream("provision", { model, consent_token: plan.consent_token });
+    const { value: job } = await frames.next();
+    await frames.return();
+    return watch(job);
   }
 
   function watch(job) {
@@ -36,7 +36,8 @@ export function createDownloads(api, onInstalled) {
 
   async function follow(job) {
     const path = `provision/jobs/${job.id}`;
-    const row = progressRow(job.model, () => api.delete(path).catch((error) => fail(job.model, error)));
+    // If the server cannot be told, the next poll fails too, and says why.
+    const row = progressRow(job.model, () => api.delete(path).catch(() => {}));
     byId("downloads").append(row.node);
     try {
       while (job.status in STAGES) {
@@ -44,33 +45,42 @@ export function createDownloads(api, onInstalled) {
         await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
         job = await api.get(path);
       }
-      if (job.error) return fail(job.model, job.error);
-      if (job.status === "completed") await onInstalled(job.model);
+      if (job.error) throw new Error(job.error.message);
+      if (job.status === "completed") await onInstalled();
       return job.status === "completed";
-    } catch (error) {
-      return fail(job.model, error);
     } finally {
       row.node.remove();
     }
   }
 
-  function fail(model, error) {
-    const notice = el(
-      "div",
-      { class: "problem row", role: "alert" },
-      el("span", {}, el("strong", {}, `${model} was not installed. `), error.message),
-      el("button", { click: () => provide(model) }, "Try again"),
-      el("button", { class: "quiet", click: () => notice.remove() }, "Dismiss"),
-    );
-    failures.get(model)?.remove();
-    failures.set(model, notice);
-    byId("downloads").append(notice);
-    return false;
+  function offerRetry(model, error) {
+    return new Promise((resolve) => {
+      const earlier = failures.get(model);
+      const notice = el(
+        "div",
+        { class: "problem row", role: "alert" },
+        el("span", {}, el("strong", {}, `${model} is not installed. `), error.message),
+        el("button", { click: () => provide(model) }, "Try again"),
+        el("button", { class: "quiet", click: () => failures.get(model)(false) }, "Dismiss"),
+      );
+      // Several callers may have waited on one job. They share one notice, and its outcome.
+      if (!earlier) byId("downloads").append(notice);
+      failures.set(model, (outcome) => {
+        earlier?.(outcome);
+        failures.delete(model);
+        notice.remove();
+        resolve(outcome);
+      });
+    });
   }
 
   /** Picks up the jobs that were started before a reload, or by another client. */
   async function refresh() {
-    for (const job of (await api.get("provision/jobs")).data) if (job.status in STAGES) watch(job);
+    for (const job of (await api.get("provision/jobs")).data) {
+      if (!(job.status in STAGES) || watched.has(job.model)) continue;
+      watch(job);
+      provide(job.model);
+    }
   }
 
   return { provide, refresh };

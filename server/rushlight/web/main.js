@@ -20,8 +20,8 @@ async function start() {
   let environment = null;
   let started = false;
 
-  const models = createModels(api, render);
-  const downloads = createDownloads(api, models.adopt);
+  const models = createModels(api, () => Boolean(environment.upstream_host), render);
+  const downloads = createDownloads(api, models.refresh);
   const documents = createDocuments(createStoreClient(api), () => downloads.provide(environment?.embedder), render);
   const chat = createChat(api, {
     model: models.current,
@@ -34,13 +34,14 @@ async function start() {
     const [store, upstream] = [documents.store(), environment?.upstream_host];
     const summary = store && documents.summary();
     showWelcome({ shown: started && chat.isEmpty(), model: models.current(), documents: summary, upstream });
+    byId("send").disabled = !started;
     byId("grounding").hidden = !store;
     byId("get-model").hidden = Boolean(upstream);
   }
 
   function chooseModel() {
     if (environment?.upstream_host) return refresh({ withModels: true }).then(() => showSetup(true));
-    const onChoose = async (model) => (await downloads.provide(model)) && models.current() !== model && models.adopt(model);
+    const onChoose = async (model) => (await downloads.provide(model)) && models.adopt(model);
     return openCatalogue(api, environment?.references ?? [], onChoose);
   }
 

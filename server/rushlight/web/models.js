@@ -4,7 +4,7 @@ import { byId, say, setOptions } from "./dom.js";
 import { counted, dotted } from "./format.js";
 import { licenceName } from "./plan.js";
 
-export function createModels(api, onChange) {
+export function createModels(api, isUpstream, onChange) {
   const select = byId("model");
   let models = [];
   let chosen = null;
@@ -14,7 +14,8 @@ export function createModels(api, onChange) {
 
   async function refresh() {
     try {
-      models = (await api.get("models")).data.filter((model) => model.kind !== "embedder" && !isAlias(model));
+      const { data } = await api.get("models");
+      models = data.filter(({ id, kind, root }) => kind !== "embedder" && (isUpstream() || root === id));
       if (!current()) chosen = (models.find((model) => model.loaded) ?? models[0])?.id ?? null;
       say(byId("model-problem"));
     } catch (error) {
@@ -25,7 +26,7 @@ export function createModels(api, onChange) {
 
   async function choose(id) {
     chosen = id;
-    if (!isLocal(current())) return render();
+    if (isUpstream()) return render();
     loading = id;
     render();
     const failure = await api.post("models/load", { model: id }).then(() => null, (error) => error);
@@ -37,7 +38,7 @@ export function createModels(api, onChange) {
   function render() {
     select.hidden = !models.length;
     setOptions(select, models.map(({ id }) => [id, id]), chosen);
-    say(byId("model-note"), describe(current(), loading === chosen));
+    say(byId("model-note"), describe(current(), isUpstream(), loading === chosen));
     say(byId("get-model"), models.length ? "Get another model" : "Get a model");
     onChange();
   }
@@ -46,7 +47,7 @@ export function createModels(api, onChange) {
   return {
     refresh,
     current: () => current()?.id,
-    /** Chooses a model that was just installed. An embedder is not listed, and changes nothing. */
+    /** Chooses a model that may have been installed since the last listing. */
     async adopt(id) {
       await refresh();
       if (models.some((model) => model.id === id)) choose(id);
@@ -54,13 +55,9 @@ export function createModels(api, onChange) {
   };
 }
 
-// An upstream server's models have none of our own fields.
-const isLocal = (model) => model.kind === "chat";
-const isAlias = (model) => isLocal(model) && model.root !== model.id;
-
-function describe(model, loading) {
+function describe(model, upstream, loading) {
   if (!model) return "No model yet.";
-  if (!isLocal(model)) return "Answered by the upstream server.";
+  if (upstream) return "Answered by the upstream server.";
   if (loading) return "Loading…";
   const state = model.loaded ? `Loaded, ${counted(model.context_tokens, "token")}` : "Loads when you ask";
   return dotted(state, `Licence ${licenceName(model.license)}`);
