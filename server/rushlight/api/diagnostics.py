@@ -3,9 +3,10 @@
 import os
 import platform
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cache, partial
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from typing import Any, TypeVar
 
 from fastapi import APIRouter
@@ -27,6 +28,7 @@ Readings = Mapping[str, Callable[[], object]]
 T = TypeVar("T")
 
 _PACKAGES = ("rushlight", "onnxruntime-genai", "onnxruntime", "tokenizers", "llguidance")
+_CUDA_PACKAGES = ("onnxruntime-genai-cuda", "onnxruntime-gpu")  # installed in place of two of those
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class Diagnostics:
     def _environment(self) -> Readings:
         memory = cache(self.device.memory)
         return {
-            "versions": lambda: {"python": platform.python_version()} | {p: version(p) for p in _PACKAGES},
+            "versions": _versions,
             "platform": lambda: f"{platform.system()} {platform.release()} {platform.machine()}",
             "cpu_features": cpu_features,
             "threads": lambda: self.engine.threads,
@@ -199,6 +201,14 @@ def diagnostics_router(diagnostics: Diagnostics) -> APIRouter:
         return diagnostics.report()
 
     return router
+
+
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for package in (*_PACKAGES, *_CUDA_PACKAGES):
+        with suppress(PackageNotFoundError):
+            versions[package] = version(package)
+    return versions
 
 
 def _known(value: T | None, reason: str) -> T:

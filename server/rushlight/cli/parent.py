@@ -7,16 +7,21 @@ import time
 
 import psutil
 
+from rushlight.device.launchers import is_launcher
+
 _POLL_SECONDS = 0.5
 
 
 def stop_with_parent() -> None:
     """As SIGTERM would: a server shuts down in order, and a download is left to be resumed."""
-    parent = psutil.Process(os.getppid())
+    parent_pid = os.getppid()
+    app = psutil.Process(parent_pid)
+    while is_launcher(app) and (above := app.parent()):
+        app = above
 
     def watch() -> None:
         # POSIX gives an orphan a new parent; Windows keeps the old one's id.
-        while os.getppid() == parent.pid and parent.is_running():
+        while os.getppid() == parent_pid and app.is_running():
             time.sleep(_POLL_SECONDS)
         os.kill(os.getpid(), signal.SIGTERM)
 

@@ -9,6 +9,7 @@ import psutil
 
 from rushlight.device.cgroups import CgroupMemory
 from rushlight.device.kernel_files import read_text
+from rushlight.device.launchers import is_launcher
 
 ReadingKind = Literal["host_app", "cgroup", "system", "unknown"]
 
@@ -57,7 +58,10 @@ def read_system_memory() -> SystemMemory | None:
 def read_process_memory(pid: int) -> ProcessMemory | None:
     """None once the process has gone. macOS keeps no peak, so there it is the present size."""
     try:
-        memory = psutil.Process(pid).memory_info()
+        process = psutil.Process(pid)
+        if is_launcher(process):
+            process = max([process, *process.children()], key=lambda each: each.memory_info().rss)
+        memory = process.memory_info()
     except (OSError, psutil.Error):
         return None
     if sys.platform == "win32":
