@@ -16,9 +16,9 @@ QWEN = ModelFacts("qwen", "chat", round(461.25 * MIB), geometry=Geometry(28, 8, 
 
 def budget(facts=QWEN, mib=8192, *, kind="host_app", physical=16 * GIB, context=None, peaks=None, **options):
     reading = MemoryReading(kind, None if mib is None else round(mib * MIB), physical)
-    return compute_budget(
-        facts, reading, MemorySettings(**options), explicit_context_tokens=context, peaks=peaks or {}
-    )
+    # The worked examples' workspace, unless a test asks for the estimate.
+    memory = MemorySettings(**{"workspace_bytes": 192 * MIB} | options)
+    return compute_budget(facts, reading, memory, explicit_context_tokens=context, peaks=peaks or {})
 
 
 def reshaped(**changes):

@@ -13,7 +13,8 @@ FACTS = ModelFacts("model", "chat", 128 * MIB, geometry=Geometry(28, 8, 128, 100
 
 
 def planner(home, files=None, override=None, **settings):
-    return MemoryPlanner(Settings(home=home, **settings), sample_device(home / "root", files), override)
+    settings = Settings(home=home, memory={"workspace_bytes": 192 * MIB}, **settings)
+    return MemoryPlanner(settings, sample_device(home / "root", files), override)
 
 
 def test_a_container_shortens_the_context(tmp_path):

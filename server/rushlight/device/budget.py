@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
 from rushlight.device.memory import MemoryReading, ReadingKind
+from rushlight.device.workspace import estimate_workspace
 from rushlight.errors import RushlightError
 from rushlight.settings import GIB, MIB, MemorySettings
 from rushlight_provisioning import Geometry, ModelFacts
@@ -112,7 +113,8 @@ def _price(
     """Every term at one context, with no verdict yet."""
     per_token = kv_bytes_per_token(facts.geometry) if facts.geometry else 0
     recurrent = facts.geometry.recurrent_state_bytes if facts.geometry else 0
-    predicted = facts.weights_bytes + per_token * context_tokens + recurrent + settings.workspace_bytes
+    workspace = estimate_workspace(facts) if settings.workspace_bytes is None else settings.workspace_bytes
+    predicted = facts.weights_bytes + per_token * context_tokens + recurrent + workspace
     peak_bytes, measured_on = None, None
     if context_tokens in peaks:
         peak_bytes, measured_on = peaks[context_tokens], THIS_MACHINE
@@ -131,7 +133,7 @@ def _price(
         kv_bytes_per_token=per_token,
         kv_bytes=per_token * context_tokens,
         recurrent_state_bytes=recurrent,
-        workspace_bytes=settings.workspace_bytes,
+        workspace_bytes=workspace,
         reserve_bytes=settings.reserve_bytes,
         measured_peak_bytes=peak_bytes,
         measured_on=measured_on,

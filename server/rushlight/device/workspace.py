@@ -1,0 +1,14 @@
+"""The budget's term for all that is neither weights nor cache, fitted to benchmarks/memory.py. Pure."""
+
+from rushlight.settings import MIB
+from rushlight_provisioning import ModelFacts
+
+_FIXED_BYTES = 256 * MIB  # two interpreters, the runtimes' code, and the embedder
+_BYTES_PER_VOCABULARY_ENTRY = 2048  # the tokenizer, the grammar's own copy of it, and logits
+_SHARE_OF_WEIGHTS = 0.25  # repacked weights, and the activations of a prefill chunk
+
+
+def estimate_workspace(facts: ModelFacts) -> int:
+    vocabulary = facts.geometry.vocab if facts.geometry else 0
+    size = _FIXED_BYTES + vocabulary * _BYTES_PER_VOCABULARY_ENTRY + facts.weights_bytes * _SHARE_OF_WEIGHTS
+    return round(size / MIB) * MIB
