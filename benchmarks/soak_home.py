@@ -1,0 +1,23 @@
+"""A data folder for a run that may do anything to it: tiny random chat models, and the real embedder."""
+
+import shutil
+import sys
+from pathlib import Path
+
+from rushlight import load_settings
+from rushlight_provisioning import Provisioner
+
+sys.path.append(str(Path(__file__).parents[1]))
+from tests.support.tiny import write_checkpoint
+
+
+def make_home(root: Path, embedder_home: Path | None, architectures: list[str]) -> list[str]:
+    """Fills `root / "home"`, and returns the names of its chat models."""
+    settings = load_settings(home=embedder_home)
+    embedder = Provisioner(settings.home).get(settings.rag.embedder).folder.parent
+    shutil.copytree(embedder, root / "home" / "models" / embedder.name)
+    provisioner = Provisioner(root / "home")
+    models = [f"{write_checkpoint(root / name, name)}:fp32" for name in architectures]
+    for model in models:
+        provisioner.provision(model, provisioner.plan(model).consent_token)
+    return models
