@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 from rushlight.engine.drafts import Drafter, StepCosts
-from rushlight.engine.grammar import Constraint
-from rushlight.engine.messages import Sampling
+from rushlight.engine.messages import Constraint, Sampling
 from tests.support.decoding import GREEDY, run
 
 PROMPT = b"one two three, one two three, one two"

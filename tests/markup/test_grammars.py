@@ -9,7 +9,7 @@ import pytest
 from pydantic import BaseModel, Field
 
 from rushlight.chat.turn import Tool, ToolChoice
-from rushlight.engine.grammar import Constraint
+from rushlight.engine.messages import Constraint
 from rushlight.errors import RushlightError
 from tests.support.markup import TOOLS, parse
 

@@ -2,24 +2,17 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rushlight.engine.messages import Constraint
 from rushlight.errors import RushlightError
 
 if TYPE_CHECKING:
     from llguidance import LLMatcher
-
-
-@dataclass(frozen=True)
-class Constraint:
-    """`grammar` is in llguidance's Lark syntax, and describes the whole reply as text, reasoning included."""
-
-    grammar: str
 
 
 class Guide:

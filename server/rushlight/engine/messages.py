@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from rushlight.engine.grammar import Constraint
-
 MAX_UNREAD_UPDATES = 16
 FRAME_HEADER = struct.Struct("<I")
 
@@ -38,6 +36,13 @@ class Sampling:
     repetition_penalty: float = 1.0
     logit_bias: Mapping[int, float] = field(default_factory=dict)
     seed: int = 0
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """`grammar` is in llguidance's Lark syntax, and describes the whole reply as text, reasoning included."""
+
+    grammar: str
 
 
 @dataclass(frozen=True)

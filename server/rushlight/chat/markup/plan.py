@@ -13,7 +13,7 @@ from rushlight.chat.markup.schemas import check_size, enforceable, enforceable_t
 from rushlight.chat.template import ChatTemplate
 from rushlight.chat.turn import Message, Tool, Turn
 from rushlight.chat.vocabulary import Vocabulary
-from rushlight.engine.grammar import Constraint
+from rushlight.engine.messages import Constraint
 from rushlight.errors import RushlightError
 
 _OUR_VARIABLES = ("messages", "tools", "custom_tools", "add_generation_prompt")
