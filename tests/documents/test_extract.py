@@ -149,6 +149,23 @@ def test_csv_reads_the_same_however_it_was_saved(read, text):
     assert read("a.csv", text) == [Table(("Name", "Height"), (("Ada", "1,70"), ("Bo", "1,85")))]
 
 
+@pytest.mark.parametrize(
+    ("lines", "header"),
+    [
+        (["2023,,2024", "Town,Q4,Q1", "Oslo,1,2"], ("2023 Town", "2023 Q4", "2024 Q1")),
+        (["Exported,2024-01-31", "Town,Q4,Q1", "Oslo,1,2"], ("Town", "Q4", "Q1")),
+        (["Town,,Q1", "Bergen,west,3", "Oslo,1,2"], ("Town", "", "Q1")),
+        (["Town,Note", "Bergen,wet,west", "Oslo,cold,east"], ("Town", "Note", "")),
+    ],
+)
+def test_rows_keep_their_column_names_under_a_line_of_groups_or_notes(read, lines, header):
+    assert read("a.csv", "\n".join(lines))[-1].header == header
+
+
+def test_terminal_colours_are_no_part_of_the_words(read):
+    assert read("build.log", "\x1b[1;32mPassed\x1b[0m today") == [Paragraph("Passed today")]
+
+
 def test_a_title_above_a_csv_header_is_a_heading(read):
     assert read("a.csv", "Staff, by height\n\nName;Height\nAda;170\n") == [
         Heading("Staff, by height", 1),

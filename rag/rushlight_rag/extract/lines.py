@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from statistics import median_low
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\ud800-\udfff\ufeff\ufffe\uffff]")
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")  # In saved terminal output, it sticks to the next word.
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _ITEM_OR_FIELD = re.compile(r"[-*+–]\s|[•◦▪●■‣\uf0b7|>]|\(?(?:\d{1,2}|[a-z])[.)]\s|\w{1,30}(?::\s|\s?=)")
 _UNSPACED_SCRIPT = re.compile("[\u3000-\u9fff\uff00-\uffef]")
@@ -14,7 +15,8 @@ _WIDEST_MARGIN = 160
 
 
 def visible(text: str) -> str:
-    text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), _INVISIBLE.sub("", text))
+    text = _INVISIBLE.sub("", _COLOUR_CODE.sub("", text))
+    text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
     return unicodedata.normalize("NFC", text)
 
 

@@ -1,11 +1,13 @@
 """Finds the header in a grid of cells, past the titles and gaps that people put around it."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from rushlight_rag.extract.document import Block, Heading, Paragraph, Table
 from rushlight_rag.extract.lines import one_line
 
 _ROWS_SEARCHED = 20
+_NUMERAL = re.compile(r"\W{0,2}\d")
 
 
 def table_blocks(
@@ -16,6 +18,11 @@ def table_blocks(
     if not rows:
         return
     start = _header_index(rows[:_ROWS_SEARCHED])
+    if _sits_above_the_names(rows[start : start + 3]):
+        if _spans_columns(rows[start], rows[start + 1]):
+            rows[start : start + 2] = [_grouped_names(rows[start], rows[start + 1])]
+        else:
+            start += 1
     for index, row in enumerate(rows[:start]):
         text = " ".join(row.values())
         yield Heading(text, title_level, page) if index == 0 and title_level else Paragraph(text, page)
@@ -39,6 +46,32 @@ def _header_index(rows: Sequence[dict[int, str]]) -> int:
         if len(row) > len(fullest) / 2 or lacks_only_the_corner:
             return index
     raise AssertionError("the fullest row always qualifies")
+
+
+def _sits_above_the_names(rows: Sequence[dict[int, str]]) -> bool:
+    """Whether the first row has gaps, the second names every column, and the figures begin in the third."""
+    if len(rows) < 3:
+        return False
+    first, names, values = rows
+    return (
+        any(column > min(first) and column not in first for column in names)
+        and names.keys() >= first.keys() | values.keys()
+        and not any(map(_NUMERAL.match, names.values()))
+        and any(map(_NUMERAL.match, values.values()))
+    )
+
+
+def _spans_columns(groups: dict[int, str], names: dict[int, str]) -> bool:
+    """Merged cells leave gaps before or between their labels. A note like `Exported, today` leaves none."""
+    return any(column < max(groups) and column not in groups for column in names)
+
+
+def _grouped_names(groups: dict[int, str], names: dict[int, str]) -> dict[int, str]:
+    header, group = {}, ""
+    for column, name in names.items():
+        group = groups.get(column, group)
+        header[column] = f"{group} {name}".strip()
+    return header
 
 
 def _aligned(row: dict[int, str], places: dict[int, int]) -> tuple[str, ...]:

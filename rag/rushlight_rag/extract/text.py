@@ -24,8 +24,8 @@ def decode(data: bytes) -> str:
     if match is None or "\x00" in str(match):
         raise ExtractionError(
             "unsupported",
-            "The file is neither text in a known encoding nor PDF, DOCX, PPTX, XLSX or EPUB. "
-            "Save it as one of those, or as UTF-8 text.",
+            "The file is not PDF, DOCX, PPTX, XLSX or EPUB, and as text it has NUL bytes or an unknown "
+            "encoding. Save it as one of those, or as UTF-8 text.",
         )
     return str(match)
 
