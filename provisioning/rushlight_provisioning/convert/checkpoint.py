@@ -3,16 +3,22 @@
 import json
 import shutil
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
-from .architecture import read_architecture
+from .architecture import Architecture, read_architecture
+from .balance import balance, balance_layer
 from .decoder import Decoder
 from .errors import ConversionError
 from .files import read_json_object
+from .forward import Forward
 from .genai_config import genai_config
-from .layout import Precision, layout_for
+from .layout import Layout, Precision, layout_for
+from .sample import Tokens, continue_openings, encode_openings, join_openings
 from .tensors import Checkpoint
 from .writer import DATA_FILE, GRAPH_FILE, GraphWriter
+
+Report = Callable[[float], None]
 
 COPIED_FILES = (
     "tokenizer.json",
@@ -25,7 +31,7 @@ COPIED_FILES = (
 
 
 def convert_checkpoint(
-    source: Path, target: Path, precision: Precision, on_progress: Callable[[float], None] | None = None
+    source: Path, target: Path, precision: Precision | Layout, on_progress: Report | None = None
 ) -> None:
     """Write the bundle into `target`. `on_progress` hears the fraction done, and may raise to cancel.
 
@@ -35,7 +41,8 @@ def convert_checkpoint(
     configs = [read_json_object(source / "config.json")]
     if (source / "generation_config.json").is_file():
         configs.append(read_json_object(source / "generation_config.json"))
-    model, layout = read_architecture(configs[0]), layout_for(precision)
+    model = read_architecture(configs[0])
+    layout = precision if isinstance(precision, Layout) else layout_for(precision)
     description = genai_config(model, configs)
     if not (source / "tokenizer.json").is_file():
         raise ConversionError(
@@ -44,17 +51,57 @@ def convert_checkpoint(
     checkpoint = Checkpoint(source, model)
 
     target.mkdir(parents=True, exist_ok=True)
-    with (target / DATA_FILE).open("wb") as data:
-        graph = GraphWriter(data)
-        decoder = Decoder(graph, model, layout)
-        decoder.embed(checkpoint.embedding())
-        for index in range(model.layers):
-            report((index + 1) / (model.layers + 2))
-            decoder.add_layer(index, checkpoint.layer(index))
-        decoder.finish(checkpoint.final_norm(), checkpoint.head())
-    (target / GRAPH_FILE).write_bytes(graph.model().SerializeToString())
+    if layout.error_feedback:
+        # A first build, plainly rounded, writes the text that the second is fitted to.
+        openings = encode_openings(source / "tokenizer.json", model)
+        _write_graph(checkpoint, model, replace(layout, balanced=False), None, target, _part(report, 0, 0.05))
+        sample = continue_openings(target / GRAPH_FILE, model, openings, _part(report, 0.05, 0.35))
+        _write_graph(checkpoint, model, layout, sample, target, _part(report, 0.35, 1))
+    else:
+        sample = (
+            join_openings(encode_openings(source / "tokenizer.json", model), model)
+            if layout.balanced
+            else None
+        )
+        _write_graph(checkpoint, model, layout, sample, target, report)
     for name in COPIED_FILES:
         if (source / name).is_file():
             shutil.copyfile(source / name, target / name)
     (target / "genai_config.json").write_text(json.dumps(description, indent=2), encoding="utf-8")
     report(1.0)
+
+
+def _write_graph(
+    checkpoint: Checkpoint,
+    model: Architecture,
+    layout: Layout,
+    sample: Tokens | None,
+    target: Path,
+    report: Report,
+) -> None:
+    """A balanced layout needs a `sample`, which goes through each layer just before that is written."""
+    forward = Forward(model)
+    with (target / DATA_FILE).open("wb") as data:
+        graph = GraphWriter(data)
+        decoder = Decoder(graph, model, layout)
+        table = checkpoint.embedding()
+        hidden = None if sample is None else table[sample]
+        decoder.embed(table)
+        del table
+        for index in range(model.layers):
+            report((index + 1) / (model.layers + 2))
+            layer, seen = checkpoint.layer(index), None
+            if hidden is not None:
+                seen = forward.layer(layer, hidden)
+                layer = balance_layer(model, layer, seen)
+            decoder.add_layer(index, layer, seen if layout.error_feedback else None)
+            del layer, seen
+        norm, head = checkpoint.final_norm(), checkpoint.head()
+        if hidden is not None:
+            norm = norm * balance(head, forward.norm(hidden, norm).reshape(-1, model.hidden_size))
+        decoder.finish(norm, head)
+    (target / GRAPH_FILE).write_bytes(graph.model().SerializeToString())
+
+
+def _part(report: Report, start: float, end: float) -> Report:
+    return lambda fraction: report(start + fraction * (end - start))

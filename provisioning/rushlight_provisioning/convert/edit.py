@@ -100,7 +100,7 @@ def _between_casts(attention: NodeProto, narrowed: set[str]) -> list[NodeProto]:
 
 
 def _head_chain(graph: GraphProto, logits_name: str) -> list[NodeProto]:
-    """The nodes from `logits` back to the head's multiplication, or none where the graph ends some other way."""
+    """The nodes from `logits` back to the head's multiplication, or none if the graph ends another way."""
     varying = {value.name for value in graph.input} - {tensor.name for tensor in graph.initializer}
     producers = {}
     for node in graph.node:

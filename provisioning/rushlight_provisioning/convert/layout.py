@@ -28,12 +28,27 @@ class Blocks:
 
 
 @dataclass(frozen=True)
-class Layout:
-    """The formats of one precision. `None` is plain fp32."""
+class Rows:
+    """Weights as 8-bit integers, with one fp32 scale for a whole row."""
 
-    layers: Blocks | None
-    head: Blocks | None
+
+Format = Blocks | Rows | None  # `None` is plain fp32.
+
+
+@dataclass(frozen=True)
+class Layout:
+    layers: Format
+    head: Format
+    embedding: Blocks | None
     kv_element_bytes: int
+    balanced: bool = False  # Inputs are scaled and rotated before each multiplication.
+    error_feedback: bool = False
+
+
+FP32 = Layout(None, None, None, kv_element_bytes=4)
+INT8_BLOCKS = Layout(Blocks(8, 64), Blocks(8, 64), Blocks(8, 64), kv_element_bytes=2)
+INT8_ROWS = Layout(Rows(), Rows(), Blocks(8, 64), kv_element_bytes=2, balanced=True)
+INT4 = Layout(Blocks(4, 64), Rows(), Blocks(8, 64), kv_element_bytes=2, balanced=True, error_feedback=True)
 
 
 @dataclass(frozen=True)
@@ -50,12 +65,17 @@ class Estimate:
 def layout_for(precision: str) -> Layout:
     match precision:
         case "int8":
-            return Layout(Blocks(8, 64), Blocks(8, 64), kv_element_bytes=2)
+            return INT8_ROWS if _has_avx2_alone() else INT8_BLOCKS
         case "int4":
-            return Layout(Blocks(4, 32), Blocks(8, 64), kv_element_bytes=2)
+            return INT4
         case "fp32":
-            return Layout(None, None, kv_element_bytes=4)
+            return FP32
     raise ConversionError(f"The precision {precision!r} is not implemented, only {', '.join(PRECISIONS)}.")
+
+
+def shares_table(model: Architecture, layout: Layout) -> bool:
+    """Whether the head can read the embedding's weights."""
+    return model.tied_embeddings and layout.embedding is not None and layout.head == layout.embedding
 
 
 def estimate(config: Mapping[str, Any], precision: str) -> Estimate:
@@ -72,6 +92,15 @@ def estimate(config: Mapping[str, Any], precision: str) -> Estimate:
     )
 
 
+def _has_avx2_alone() -> bool:
+    """With no int8 dot product in the CPU, the runtime's kernel for 8-bit blocks runs at half speed."""
+    import numpy as np  # Only a plan for a checkpoint pays for the import.
+
+    extensions = np.show_config(mode="dicts")["SIMD Extensions"]
+    present = {*extensions.get("baseline", ()), *extensions.get("found", ())}
+    return "X86_V3" in present and "AVX512_ICL" not in present
+
+
 def _weights_bytes(model: Architecture, layout: Layout) -> int:
     hidden = model.hidden_size
     shapes = [
@@ -81,13 +110,17 @@ def _weights_bytes(model: Architecture, layout: Layout) -> int:
         (hidden, model.mlp_size),
     ]
     layer = sum(_matrix_bytes(rows, columns, layout.layers) for rows, columns in shapes) + 2 * 4 * hidden
-    shares_table = model.tied_embeddings and layout.head is not None
-    tables = (1 if shares_table else 2) * _matrix_bytes(model.vocab, hidden, layout.head)
+    tables = _matrix_bytes(model.vocab, hidden, layout.embedding)
+    if not shares_table(model, layout):
+        tables += _matrix_bytes(model.vocab, hidden, layout.head)
     rotary = model.context * model.head_size * layout.kv_element_bytes
     return model.layers * layer + tables + rotary
 
 
-def _matrix_bytes(rows: int, columns: int, blocks: Blocks | None) -> int:
-    if blocks is None:
-        return 4 * rows * columns
-    return rows * blocks.count(columns) * (blocks.size * blocks.bits // 8 + 4)
+def _matrix_bytes(rows: int, columns: int, stored_as: Format) -> int:
+    match stored_as:
+        case Blocks(bits, size):
+            return rows * stored_as.count(columns) * (size * bits // 8 + 4)
+        case Rows():
+            return rows * (columns + 4)
+    return 4 * rows * columns

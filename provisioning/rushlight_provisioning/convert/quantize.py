@@ -1,4 +1,4 @@
-"""Round a matrix to blocks of small integers, packed as MatMulNBits reads them."""
+"""Round a matrix to small integers, laid out as the runtime's kernels read them."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from .layout import Blocks
 from .tensors import Floats
 
-ROWS_AT_ONCE = 256  # Keeps the temporaries in cache, and small beside a vocabulary-sized matrix.
+ROWS_AT_ONCE = 128  # Keeps the temporaries in cache, and small beside a vocabulary-sized matrix.
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Quantized:
     blocks: Blocks
 
 
-def round_to_nearest(matrix: Floats, blocks: Blocks) -> Quantized:
+def round_blocks(matrix: Floats, blocks: Blocks) -> Quantized:
     rows, columns = matrix.shape
     count, middle = blocks.count(columns), 1 << (blocks.bits - 1)
     packed = np.empty((rows, count, blocks.size * blocks.bits // 8), np.uint8)
@@ -31,10 +31,39 @@ def round_to_nearest(matrix: Floats, blocks: Blocks) -> Quantized:
         grouped = np.pad(matrix[part], ((0, 0), (0, count * blocks.size - columns))).reshape(
             -1, count, blocks.size
         )
-        lowest, highest = grouped.min(axis=-1), grouped.max(axis=-1)
-        # The range has one more level below zero than above: a signed scale gives it to the largest weight.
-        scales[part] = np.where(highest > -lowest, highest, lowest) / -middle
-        grouped /= np.where(scales[part] == 0, 1, scales[part])[..., None]
-        codes = (np.rint(grouped).clip(-middle, middle - 1) + middle).astype(np.uint8)
-        packed[part] = codes if blocks.bits == 8 else codes[..., ::2] | codes[..., 1::2] << 4
+        scales[part] = full_range_scales(grouped, middle, axis=-1)
+        grouped /= scales[part][..., None]
+        packed[part] = pack((np.rint(grouped).clip(-middle, middle - 1) + middle).astype(np.uint8), blocks)
     return Quantized(packed, scales, columns, blocks)
+
+
+def full_range_scales(weights: Floats, middle: int, axis: int) -> Floats:
+    """The range has one more level below zero than above: a signed scale gives it to the largest weight."""
+    lowest, highest = weights.min(axis), weights.max(axis)
+    return _nonzero(np.where(highest > -lowest, highest, lowest) / -middle)
+
+
+def pack(codes: NDArray[np.uint8], blocks: Blocks) -> NDArray[np.uint8]:
+    return codes if blocks.bits == 8 else codes[..., ::2] | codes[..., 1::2] << 4
+
+
+def round_rows(matrix: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """Codes as [columns, rows], and each row's scale.
+
+    AVX2 multiplies two neighbouring codes by inputs of up to 255, and adds the products in 16 bits that
+    saturate. So the scale leaves room for the largest sum of neighbours, not only for the largest weight.
+    """
+    codes = np.empty(matrix.shape[::-1], np.int8)
+    scales = np.empty(len(matrix), np.float32)
+    for start in range(0, len(matrix), ROWS_AT_ONCE):
+        part = slice(start, start + ROWS_AT_ONCE)
+        rows = matrix[part]
+        neighbours = rows[:, :-1:2] + rows[:, 1::2]
+        largest = np.maximum(np.abs(rows).max(axis=1), np.abs(neighbours).max(axis=1, initial=0))
+        scales[part] = _nonzero(largest / 127)
+        codes[:, part] = np.rint(rows / scales[part, None]).astype(np.int8).T
+    return codes, scales
+
+
+def _nonzero(scales: Floats) -> Floats:
+    return np.where(scales == 0, np.float32(1), scales)

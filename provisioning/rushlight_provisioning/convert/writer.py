@@ -18,9 +18,10 @@ FORMAT_VERSION = 1
 
 
 class GraphWriter:
-    def __init__(self, data: BinaryIO) -> None:
-        self._data = data
+    def __init__(self, data: BinaryIO, outer: "GraphWriter | None" = None) -> None:
+        self._data, self._outer = data, outer
         self._graph = onnx.GraphProto(name="decoder")
+        self._shared: set[str] = set()
 
     def input(self, name: str, element: int, shape: Sequence[int | str]) -> str:
         self._graph.input.append(helper.make_tensor_value_info(name, element, shape))
@@ -30,8 +31,15 @@ class GraphWriter:
         self._graph.output.append(helper.make_tensor_value_info(name, element, shape))
         return name
 
-    def integers(self, name: str, values: int | Sequence[int]) -> str:
-        self._graph.initializer.append(numpy_helper.from_array(np.array(values, np.int64), name))
+    def integers(self, values: int | Sequence[int]) -> str:
+        """A constant, named after its values and stored once."""
+        return self.shared_weight(f"int64 {values}", np.array(values, np.int64))
+
+    def shared_weight(self, name: str, array: NDArray[Any]) -> str:
+        if self._outer:
+            return self._outer.shared_weight(name, array)
+        if name not in self._shared:
+            self._shared.add(self.weight(name, array))
         return name
 
     def weight(self, name: str, array: NDArray[Any]) -> str:
@@ -54,6 +62,13 @@ class GraphWriter:
         """Add a node, named after its first output, and return that output."""
         self._graph.node.append(helper.make_node(operator, inputs, outputs, name=outputs[0], **attributes))
         return outputs[0]
+
+    def branch(self) -> "GraphWriter":
+        """A writer for one arm of an If. Its nodes may read this graph's values."""
+        return GraphWriter(self._data, self)
+
+    def subgraph(self) -> onnx.GraphProto:
+        return self._graph
 
     def model(self) -> onnx.ModelProto:
         return helper.make_model(

@@ -1,0 +1,78 @@
+"""Write a multiplication by a weight matrix, in each of the formats that a matrix can have."""
+
+import numpy as np
+
+from .balance import rotation_for
+from .feedback import round_with_feedback
+from .layout import Blocks, Format, Rows
+from .quantize import Quantized, round_blocks, round_rows
+from .tensors import Floats
+from .writer import CONTRIB, GraphWriter
+
+INT8_ACTIVATIONS = 4  # MatMulNBits' accuracy_level
+
+
+def project(
+    graph: GraphWriter,
+    name: str,
+    source: str,
+    matrix: Floats,
+    stored_as: Format,
+    inputs: Floats | None = None,
+) -> str:
+    """With sample `inputs`, blocks are rounded with error feedback."""
+    match stored_as:
+        case Blocks():
+            if inputs is None:
+                rounded = round_blocks(matrix, stored_as)
+            else:
+                rounded = round_with_feedback(matrix, inputs, stored_as)
+            return multiply_blocks(
+                graph, name, source, graph.weight(f"{name}.weight", rounded.packed), rounded
+            )
+        case Rows():
+            codes, scales = round_rows(matrix)
+            weights = [graph.weight(f"{name}.weight", codes), graph.weight(f"{name}.scales", scales)]
+            return graph.node("DynamicQuantizeMatMul", [source, *weights], name, domain=CONTRIB)
+    return graph.node("MatMul", [source, graph.weight(f"{name}.weight", matrix.T)], name)
+
+
+def project_uneven(
+    graph: GraphWriter,
+    name: str,
+    source: str,
+    matrix: Floats,
+    stored_as: Format,
+    inputs: Floats | None = None,
+) -> str:
+    """`project`, for inputs whose size differs much from one position to the next."""
+    if not isinstance(stored_as, Rows):
+        return project(graph, name, source, matrix, stored_as, inputs)
+    # The kernel rounds a whole pass to one scale, so a vast position would erase the others.
+    ones = graph.shared_weight(f"ones.{matrix.shape[1]}", np.ones(matrix.shape[1], np.float32))
+    even, gain = f"{name}.even", f"{name}.gain"
+    graph.node("SimplifiedLayerNormalization", [source, ones], even, gain, epsilon=1e-12)
+    return graph.node("Div", [project(graph, f"{name}.of_even", even, matrix, stored_as), gain], name)
+
+
+def multiply_blocks(graph: GraphWriter, name: str, source: str, packed: str, matrix: Quantized) -> str:
+    return graph.node(
+        "MatMulNBits",
+        [source, packed, graph.weight(f"{name}.scales", matrix.scales)],
+        name,
+        domain=CONTRIB,
+        K=matrix.columns,
+        N=len(matrix.scales),
+        bits=matrix.blocks.bits,
+        block_size=matrix.blocks.size,
+        accuracy_level=INT8_ACTIVATIONS,
+    )
+
+
+def rotate(graph: GraphWriter, source: str, columns: int) -> str:
+    """The half of `balance` that cannot be folded into weights."""
+    rotation = rotation_for(columns)
+    groups = graph.node("Reshape", [source, graph.integers([0, -1, len(rotation)])], f"{source}.groups")
+    matrix = graph.shared_weight(f"rotation.{len(rotation)}", rotation)
+    mixed = graph.node("MatMul", [groups, matrix], f"{source}.mixed")
+    return graph.node("Reshape", [mixed, graph.integers([0, -1, columns])], f"{source}.rotated")
