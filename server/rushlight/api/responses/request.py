@@ -146,6 +146,7 @@ class ResponsesRequest(TurnOptions):
     def in_own_words(self, error: RushlightError) -> RushlightError:
         """The layers below name a field as chat does."""
         names = {"messages": "input", "response_format": "text.format", "logprobs": "top_logprobs"}
+        names["reasoning_effort"] = "reasoning.effort"
         functions = [at for at, tool in enumerate(self.tools) if isinstance(tool, FunctionTool)]
         names |= {
             f"tools[{n}].function.parameters": f"tools[{at}].parameters" for n, at in enumerate(functions)

@@ -115,7 +115,7 @@ def to_toolset(tools: Sequence[AnyTool], chosen: Chosen, parallel: bool) -> Tool
             search = tool
     choice, may_search = _choice(chosen, parallel, has_search=search is not None)
     search = search if may_search else None
-    if search and (not functions or choice.allowed == ()):
+    if search and not (functions if choice.allowed is None else choice.allowed):
         choice = replace(choice, mode="none")  # The search is the call that may have been required.
     return Toolset(tuple(functions), choice, search)
 
