@@ -5,7 +5,8 @@ import json
 import re
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
@@ -82,24 +83,45 @@ def report(label: str, questions: Sequence[setup.Question], replies: Sequence[Re
     return seconds
 
 
-def grounded(running: Running, arguments: argparse.Namespace) -> None:
+class Replies:
+    """Asks each question once. With a journal, a run that was stopped goes on where it ended."""
+
+    def __init__(self, running: Running, model: str, journal: Path | None) -> None:
+        self._running, self._model, self._journal = running, model, journal
+        lines = journal.read_bytes().splitlines() if journal and journal.exists() else []
+        self._known = {tuple(key): Reply(**fields) for key, fields in map(json.loads, lines)}
+
+    def to(self, base: str, content: str) -> Reply:
+        if (key := (self._model, base, content)) not in self._known:
+            self._known[key] = ask(self._running, base, self._model, content)
+            if self._journal:
+                with self._journal.open("a") as journal:
+                    print(json.dumps([key, asdict(self._known[key])]), file=journal)
+        return self._known[key]
+
+
+def pasting(running: Running, asked: Replies, arguments: argparse.Namespace) -> None:
     files, questions = setup.xquad(arguments.data, "en")
     store = setup.store_of(running, "xquad-en", files)
-    questions = setup.sample(questions, arguments.sample, arguments.seed)[arguments.skip :]
-    replies, pasted = [], []
+    questions = setup.sample(questions, arguments.sample, arguments.seed)
+    selected, pasted = [], []
     for question in questions:  # Interleaved, so that both meet the same load.
-        replies.append(ask(running, f"/v1/rag/{store}", arguments.model, question.text))
-        if arguments.pasted:
-            names = list(
-                dict.fromkeys(h["filename"] for h in setup.search(running, store, question.text, 20))
-            )
-            prompt = pasted_prompt(question.text, [(name, files[name].decode()) for name in names[:5]])
-            # An empty turn between the two, or the second would find the first's sentences in the cache.
-            ask(running, "/v1", arguments.model, pasted_prompt("", []), max_tokens=1)
-            pasted.append(ask(running, "/v1", arguments.model, prompt))
-    seconds = report("Grounded", questions, replies)
-    if pasted:
-        print(f"The first token is {report('Five paragraphs', questions, pasted) / seconds:.1f} times sooner")
+        names = list(dict.fromkeys(h["filename"] for h in setup.search(running, store, question.text, 20)))
+        prompt = pasted_prompt(question.text, [(name, files[name].decode()) for name in names[:5]])
+        selected.append(asked.to("/v1/rag/xquad-en", question.text))
+        # An empty turn between the two, or the second would find the first's sentences in the cache.
+        ask(running, "/v1", arguments.model, pasted_prompt("", []), max_tokens=1)
+        pasted.append(asked.to("/v1", prompt))
+    seconds = report("Selected sentences", questions, selected)
+    print(f"The first token is {report('Five paragraphs', questions, pasted) / seconds:.1f} times sooner")
+
+
+def grounded(running: Running, asked: Replies, arguments: argparse.Namespace) -> None:
+    files, questions = setup.xquad(arguments.data, "en")
+    setup.store_of(running, "xquad-en", files)
+    questions = setup.sample(questions, arguments.sample, arguments.seed)
+    replies = [asked.to("/v1/rag/xquad-en", question.text) for question in questions]
+    report("Grounded", questions, replies)
     gold = [
         any(citation["title"] == question.file for citation in reply.citations)
         for question, reply in zip(questions, replies, strict=True)
@@ -117,15 +139,13 @@ def grounded(running: Running, arguments: argparse.Namespace) -> None:
     )
 
 
-def absent(running: Running, arguments: argparse.Namespace) -> None:
+def absent(running: Running, asked: Replies, arguments: argparse.Namespace) -> None:
     """Every other article is left out of the store, and only those are asked about."""
     files, questions = setup.xquad(arguments.data, "en")
     kept = {question.file: files[question.file] for question in questions if question.article % 2 == 0}
-    store = setup.store_of(running, "xquad-half", kept)
-    drawn = setup.sample(questions, None, arguments.seed)[arguments.skip :]
-    count = arguments.sample and arguments.sample - arguments.skip
-    questions = [question for question in drawn if question.file not in kept][:count]
-    replies = [ask(running, f"/v1/rag/{store}", arguments.model, question.text) for question in questions]
+    setup.store_of(running, "xquad-half", kept)
+    questions = setup.sample([q for q in questions if q.file not in kept], arguments.sample, arguments.seed)
+    replies = [asked.to("/v1/rag/xquad-half", question.text) for question in questions]
     uncited = [not reply.citations for reply in replies]
     print(
         f"Absent articles: {sum(uncited)} of {len(uncited)} ({mean(uncited):.1%}) get no citation; "
@@ -134,17 +154,17 @@ def absent(running: Running, arguments: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (grounded, absent)}
+    parts = {part.__name__: part for part in (grounded, absent, pasting)}
     parser = setup.options(__doc__)
     parser.add_argument("--model", default="smollm2-360m")
     parser.add_argument("--only", choices=parts, nargs="+", default=list(parts))
-    parser.add_argument("--skip", type=int, default=0, help="leave out the first questions of the sample")
-    parser.add_argument("--pasted", action="store_true", help="compare with five whole paragraphs; slow")
+    parser.add_argument("--journal", type=Path, help="keep the replies in this file, and reuse them")
     arguments = parser.parse_args()
     with setup.server(arguments) as (running, _):
         setup.post(running, "/v1/models/load", model=arguments.model)
+        replies = Replies(running, arguments.model, arguments.journal)
         for name in arguments.only:
-            parts[name](running, arguments)
+            parts[name](running, replies, arguments)
 
 
 if __name__ == "__main__":

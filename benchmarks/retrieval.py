@@ -1,9 +1,8 @@
-"""Quality through the search route: SciFact nDCG@10, XQuAD recall@1, and phrases in the sample documents."""
+"""Quality through the search route: SciFact nDCG@10 and XQuAD recall@1."""
 
 import argparse
 import csv
 import math
-import unicodedata
 from collections import defaultdict
 from statistics import mean
 
@@ -42,29 +41,8 @@ def xquad(running: Running, arguments: argparse.Namespace) -> None:
         print(f"XQuAD {language} recall@1: {mean(firsts):.3f} ({len(firsts)} questions)")
 
 
-def documents(running: Running, arguments: argparse.Namespace) -> None:
-    files, manifest = setup.sample_documents(arguments.data)
-    store = setup.store_of(running, "documents", files)
-    phrases = [(entry["file"], phrase["text"]) for entry in manifest for phrase in entry["phrases"]]
-    missed = [
-        (name, phrase)
-        for name, phrase in phrases
-        if not any(
-            hit["filename"] == name and _letters(phrase) in _letters(hit["content"][0]["text"])
-            for hit in setup.search(running, store, phrase, 5)
-        )
-    ]
-    print(f"Phrases found in the top 5: {len(phrases) - len(missed)} of {len(phrases)}")
-    for name, phrase in missed:
-        print(f"  missed in {name}: {phrase}")
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (documents, xquad, scifact)}
+    parts = {part.__name__: part for part in (xquad, scifact)}
     parser = setup.options(__doc__)
     parser.add_argument("--store", choices=["sqlite", "qdrant"], default="sqlite")
     parser.add_argument("--only", choices=parts, nargs="+", default=list(parts))

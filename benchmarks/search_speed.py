@@ -7,7 +7,9 @@ The large stores are filled directly, with chunks of random SciFact sentences an
 import argparse
 import random
 import time
+from collections.abc import Callable, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -15,8 +17,10 @@ import numpy as np
 import psutil
 
 from benchmarks import retrieval_setup as setup
+from rushlight_provisioning import Provisioner
 from rushlight_rag.chunk import Chunk
-from rushlight_rag.embed import EmbedderSpec
+from rushlight_rag.embed import EmbedderSpec, OnnxEmbedder, Vector
+from rushlight_rag.hybrid import search
 from rushlight_rag.stores.base import StoredFile
 from rushlight_rag.stores.sqlite import SqliteStore
 from tests.support.server import Running
@@ -43,24 +47,47 @@ def ingestion(running: Running, home: Path, arguments: argparse.Namespace) -> No
 def latency(running: Running, home: Path, arguments: argparse.Namespace) -> None:
     claims = setup.sample(list(setup.scifact_claims(arguments.data).values()), _QUERIES, arguments.seed)
     setup.post(running, "/v1/embeddings", model=_EMBEDDER.name, input=claims)
+    embedder = _EmbeddedBefore(Provisioner(home).get(_EMBEDDER.name).folder, claims)
     process = psutil.Process(running.ready["pid"])
     for chunks in arguments.chunks:
         name = f"chunks-{chunks}"
         store = setup.find_store(running, name) or setup.post(running, "/v1/vector_stores", name=name)["id"]
-        _fill(home / "stores" / f"{store}.db", chunks, arguments.data)
+        _fill(path := home / "stores" / f"{store}.db", chunks, arguments.data)
         resident_before = process.memory_info().rss
-        milliseconds = []
-        for claim in claims:
-            started = time.perf_counter()
-            hits = setup.search(running, store, claim, 10)
-            milliseconds.append((time.perf_counter() - started) * 1000)
-            if len(hits) < 10:
-                raise SystemExit("The server is not searching the store that was filled.")
+        route = _timed(partial(_ten_hits, running, store), claims)
         growth_mib = (process.memory_info().rss - resident_before) / 2**20
-        print(
-            f"Search at {chunks:,} chunks: median {median(milliseconds):.1f} ms, "
-            f"p95 {quantiles(milliseconds, n=20)[-1]:.1f} ms; the server grew by {growth_mib:.0f} MiB"
-        )
+        with closing(SqliteStore(path, _EMBEDDER)) as index:
+            alone = _timed(partial(search, [index], embedder), claims)
+        print(f"{chunks:,} chunks. Search: {alone}. Route: {route}; the server grew by {growth_mib:.0f} MiB")
+
+
+class _EmbeddedBefore(OnnxEmbedder):
+    """Takes the embedder's time, which no store can change, out of a search."""
+
+    def __init__(self, folder: Path, texts: Sequence[str]) -> None:
+        super().__init__(folder)
+        self._vectors: dict[str, Vector] = {}
+        print(f"Embedding a query: {_timed(self._remember, texts)}")
+
+    def embed_long(self, text: str) -> Vector:
+        return self._vectors[text]
+
+    def _remember(self, text: str) -> None:
+        self._vectors[text] = super().embed_long(text)
+
+
+def _ten_hits(running: Running, store: str, query: str) -> None:
+    if len(setup.search(running, store, query, 10)) < 10:
+        raise SystemExit("The server is not searching the store that was filled.")
+
+
+def _timed(run: Callable[[str], object], queries: Sequence[str]) -> str:
+    milliseconds = []
+    for query in queries:
+        started = time.perf_counter()
+        run(query)
+        milliseconds.append((time.perf_counter() - started) * 1000)
+    return f"median {median(milliseconds):.1f} ms, p95 {quantiles(milliseconds, n=20)[-1]:.1f} ms"
 
 
 def _fill(path: Path, chunks: int, data: Path) -> None:

@@ -1,5 +1,6 @@
 """The device's signals, posted over HTTP, and what they do to turns."""
 
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,6 +10,7 @@ import pytest
 from rushlight.engine.messages import DropCache, Pace
 from rushlight.settings import MIB
 from tests.support.provisioning import wait_until
+from tests.support.real_models import CHAT_MODEL
 from tests.support.scripted import Hold
 from tests.support.server import error_of, frames
 
@@ -126,6 +128,17 @@ def test_sleep_empties_the_real_cache_and_keeps_the_worker(serve):
     post(server, lifecycle="active")
     assert cached_tokens() == 0
     assert report(server)["model"]["load_count"] == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other allocators decide for themselves.")
+def test_a_dropped_cache_goes_back_to_the_system(real_server):
+    real_server.chat(model=CHAT_MODEL, max_tokens=1).raise_for_status()
+    loaded = report(real_server)
+    worker = psutil.Process(loaded["model"]["worker_pid"])
+    goal_bytes = worker.memory_info().rss - 0.9 * loaded["budget"]["kv_bytes"]
+    post(real_server, memory_pressure="warning")
+    post(real_server, memory_pressure=None)
+    wait_until(lambda: worker.memory_info().rss < goal_bytes)
 
 
 def test_sleep_may_unload_and_the_worker_is_gone_by_the_answer(serve):

@@ -1,4 +1,4 @@
-"""`rushlight ingest` and `serve --docs` as processes, with the real embedder."""
+"""`rushlight ingest` and `serve --docs`, with the real embedder."""
 
 import os
 import subprocess
@@ -7,13 +7,16 @@ from contextlib import closing
 
 import apsw
 import pytest
+from typer.testing import CliRunner
 
+from rushlight.cli import app
+from rushlight.cli.running import Address, announced
 from rushlight_provisioning import Provisioner
 from tests.support.hub import FakeHub
 from tests.support.library import names_found, settled, upload
 from tests.support.provisioning import contents, wait_until
 from tests.support.real_models import EMBEDDER, real_home
-from tests.support.server import copy_models, environment, error_of, rushlight, serve_command
+from tests.support.server import copy_models, environment, error_of, rushlight, serve_command, serving
 
 
 @pytest.fixture
@@ -32,16 +35,27 @@ def folder(tmp_path):
     return folder
 
 
+def ingest(home, *arguments, **variables):
+    """In this process, which saves the seconds that a new one takes to start."""
+    return CliRunner().invoke(app, ["ingest", *map(str, arguments)], env=environment(home, **variables))
+
+
 def test_ingest_works_alone_and_then_through_a_server(home, folder):
-    first = rushlight(home, "ingest", folder, "--store", "notes")
-    assert (first.returncode, first.stdout.splitlines()[0]) == (
+    first = ingest(home, folder, "--store", "notes")
+    assert (first.exit_code, first.stdout.splitlines()[0]) == (
         0,
         "2 indexed, 0 unchanged, 0 removed, 1 failed.",
     )
     assert "\\x1b[2Jempty.txt': The file is empty." in first.stderr
 
-    # The server alone knows of this limit, so it shows which process did the work.
-    with serve_command(home, "--generate-key", RUSHLIGHT_LIMITS__UPLOAD_BYTES="100") as server:
+    # The server alone has these settings, so they show which process did the work.
+    its_own = {"limits": {"upload_bytes": 100}, "rag": {"qdrant_path": home / "qdrant"}, "api_key": "key"}
+    with (
+        serving(home, **its_own) as server,
+        announced(
+            server.parts.settings, Address(url=server.url, unix_socket=None, api_key="key", pid=os.getpid())
+        ),
+    ):
         assert names_found(server, "notes", "How long is the guarantee?")[0] == "pump.md"
         (folder / "bread.txt").rename(folder / "dough.txt")
         (folder / "long.txt").write_text("word " * 100)
@@ -52,17 +66,18 @@ def test_ingest_works_alone_and_then_through_a_server(home, folder):
         assert second.returncode == 1, "a file that was named has failed"
         assert names_found(server, "notes", "baking") == ["dough.txt", "pump.md"]
 
+        assert ingest(home, folder / "pump.md", "--store", "fresh").exit_code == 0
+        assert server.openai.vector_stores.retrieve("fresh").rushlight["backend"] == "qdrant"
+        assert names_found(server, "fresh", "guarantee") == ["pump.md"]
+
 
 def test_ingest_downloads_nothing_without_consent_or_for_a_missing_path(tmp_path, folder):
     with FakeHub() as hub:
-        unasked = rushlight(tmp_path / "new", "ingest", folder, "--store", "a", HF_ENDPOINT=hub.url)
-        missing = rushlight(
-            tmp_path / "new", "ingest", folder / "no", "--store", "a", "-y", HF_ENDPOINT=hub.url
-        )
-    assert (unasked.returncode, missing.returncode, hub.requests) == (1, 1, [])
+        unasked = ingest(tmp_path / "new", folder, "--store", "a", HF_ENDPOINT=hub.url)
+        missing = ingest(tmp_path / "new", folder / "no", "--store", "a", "--yes", HF_ENDPOINT=hub.url)
+    assert (unasked.exception.code, hub.requests) == ("consent_required", [])
     assert f"Plan for {EMBEDDER}" in unasked.stdout
-    assert "--yes" in unasked.stderr
-    assert "cannot be read" in missing.stderr
+    assert "cannot be read" in missing.exception.message
 
 
 def test_docs_wait_for_consent_to_the_embedder_over_http(tmp_path, folder):
@@ -107,39 +122,28 @@ def test_after_a_kill_every_acknowledged_upload_is_whole_or_unseen_and_then_fini
             server.process.kill()
             server.process.wait()
             assert records.execute("SELECT count(*) FROM entries WHERE status = 'in_progress'").get
-    with serve_command(home) as server:
+    with serving(home) as server:
         assert set(chunks_found(server)) <= {0, 4}
         assert settled(server, store).file_counts.completed == len(ids)
         assert chunks_found(server) == [4] * len(ids)
         assert {server.openai.files.content(file_id).text for file_id in ids} == {parts}
 
 
-def _newer(home):
-    with closing(apsw.Connection(str(home / "library.db"))) as records:
+def test_records_that_are_newer_or_damaged_are_refused_and_left_alone(tmp_path, folder):
+    path = tmp_path / "library.db"
+    with closing(apsw.Connection(str(path))) as records:
         records.pragma("user_version", 99)
+    for content, advice in (path.read_bytes(), "Upgrade Rushlight"), (b"x" * 999, "backup"):
+        path.write_bytes(content)
+        assert advice in ingest(tmp_path, folder, "--store", "a").exception.message
+        assert path.read_bytes() == content
 
 
-@pytest.mark.parametrize(
-    ("spoil", "command", "cause"),
-    [
-        (_newer, ["serve"], "Upgrade Rushlight"),
-        (
-            lambda home: (home / "library.db").write_text("x" * 999),
-            ["ingest", __file__, "--store", "a"],
-            "backup",
-        ),
-        (lambda home: home.chmod(0o500), ["ingest", __file__, "--store", "a"], "read-only"),
-    ],
-)
-def test_an_unusable_data_folder_gets_one_line(tmp_path, spoil, command, cause):
-    spoil(tmp_path)
+def test_a_read_only_data_folder_gets_one_line(tmp_path):
+    tmp_path.chmod(0o500)
     # Root writes anywhere until it gives up that right.
-    as_a_user = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0 and cause == "read-only")
-    result = subprocess.run(
-        [*as_a_user, sys.executable, "-m", "rushlight", *command],
-        capture_output=True,
-        text=True,
-        env=environment(tmp_path, RUSHLIGHT_PORT="0"),
-    )
+    as_a_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    command = [*as_a_user, sys.executable, "-m", "rushlight", "serve", "--port", "0"]
+    result = subprocess.run(command, capture_output=True, text=True, env=environment(tmp_path))
     (line,) = result.stderr.splitlines()
-    assert (result.returncode, cause in line) == (1, True)
+    assert (result.returncode, "read-only" in line) == (1, True)

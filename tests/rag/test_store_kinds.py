@@ -5,6 +5,7 @@ from contextlib import closing
 
 import apsw
 import pytest
+import respx
 from qdrant_client import models
 
 from rushlight_rag import StoreError
@@ -127,6 +128,17 @@ def test_a_qdrant_server_that_is_down_is_a_store_error(embedder):
             pytest.raises(StoreError, match="running and reachable"),
         ):
             QdrantStore(connection, "docs", embedder.spec)
+
+
+@pytest.mark.parametrize(
+    "url", ["https://qdrant.test/", "https://qdrant.test:6333", "https://qdrant.test/a/"]
+)
+def test_a_server_is_asked_at_its_url_with_its_key_and_a_refusal_is_named(embedder, url):
+    with respx.mock() as mock, closing(QdrantConnection(url=url, api_key="secret")) as connection:
+        route = mock.get(f"{url.rstrip('/')}/collections/docs/exists").respond(403, text="a user's text")
+        with pytest.raises(StoreError, match=r"403 Forbidden\. Check its API key"):
+            QdrantStore(connection, "docs", embedder.spec)
+        assert route.calls.last.request.headers["api-key"] == "secret"
 
 
 def test_a_newer_sqlite_format_is_refused(sqlite, embedder):

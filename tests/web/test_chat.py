@@ -53,6 +53,19 @@ def test_a_refusal_or_failure_is_explained_and_can_be_retried(visit, server, scr
     expect(page.locator("#readings")).to_contain_text("Normal")
 
 
+def test_a_proxy_that_fails_or_cuts_a_stream_is_not_taken_for_an_answer(visit, server):
+    page = visit(server)
+    page.route("**/chat/completions", lambda route: route.fulfill(status=502, body="<h1>Bad</h1>"), times=1)
+    expect(ask(page, "Hello").get_by_role("alert")).to_contain_text("HTTP 502")
+
+    frame = 'data: {"choices":[{"delta":{"reasoning_content":"Hmm","content":"Half"}}]}\n\n'
+    page.route("**/chat/completions", lambda route: route.fulfill(body=frame), times=1)
+    answer = ask(page, "Hello")
+    expect(answer.get_by_role("alert")).to_have_text("The connection ended before the reply did.")
+    expect(answer.locator(".prose")).to_have_text("Half")
+    expect(answer.locator("details p")).to_have_text("Hmm")
+
+
 def test_the_page_outlasts_a_lost_connection(visit, server):
     page = visit(server)
     ask(page, "Hello")

@@ -130,11 +130,15 @@ def test_a_download_can_fail_be_cancelled_and_resume(visit, server, hub):
     expect(page.locator("#model-note")).to_contain_text("Loaded")
 
 
-def test_documents_are_quoted_when_there_is_no_chat_model(visit, server):
+def test_files_wait_for_the_embedder_and_are_quoted_with_no_chat_model(visit, server, hub):
+    hub.fail("tokenizer.json", Fault(status=404))
     page = visit(server)
     page.locator("#file-input").set_input_files(
         {"name": "pump.txt", "mimeType": "text/plain", "buffer": WARRANTY.encode()}
     )
+    button(page, "Agree and download").click()
+    button(page, "Try again").click()
+    expect(document(page, "pump.txt")).to_contain_text("Waiting")
     button(page, "Agree and download").click()
     expect(document(page, "pump.txt")).to_contain_text("Ready")
 

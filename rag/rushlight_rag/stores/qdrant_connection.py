@@ -32,8 +32,9 @@ class QdrantConnection:
             if path is not None:
                 self._client = QdrantClient(path=str(path), force_disable_check_same_thread=True)
             else:
+                # The client's default port would send https://host, and so port 443, to 6333.
                 self._client = QdrantClient(
-                    url=url, api_key=api_key, timeout=timeout_seconds, check_compatibility=False
+                    url=url, port=None, api_key=api_key, timeout=timeout_seconds, check_compatibility=False
                 )
         except Exception as error:
             raise StoreError(f"Qdrant could not be opened: {error}") from error

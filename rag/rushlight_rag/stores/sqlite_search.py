@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import apsw
@@ -33,18 +34,20 @@ def find_candidates(db: apsw.Connection, probe: Probe) -> list[Candidate]:
     keyword_scores = _best_by_keyword(db, probe, allowed)
     chunks = {*_nearest(db, probe, allowed), *keyword_scores}
     rows = db.execute(
-        """SELECT chunk, vector, text, title, url, file_id, heading, page, position, attributes
+        """SELECT chunk, 1 - vec_distance_cosine(vector, ?), attributes,
+                  text, title, url, file_id, heading, page, position
            FROM sketches JOIN chunks USING (chunk) JOIN vectors USING (chunk) JOIN files ON id = file
            WHERE chunk IN (SELECT value FROM json_each(?))""",
-        (json.dumps(list(chunks)),),
+        (probe.vector.astype(np.float32).tobytes(), json.dumps(list(chunks))),
     )
+    parsed = cache(json.loads)  # Most files have the same attributes, or none.
     return [
         Candidate(
-            Passage(text, title, url, file_id, heading, page, position, json.loads(attributes)),
-            similarity=float(np.frombuffer(vector, np.float32) @ probe.vector),
-            keyword_score=keyword_scores.get(chunk, 0.0),
+            Passage(text, title, url, file_id, heading, page, position, parsed(attributes)),
+            similarity,
+            keyword_scores.get(chunk, 0.0),
         )
-        for chunk, vector, text, title, url, file_id, heading, page, position, attributes in rows
+        for chunk, similarity, attributes, text, title, url, file_id, heading, page, position in rows
     ]
 
 
@@ -75,9 +78,10 @@ def _best_by_keyword(db: apsw.Connection, probe: Probe, allowed: _Condition) -> 
         return {}
     # Under a filter, the rarest terms may all lie in files that it excludes.
     searched = _rarest(holding) if probe.filter is None else list(holding)
+    with_files = "CROSS JOIN sketches ON chunk = keywords.rowid" if allowed.values else ""
     rows: list[Any] = db.execute(
         f"""SELECT chunk, term_ids FROM chunks WHERE chunk IN (
-                SELECT chunk FROM keywords CROSS JOIN sketches ON chunk = keywords.rowid
+                SELECT keywords.rowid FROM keywords {with_files}
                 WHERE keywords MATCH ? AND {allowed.sql} ORDER BY bm25(keywords) LIMIT ?
             )""",
         (" OR ".join(map(str, searched)), *allowed.values, probe.limit * _KEYWORD_SHORTLIST_PER_RESULT),

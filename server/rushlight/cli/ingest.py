@@ -2,7 +2,8 @@
 
 import shlex
 import sys
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -32,7 +33,7 @@ def ingest(
         raise RushlightError("invalid_request", "--store needs a name with no slash: it goes into a URL.")
     if store in settings.rag.attach:
         raise RushlightError("invalid_request", f"The store {store!r} is attached read-only. Name another.")
-    with closing(_open_library(settings, paths, yes=yes)) as library:
+    with _open_library(settings, paths, yes=yes) as library:
         _let_the_server_create(store, library, settings)
         try:
             synced = library.sync(paths, store)
@@ -48,7 +49,8 @@ def ingest(
     print(f"Ask with: rushlight chat --store {shlex.quote(store)}")
 
 
-def _open_library(settings: Settings, paths: list[Path], *, yes: bool) -> "Library":
+@contextmanager
+def _open_library(settings: Settings, paths: list[Path], *, yes: bool) -> Iterator["Library"]:
     from rushlight.cli.consent import provision_with_consent
     from rushlight.device.device import Device
     from rushlight.device.downloads import build_provisioner
@@ -61,15 +63,15 @@ def _open_library(settings: Settings, paths: list[Path], *, yes: bool) -> "Libra
     make_private(settings.home)
     device = Device(settings.device)
     provisioner = build_provisioner(settings, device)
+    planner, embedder = MemoryPlanner(settings, device), settings.rag.embedder
     # Opened first, so that nobody waits for a download only to hear that the data folder is unusable.
-    library = Library(settings, provisioned_embedder(provisioner, settings.rag.embedder))
-    planner = MemoryPlanner(settings, device)
-    if not provision_with_consent([settings.rag.embedder], provisioner, planner, yes=yes, out=sys.stdout):
-        raise RushlightError(
-            "consent_required",
-            "Nothing was downloaded or indexed: there is no terminal to ask at. Add --yes to consent.",
-        )
-    return library
+    with closing(Library(settings, provisioned_embedder(provisioner, embedder))) as library:
+        if not provision_with_consent([embedder], provisioner, planner, yes=yes, out=sys.stdout):
+            raise RushlightError(
+                "consent_required",
+                "Nothing was downloaded or indexed: there is no terminal to ask at. Add --yes to consent.",
+            )
+        yield library
 
 
 def _let_the_server_create(store: str, library: "Library", settings: Settings) -> None:

@@ -6,12 +6,17 @@ import { counted, dotted, duration, speed } from "./format.js";
 import { renderMarkdown } from "./markdown.js";
 import { sourceName } from "./source.js";
 
-/** `showSource(source, citation)` opens one. `redraw(change)` runs a change that may make the answer taller. */
+/** `showSource(source, citation)` opens one. `redraw(change)` runs a change to the answer's height. */
 export function createAnswer(model, showSource, redraw) {
   const thoughts = el("p", { class: "hint" });
   const reasoning = el("details", { hidden: true }, el("summary", { class: "hint" }, "Reasoning"), thoughts);
   const prose = el("div", { class: "prose" });
-  const node = el("article", { class: "answer", "aria-label": "Answer", "aria-busy": "true" }, reasoning, prose);
+  const node = el(
+    "article",
+    { class: "answer", "aria-label": "Answer", "aria-busy": "true" },
+    reasoning,
+    prose,
+  );
   let [text, citations, report, cutShort, frame] = ["", [], null, false, null];
 
   function draw() {
@@ -35,7 +40,11 @@ export function createAnswer(model, showSource, redraw) {
   function end(...extras) {
     cancelAnimationFrame(frame);
     const sources = report?.sources ?? [];
-    const open = (citation) => showSource(sources.find(({ number }) => number === citation.source), citation);
+    const open = (citation) =>
+      showSource(
+        sources.find(({ number }) => number === citation.source),
+        citation,
+      );
     const { nodes, leaves } = renderMarkdown(text);
     markCitations(text, leaves, citations, open);
     redraw(() => {
@@ -53,7 +62,10 @@ export function createAnswer(model, showSource, redraw) {
 function sourceList(sources, citations, showSource) {
   const item = (source) => {
     const citation = citations.find((each) => each.source === source.number);
-    const label = [el("span", { class: citation ? "cite" : "cite unused" }, `${source.number}`), el("bdi", {}, sourceName(source))];
+    const label = [
+      el("span", { class: citation ? "cite" : "cite unused" }, `${source.number}`),
+      el("bdi", {}, sourceName(source)),
+    ];
     return el("li", {}, el("button", { click: () => showSource(source, citation) }, label));
   };
   return el("ul", { class: "sources", "aria-label": "Sources" }, sources.map(item));
@@ -64,14 +76,21 @@ function caveats(report, cutShort) {
   const texts = [
     cutShort && `The answer was cut short (${reason.replaceAll("_", " ")}).`,
     dropped && `${counted(dropped, "earlier message")} no longer fit, so the model did not see them.`,
-    pending && reason !== "no_match" && `The search left out ${counted(pending, "file")} still being indexed.`,
-    report.retrieval_error && `The search failed, so this is not from your documents. ${report.retrieval_error}`,
+    pending &&
+      reason !== "no_match" &&
+      `The search left out ${counted(pending, "file")} still being indexed.`,
+    report.retrieval_error &&
+      `The search failed, so this is not from your documents. ${report.retrieval_error}`,
   ];
   return texts.filter(Boolean).map((text) => el("p", { class: "caveat" }, text));
 }
 
 function figures(model, { stop_reason: reason, tokens_per_second: rate, ttft_ms: wait }) {
-  const withoutModel = { extractive: "Quoted from your documents, with no model", no_match: "No passage matched" };
-  const text = withoutModel[reason] ?? dotted(model, speed(rate), wait != null && `first token in ${duration(wait)}`);
+  const withoutModel = {
+    extractive: "Quoted from your documents, with no model",
+    no_match: "No passage matched",
+  };
+  const text =
+    withoutModel[reason] ?? dotted(model, speed(rate), wait != null && `first token in ${duration(wait)}`);
   return el("p", { class: "hint figures" }, text);
 }

@@ -46,7 +46,9 @@ const asError = ({ message, code }) => Object.assign(new Error(message), { code 
 
 async function errorOf(response) {
   const body = await response.json().catch(() => null); // A proxy's error page is not JSON.
-  return asError(body?.error ?? { message: `The server, or a proxy before it, answered HTTP ${response.status}.` });
+  return asError(
+    body?.error ?? { message: `The server, or a proxy before it, answered HTTP ${response.status}.` },
+  );
 }
 
 async function* frames(response) {

@@ -23,14 +23,20 @@ export async function openCatalogue(api, references, onChoose) {
     api.get("provision").then((presets) => presets.data),
   ]);
   const plans = new Map(results.flatMap((result) => result.value ?? []).map((plan) => [plan.model, plan]));
+  // `serve MODEL` puts its model last among the references.
+  const suggestion = results[references.length - 1]?.value?.[0].model ?? SUGGESTED;
   list.replaceChildren(
-    ...results.filter((result) => result.reason).map(({ reason }) => el("li", { class: "problem" }, reason.message)),
-    ...[...plans.values()].filter((plan) => plan.kind === "chat").map((plan) => card(plan, choose)),
+    ...results
+      .filter((result) => result.reason)
+      .map(({ reason }) => el("li", { class: "problem" }, reason.message)),
+    ...[...plans.values()]
+      .filter((plan) => plan.kind === "chat")
+      .map((plan) => card(plan, suggestion, choose)),
   );
 }
 
-function card(plan, choose) {
-  const suggested = plan.model === SUGGESTED && !plan.provisioned && !doesNotFit(plan.memory);
+function card(plan, suggestion, choose) {
+  const suggested = plan.model === suggestion && !plan.provisioned && !doesNotFit(plan.memory);
   const action = plan.provisioned ? "Use" : "Get";
   const facts = dotted(
     plan.provisioned ? "Installed" : `${bytes(plan.download_bytes)} download`,
@@ -42,10 +48,14 @@ function card(plan, choose) {
     {},
     el("strong", {}, plan.model),
     fitBadge(plan.memory),
-    suggested && el("span", { class: "badge accent" }, "A good first choice"),
+    suggested && el("span", { class: "badge accent" }, "Suggested"),
     isExperimental(plan) && el("span", { class: "badge caution" }, "Experimental"),
     el("p", { class: "hint" }, facts),
   );
-  const button = { class: suggested && "primary", "aria-label": `${action} ${plan.model}`, click: () => choose(plan) };
+  const button = {
+    class: suggested && "primary",
+    "aria-label": `${action} ${plan.model}`,
+    click: () => choose(plan),
+  };
   return el("li", { class: "row card" }, summary, el("button", button, action));
 }

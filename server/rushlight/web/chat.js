@@ -6,7 +6,7 @@ import { showSource } from "./source.js";
 
 const NEAR_END_PIXELS = 60;
 
-/** `setup` gives the `model()` and `store()` to use, and is told when a turn `needsModel()` or `changed()` things. */
+/** `setup` gives the `model()` and `store()` to use, and is told of `needsModel()` and `changed()`. */
 export function createChat(api, setup) {
   const [turns, input, scroller] = [byId("turns"), byId("message"), byId("scroller")];
   let history = [];
@@ -31,7 +31,12 @@ export function createChat(api, setup) {
   async function ask(question, grounded) {
     const [model, store] = [setup.model(), grounded && setup.store()];
     const answer = createAnswer(model, (...source) => showSource(api, ...source), redraw);
-    const turn = el("div", { class: "turn" }, el("p", { class: "question", dir: "auto" }, question), answer.node);
+    const turn = el(
+      "div",
+      { class: "turn" },
+      el("p", { class: "question", dir: "auto" }, question),
+      answer.node,
+    );
     for (const stale of turns.querySelectorAll(".again")) stale.remove();
     turns.append(turn);
     const [earlier, controller] = [history, new AbortController()];
@@ -57,10 +62,11 @@ export function createChat(api, setup) {
       failure = error;
     }
     if (controller.signal.aborted) answer.end(el("p", { class: "hint figures" }, "Stopped"));
-    else if (failure) answer.end(el("p", { class: "problem", role: "alert" }, failure.message), again("Try again", grounded));
+    else if (failure)
+      answer.end(el("p", { class: "problem", role: "alert" }, failure.message), again("Try again", grounded));
     else if (answer.foundNothing() && model) answer.end(again("Ask without my documents", false));
     else answer.end();
-    // "New chat" may have cleared this turn away. And a small model would learn to repeat the no-match answer.
+    // "New chat" may have cleared this turn away. And a small model would repeat the no-match answer.
     const worthKeeping = turn.isConnected && answer.text() && !answer.foundNothing();
     if (worthKeeping) history = [...messages, { role: "assistant", content: answer.text() }];
     setRunning(null);

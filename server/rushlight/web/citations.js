@@ -10,7 +10,9 @@ export function markCitations(text, leaves, citations, open) {
     const end = start + node.length;
     const near = spans.filter((span) => span.start < end && span.end > start);
     if (!near.length) continue;
-    const inner = near.flatMap((span) => [span.start, span.marker, span.end]).filter((at) => at > start && at < end);
+    const inner = near
+      .flatMap((span) => [span.start, span.marker, span.end])
+      .filter((at) => at > start && at < end);
     const cuts = [...new Set([start, ...inner, end])].sort((a, b) => a - b);
     const pieces = cuts.slice(0, -1).map((from, index) => {
       const covering = near.filter((span) => span.start <= from && from < span.end);
@@ -31,16 +33,21 @@ function pieceOf(text, at, covering, open) {
   if (!covering.length) return new Text(text);
   if (covering.some((span) => at >= span.marker)) return new Text(""); // The button stands in for "[1]".
   // A click that ends a selection is for copying, and one on a link is for the link.
-  const click = (event) => getSelection().isCollapsed && !event.target.closest("a") && open(covering[0].citation);
+  const click = (event) =>
+    getSelection().isCollapsed && !event.target.closest("a") && open(covering[0].citation);
   return el("mark", { click }, text);
 }
 
 function button(citation, open) {
   const label = `Source ${citation.source}: ${citation.title}`;
-  return el("button", { class: "cite", title: label, "aria-label": label, click: () => open(citation) }, `${citation.source}`);
+  return el(
+    "button",
+    { class: "cite", title: label, "aria-label": label, click: () => open(citation) },
+    `${citation.source}`,
+  );
 }
 
-/** In JavaScript's indexes: where each sentence starts, where its marker (if any) starts, and where both end. */
+/** Where each sentence starts, where its marker (if any) starts, and where both end. */
 function locate(text, citations) {
   const offsets = [0]; // The server counts code points, and JavaScript counts UTF-16 units.
   for (const character of text) offsets.push(offsets.at(-1) + character.length);
@@ -52,12 +59,19 @@ function locate(text, citations) {
     if (citation.method !== "marker") return { citation, start, marker: end, end };
     const before = text.slice(from, start).trimEnd();
     const onSameLine = !text.slice(from + before.length, start).includes("\n");
-    return { citation, start: from + lastSentenceStart(before), marker: onSameLine ? from + before.length : start, end };
+    return {
+      citation,
+      start: from + lastSentenceStart(before),
+      marker: onSameLine ? from + before.length : start,
+      end,
+    };
   });
 }
 
 function lastSentenceStart(text) {
-  const sentence = new Intl.Segmenter(undefined, { granularity: "sentence" }).segment(text).containing(text.length - 1);
+  const sentence = new Intl.Segmenter(undefined, { granularity: "sentence" })
+    .segment(text)
+    .containing(text.length - 1);
   // What is left of the sentence before, as the ". " after "[1]", is not part of this one.
   return sentence ? sentence.index + /^[\s.,;:]*/.exec(sentence.segment)[0].length : 0;
 }

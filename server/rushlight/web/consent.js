@@ -6,7 +6,8 @@ import { doesNotFit, fitBadge, isExperimental, licenceName } from "./plan.js";
 
 const REASONS = {
   chat: "It is installed once, and then works with no network.",
-  embedder: "Searching your documents takes a small model of its own. It works with no network once installed.",
+  embedder:
+    "Searching your documents takes a small model of its own. It works with no network once installed.",
 };
 
 export async function askConsent(plan) {
@@ -17,7 +18,9 @@ export async function askConsent(plan) {
   say(byId("consent-heading"), `Download ${plan.model}?`);
   say(byId("consent-reason"), REASONS[plan.kind]);
   byId("consent-terms").replaceChildren(...definitions(terms(plan)));
-  byId("consent-warnings").replaceChildren(...warnings(plan).map((text) => el("p", { class: "caveat" }, text)));
+  byId("consent-warnings").replaceChildren(
+    ...warnings(plan).map((text) => el("p", { class: "caveat" }, text)),
+  );
   dialog.returnValue = "";
   dialog.showModal();
   return new Promise((resolve) => {
@@ -29,7 +32,8 @@ export async function askConsent(plan) {
   });
 }
 
-const closing = (dialog) => new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
+const closing = (dialog) =>
+  new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
 
 function terms(plan) {
   const { memory, source, license } = plan;

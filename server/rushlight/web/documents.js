@@ -38,7 +38,8 @@ export function createDocuments(client, provideEmbedder, onChange) {
       if (thisRefresh !== latestRefresh) return;
       [entries, chosen] = [found, current()?.id];
       listingProblem = null;
-      if (current()?.file_counts.in_progress && !document.hidden) timer = setTimeout(refresh, POLL_MILLISECONDS);
+      if (current()?.file_counts.in_progress && !document.hidden)
+        timer = setTimeout(refresh, POLL_MILLISECONDS);
     } catch (error) {
       listingProblem = error.message;
     }
@@ -46,7 +47,12 @@ export function createDocuments(client, provideEmbedder, onChange) {
   }
 
   function add(files) {
-    const batch = files.map((file) => ({ id: `upload-${++uploadCount}`, file, name: file.name, status: "waiting" }));
+    const batch = files.map((file) => ({
+      id: `upload-${++uploadCount}`,
+      file,
+      name: file.name,
+      status: "waiting",
+    }));
     for (const upload of uploads) if (upload.status === "failed") uploads.delete(upload);
     for (const upload of batch) uploads.add(upload);
     report(null);
@@ -85,8 +91,15 @@ export function createDocuments(client, provideEmbedder, onChange) {
   function render() {
     const store = current();
     byId("store").hidden = stores.length < 2;
-    setOptions(byId("store"), stores.map(({ id, name }) => [id, name || id]), store?.id);
-    setChildren(byId("documents"), [...uploads, ...entries].map((entry) => row(entry, remove)));
+    setOptions(
+      byId("store"),
+      stores.map(({ id, name }) => [id, name || id]),
+      store?.id,
+    );
+    setChildren(
+      byId("documents"),
+      [...uploads, ...entries].map((entry) => row(entry, remove)),
+    );
     say(byId("documents-problem"), actionProblem ?? listingProblem ?? "");
     say(byId("documents-note"), summary(store));
     byId("more-documents").hidden = !store || entries.length >= store.file_counts.total;
@@ -101,23 +114,38 @@ export function createDocuments(client, provideEmbedder, onChange) {
     pages += 1;
     refresh();
   });
-  return { refresh, add, report, summary: () => summary(current()), store: () => (hasText(current()) ? current() : null) };
+  return {
+    refresh,
+    add,
+    report,
+    summary: () => summary(current()),
+    store: () => (hasText(current()) ? current() : null),
+  };
 }
 
 // An attached collection was filled by something else, so it has text and no files.
 const isAttached = (store) => store?.rushlight.backend === "attached";
-const hasText = (store) => isAttached(store) || Boolean(store?.file_counts.completed || store?.file_counts.in_progress);
+const hasText = (store) =>
+  isAttached(store) || Boolean(store?.file_counts.completed || store?.file_counts.in_progress);
 
 function summary(store) {
   if (isAttached(store)) return "An existing Qdrant collection, read-only";
   if (!store?.file_counts.total) return "";
   const { completed, in_progress: indexing, failed } = store.file_counts;
-  return dotted(`${counted(completed, "document")} ready`, indexing && `${indexing} indexing`, failed && `${failed} failed`);
+  return dotted(
+    `${counted(completed, "document")} ready`,
+    indexing && `${indexing} indexing`,
+    failed && `${failed} failed`,
+  );
 }
 
 function row(entry, remove) {
   const [tone, status] = BADGES[entry.status];
-  const button = { class: "quiet icon", "aria-label": `Remove ${entry.name}`, disabled: entry.status === "uploading" };
+  const button = {
+    class: "quiet icon",
+    "aria-label": `Remove ${entry.name}`,
+    disabled: entry.status === "uploading",
+  };
   return el(
     "li",
     { "data-id": entry.id },

@@ -23,14 +23,17 @@ export function setChildren(parent, nodes) {
   while (parent.childNodes.length > nodes.length) parent.lastChild.remove();
 }
 
-/** Hides the node when there is nothing to say. Unchanged text is left, or a screen reader would repeat it. */
+/** Hides the node if there is nothing to say. Unchanged text stays, or a screen reader would repeat it. */
 export function say(node, text = "") {
   if (node.textContent !== text) node.textContent = text;
   node.hidden = !text;
 }
 
 export function setOptions(select, options, value) {
-  setChildren(select, options.map(([id, label]) => el("option", { value: id }, label)));
+  setChildren(
+    select,
+    options.map(([id, label]) => el("option", { value: id }, label)),
+  );
   if (select.value !== value) select.value = value;
 }
 

@@ -30,7 +30,11 @@ export function createDownloads(api, onInstalled) {
   }
 
   function watch(job) {
-    if (!watched.has(job.model)) watched.set(job.model, follow(job).finally(() => watched.delete(job.model)));
+    if (!watched.has(job.model))
+      watched.set(
+        job.model,
+        follow(job).finally(() => watched.delete(job.model)),
+      );
     return watched.get(job.model);
   }
 

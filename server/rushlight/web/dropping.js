@@ -17,7 +17,9 @@ export function acceptFiles(onFiles, onError) {
     event.preventDefault();
     showTarget(true);
   });
-  document.addEventListener("dragleave", (event) => showTarget(Boolean(event.relatedTarget) && holdsFiles(event)));
+  document.addEventListener("dragleave", (event) =>
+    showTarget(Boolean(event.relatedTarget) && holdsFiles(event)),
+  );
   document.addEventListener("drop", (event) => {
     if (!holdsFiles(event)) return;
     event.preventDefault(); // The browser would leave the page to show the file.
@@ -38,7 +40,9 @@ async function filesUnder(folder) {
     const batch = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
     if (!batch.length) return files.flat();
     for (const entry of batch.filter(({ name }) => !name.startsWith("."))) {
-      files.push(await (entry.isDirectory ? filesUnder(entry) : new Promise((...settle) => entry.file(...settle))));
+      files.push(
+        await (entry.isDirectory ? filesUnder(entry) : new Promise((...settle) => entry.file(...settle))),
+      );
     }
   }
 }

@@ -22,7 +22,11 @@ async function start() {
 
   const models = createModels(api, () => Boolean(environment.upstream_host), render);
   const downloads = createDownloads(api, models.refresh);
-  const documents = createDocuments(createStoreClient(api), () => downloads.provide(environment?.embedder), render);
+  const documents = createDocuments(
+    createStoreClient(api),
+    () => downloads.provide(environment?.embedder),
+    render,
+  );
   const chat = createChat(api, {
     model: models.current,
     store: documents.store,
@@ -50,7 +54,8 @@ async function start() {
     const wasUnreachable = !byId("unreachable").hidden;
     try {
       const report = await api.get("diagnostics");
-      const installedChanged = `${report.environment.installed_models}` !== `${environment?.installed_models}`;
+      const installedChanged =
+        `${report.environment.installed_models}` !== `${environment?.installed_models}`;
       environment = report.environment;
       showStatus(report);
       const listModels = withModels || wasUnreachable || installedChanged;

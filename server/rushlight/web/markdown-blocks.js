@@ -22,7 +22,7 @@ export function parseBlocks(lines, depth = 0) {
   const readers = [fence, heading, rule, table, ...(depth < DEEPEST ? [quote, list] : [])];
   const blocks = [];
   let paragraph = null;
-  for (let at = 0; at < lines.length; ) {
+  for (let at = 0; at < lines.length;) {
     let found = null;
     for (const read of readers) found ??= read(lines, at, depth);
     if (found) blocks.push(found.block);
@@ -57,7 +57,10 @@ function fence(lines, at) {
 function heading(lines, at) {
   const match = HEADING.exec(lines[at].text);
   if (!match) return null;
-  return { block: { type: "heading", level: match[1].length, line: after(lines[at], match[0].length) }, end: at + 1 };
+  return {
+    block: { type: "heading", level: match[1].length, line: after(lines[at], match[0].length) },
+    end: at + 1,
+  };
 }
 
 const rule = (lines, at) => (RULE.test(lines[at].text) ? { block: { type: "rule" }, end: at + 1 } : null);
@@ -73,7 +76,11 @@ function list(lines, at, depth) {
   const first = ITEM.exec(lines[at].text);
   if (!first) return null;
   const items = [];
-  for (let item = first; item && Boolean(item[2]) === Boolean(first[2]); item = ITEM.exec(lines[at]?.text ?? "")) {
+  for (
+    let item = first;
+    item && Boolean(item[2]) === Boolean(first[2]);
+    item = ITEM.exec(lines[at]?.text ?? "")
+  ) {
     // Models indent a nested list by two spaces even under "1. ", which is less than CommonMark asks.
     const end = endOfRun(lines, at + 1, (line) => isBlank(line) || indentOf(line) >= item[1].length + 2);
     const rest = lines.slice(at + 1, end).map((line) => outdented(line, item[0].length));
@@ -88,9 +95,12 @@ function table(lines, at) {
   const hasCells = (line) => line?.text.includes("|");
   if (!hasCells(lines[at]) || !hasCells(lines[at + 1])) return null;
   const [head, rules] = [cells(lines[at]), cells(lines[at + 1])];
-  if (!head.length || head.length !== rules.length || !rules.every(({ text }) => ALIGNMENT.test(text))) return null;
+  if (!head.length || head.length !== rules.length || !rules.every(({ text }) => ALIGNMENT.test(text)))
+    return null;
   const end = endOfRun(lines, at + 2, hasCells);
-  const alignments = rules.map(({ text }) => text.endsWith(":") && (text.startsWith(":") ? "centre" : "right"));
+  const alignments = rules.map(
+    ({ text }) => text.endsWith(":") && (text.startsWith(":") ? "centre" : "right"),
+  );
   return { block: { type: "table", head, alignments, rows: lines.slice(at + 2, end).map(cells) }, end };
 }
 

@@ -21,7 +21,8 @@ const EMPHASIS = [null, "em", "strong", "both"];
 export function parseInline({ text, start }) {
   const spans = [];
   let at = 0;
-  const plain = (end) => end > at && spans.push({ type: "text", text: text.slice(at, end), start: start + at });
+  const plain = (end) =>
+    end > at && spans.push({ type: "text", text: text.slice(at, end), start: start + at });
   for (const match of text.matchAll(PATTERN)) {
     plain(match.index);
     spans.push(spanOf(match, start));

@@ -21,14 +21,30 @@ export function renderMarkdown(text) {
 
   function table({ head, rows, alignments }) {
     const row = (tag, cells) =>
-      el("tr", {}, cells.map((cell, column) => el(tag, { class: alignments[column] }, inline(cell))));
-    const parts = [el("thead", {}, row("th", head)), el("tbody", {}, rows.map((cells) => row("td", cells)))];
+      el(
+        "tr",
+        {},
+        cells.map((cell, column) => el(tag, { class: alignments[column] }, inline(cell))),
+      );
+    const parts = [
+      el("thead", {}, row("th", head)),
+      el(
+        "tbody",
+        {},
+        rows.map((cells) => row("td", cells)),
+      ),
+    ];
     return el("div", { class: "scrolls", tabindex: 0 }, el("table", {}, parts));
   }
 
   const item = ({ number, blocks }) => el("li", { value: number }, blocks.map(block));
   const renderers = {
-    paragraph: ({ lines }) => el("p", { dir: "auto" }, lines.flatMap((line, n) => [n && el("br"), ...inline(line)])),
+    paragraph: ({ lines }) =>
+      el(
+        "p",
+        { dir: "auto" },
+        lines.flatMap((line, n) => [n && el("br"), ...inline(line)]),
+      ),
     // The page's own headings take the first two levels.
     heading: ({ level, line }) => el(`h${Math.min(level + 2, 6)}`, { dir: "auto" }, inline(line)),
     code: (code) => el("pre", { class: "scrolls", tabindex: 0 }, el("code", {}, code.text)),

@@ -1,8 +1,7 @@
 // Which model answers: the list of those that are here, and warming up the one that is chosen.
 
 import { byId, say, setOptions } from "./dom.js";
-import { counted, dotted } from "./format.js";
-import { licenceName } from "./plan.js";
+import { counted } from "./format.js";
 
 export function createModels(api, isUpstream, onChange) {
   const select = byId("model");
@@ -29,7 +28,10 @@ export function createModels(api, isUpstream, onChange) {
     if (isUpstream()) return render();
     loading = id;
     render();
-    const failure = await api.post("models/load", { model: id }).then(() => null, (error) => error);
+    const failure = await api.post("models/load", { model: id }).then(
+      () => null,
+      (error) => error,
+    );
     if (loading === id) loading = null;
     await refresh();
     if (failure && chosen === id) say(byId("model-problem"), failure.message);
@@ -37,7 +39,11 @@ export function createModels(api, isUpstream, onChange) {
 
   function render() {
     select.hidden = !models.length;
-    setOptions(select, models.map(({ id }) => [id, id]), chosen);
+    setOptions(
+      select,
+      models.map(({ id }) => [id, id]),
+      chosen,
+    );
     say(byId("model-note"), describe(current(), isUpstream(), loading === chosen));
     say(byId("get-model"), models.length ? "Get another model" : "Get a model");
     onChange();
@@ -59,6 +65,7 @@ function describe(model, upstream, loading) {
   if (!model) return "No model yet.";
   if (upstream) return "Answered by the upstream server.";
   if (loading) return "Loading…";
-  const state = model.loaded ? `Loaded, ${counted(model.context_tokens, "token")}` : "Loads when you ask";
-  return dotted(state, `Licence ${licenceName(model.license)}`);
+  return model.loaded
+    ? `Loaded, with room for ${counted(model.context_tokens, "token")}`
+    : "Loads when you ask";
 }

@@ -14,6 +14,7 @@ export const fitBadge = ({ verdict }) => el("span", { class: `badge ${FITS[verdi
 
 export const doesNotFit = (memory) => FITS[memory?.verdict]?.[0] === "bad";
 
-export const licenceName = ({ spdx }) => (spdx === "NOASSERTION" ? "unknown" : spdx);
+export const licenceName = ({ spdx }) =>
+  spdx === "NOASSERTION" ? "unknown" : spdx.replace(/^LicenseRef-/, "");
 
 export const isExperimental = (plan) => Boolean(plan.maturity?.startsWith("experimental"));

@@ -28,7 +28,8 @@ function passage(text, quote) {
 }
 
 function original(api, { url, file_id: fileId }) {
-  if (isWebAddress(url) && !url.endsWith(`/v1/files/${fileId}/content`)) return link(url, "Open the original");
+  if (isWebAddress(url) && !url.endsWith(`/v1/files/${fileId}/content`))
+    return link(url, "Open the original");
   const click = () => download(api, fileId).catch((error) => say(byId("source-problem"), error.message));
   return el("button", { click }, "Download the file");
 }

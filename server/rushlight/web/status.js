@@ -20,7 +20,9 @@ export function showStatus({ environment, budget, runtime }) {
   const readings = [
     ["Speed", speed(runtime.tokens_per_second?.last) || "Not measured yet"],
     ["First token", duration(runtime.last_ttft_ms)],
-    budget.verdict ? ["Memory", memory(budget)] : ["Memory", free == null ? "Unknown" : `${bytes(free)} free`],
+    budget.verdict
+      ? ["Memory", memory(budget)]
+      : ["Memory", free == null ? "Unknown" : `${bytes(free)} free`],
     ["Device", device(runtime.signals ?? {})],
   ];
   setChildren(byId("readings"), definitions(readings));
@@ -36,7 +38,8 @@ function memory(budget) {
 }
 
 function device(signals) {
-  const thermal = signals.thermal !== "critical" && signals.thermal_headroom >= 1 ? "serious" : signals.thermal;
+  const thermal =
+    signals.thermal !== "critical" && signals.thermal_headroom >= 1 ? "serious" : signals.thermal;
   const present = CONCERNS.filter(([name, value]) => ({ ...signals, thermal })[name] === value);
   if (present.length) return present.map(([, , tone, text]) => el("span", { class: `badge ${tone}` }, text));
   const known = signals.thermal === "nominal" || signals.memory_pressure === "normal";

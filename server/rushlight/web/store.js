@@ -9,7 +9,7 @@ export function createStoreClient(api) {
 
   async function listed(path, most, query = {}) {
     const items = [];
-    for (let more = true; more && items.length < most; ) {
+    for (let more = true; more && items.length < most;) {
       const after = items.length ? { after: items.at(-1).id } : {};
       const page = await api.get(`${path}?${new URLSearchParams({ limit: PAGE_SIZE, ...after, ...query })}`);
       items.push(...page.data);
@@ -40,7 +40,8 @@ export function createStoreClient(api) {
     /** The newest files. In a store too large to show whole, the failures come first. */
     async files(store, pages) {
       const [path, most, counts] = [`vector_stores/${store.id}/files`, pages * PAGE_SIZE, store.file_counts];
-      const failed = counts.failed && counts.total > most ? await listed(path, most, { filter: "failed" }) : [];
+      const failed =
+        counts.failed && counts.total > most ? await listed(path, most, { filter: "failed" }) : [];
       const byId = new Map([...failed, ...(await listed(path, most))].map((entry) => [entry.id, entry]));
       return Promise.all([...byId.values()].map(named));
     },
@@ -62,7 +63,9 @@ export function createStoreClient(api) {
     /** A file that came some other way may have other uses, so it only leaves the store. */
     remove(entry) {
       const ours = entry.attributes?.added_by === FROM_THE_PAGE.added_by;
-      return api.delete(ours ? `files/${entry.id}` : `vector_stores/${entry.vector_store_id}/files/${entry.id}`);
+      return api.delete(
+        ours ? `files/${entry.id}` : `vector_stores/${entry.vector_store_id}/files/${entry.id}`,
+      );
     },
   };
 }
