@@ -13,7 +13,9 @@ from rushlight.api.library_requests import Closed
 from rushlight.api.options import Fraction, invalid, unsupported
 from rushlight.errors import RushlightError
 from rushlight.state.library import Library
-from rushlight_rag import Filter, InvalidFilterError, Passage, parse_filter
+from rushlight_rag import Passage
+from rushlight_rag.errors import InvalidFilterError
+from rushlight_rag.filters import Filter, parse_filter
 
 
 class RankingOptions(Closed):

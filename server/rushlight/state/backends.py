@@ -5,14 +5,17 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import rushlight_rag
 from rushlight.errors import RushlightError
 from rushlight.settings import RagSettings
 from rushlight.state.stores import Backend, StoreRecord
-from rushlight_rag import EmbedderSpec, PayloadMapping, Store, StoreError
+from rushlight_rag import StoreError
+from rushlight_rag.embed import EmbedderSpec
+from rushlight_rag.stores.base import Store
+from rushlight_rag.stores.mapping import PayloadMapping
+from rushlight_rag.stores.sqlite import SqliteStore
 
 if TYPE_CHECKING:
-    from rushlight_rag import QdrantConnection
+    from rushlight_rag.stores.qdrant_connection import QdrantConnection
 
 
 class Backends:
@@ -41,13 +44,16 @@ class Backends:
 
     def open(self, store: StoreRecord, embedder: EmbedderSpec) -> Store:
         if store.backend == "sqlite":
-            return rushlight_rag.SqliteStore(self._path(store), embedder)
+            return SqliteStore(self._path(store), embedder)
+        from rushlight_rag.stores.qdrant import QdrantStore
+        from rushlight_rag.stores.qdrant_attached import AttachedQdrantStore
+
         if store.backend == "qdrant":
-            return rushlight_rag.QdrantStore(self._qdrant(), store.id, embedder)
+            return QdrantStore(self._qdrant(), store.id, embedder)
         if (attached := self._settings.attach.get(store.name)) is None:
             raise StoreError(f"The setting rag.attach no longer names {store.name!r}.")
         mapping = PayloadMapping(**attached.fields, vector=attached.vector)
-        return rushlight_rag.AttachedQdrantStore(self._qdrant(), attached.collection, embedder, mapping)
+        return AttachedQdrantStore(self._qdrant(), attached.collection, embedder, mapping)
 
     def destroy_unopened(self, store: StoreRecord) -> None:
         """Works on an index that is too damaged to open, too."""
@@ -71,9 +77,11 @@ class Backends:
         settings = self._settings
         if self.for_new_stores != "qdrant":
             raise StoreError("The store is in Qdrant. Set rag.qdrant_url or rag.qdrant_path to reach it.")
+        from rushlight_rag.stores.qdrant_connection import QdrantConnection
+
         with self._lock:
             if self._connection is None:
-                self._connection = rushlight_rag.QdrantConnection(
+                self._connection = QdrantConnection(
                     url=str(settings.qdrant_url) if settings.qdrant_url else None,
                     api_key=settings.qdrant_api_key.get_secret_value() if settings.qdrant_api_key else None,
                     path=settings.qdrant_path,

@@ -16,8 +16,10 @@ from rushlight.state.backends import Backends
 from rushlight.state.entries import Attributes, Entries, Entry
 from rushlight.state.files import FileRecord
 from rushlight.state.stores import StoreRecord, Stores
-from rushlight_rag import Chunk, EmbedderSpec, IncompatibleStoreError, Store, StoredFile
-from rushlight_rag.embed import Vector
+from rushlight_rag.chunk import Chunk
+from rushlight_rag.embed import EmbedderSpec, Vector
+from rushlight_rag.errors import IncompatibleStoreError
+from rushlight_rag.stores.base import Store, StoredFile
 
 
 class Indexes:

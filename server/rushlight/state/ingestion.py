@@ -9,9 +9,11 @@ from rushlight.state.entries import Entries, Entry
 from rushlight.state.files import FileRecord, Files
 from rushlight.state.indexes import Indexes
 from rushlight.state.pacing import AbandonedError, Pacer
-from rushlight_rag import Chunk, Embedder, StoreError, chunk_document, embed_chunk
-from rushlight_rag.embed import Vector
+from rushlight_rag import StoreError
+from rushlight_rag.chunk import Chunk, chunk_document
+from rushlight_rag.embed import Embedder, Vector
 from rushlight_rag.extract import Document, ExtractionError, Extractor
+from rushlight_rag.hybrid import embed_chunk
 
 logger = logging.getLogger(__name__)
 

@@ -28,8 +28,11 @@ from rushlight.state.removal import Removal
 from rushlight.state.schema import MIGRATIONS
 from rushlight.state.stores import StoreRecord, Stores
 from rushlight.state.walk import resolve_roots
-from rushlight_rag import Embedder, Filter, InputTooLongError, Passage, StoreError, search
+from rushlight_rag import InputTooLongError, Passage, StoreError
+from rushlight_rag.embed import Embedder
 from rushlight_rag.extract import Extractor
+from rushlight_rag.filters import Filter
+from rushlight_rag.hybrid import search
 
 __all__ = ["Library", "provisioned_embedder"]
 
