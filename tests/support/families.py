@@ -9,7 +9,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.support.tiny import CHATML_TOKENS, PLAIN_TOKENS
+from rushlight_provisioning import Provisioner
+from tests.support.provisioning import pull
+from tests.support.tiny import CHATML_TOKENS, PLAIN_TOKENS, write_published_bundle
 
 _STAND_INS = Path(__file__).parent.parent / "fixtures" / "templates"
 _QWEN_TOKENS = CHATML_TOKENS + PLAIN_TOKENS
@@ -58,3 +60,18 @@ FAMILIES = {
         Family("llama3", _LLAMA_TOKENS, "meta-llama-Llama-3.2-3B-Instruct.jinja"),
     )
 }
+
+# Each bundle in tests/fixtures/published, and its family.
+BUNDLES = {
+    "llama": FAMILIES["llama3"],
+    "qwen3-int4": FAMILIES["qwen3"],
+    "qwen3.5-int4": FAMILIES["qwen3.5"],
+    "qwen3.5": FAMILIES["qwen3.5"],
+}
+
+
+def install_bundle(home, name):
+    """Provisions a published-style bundle with its family's template. It answers to `name`."""
+    folder = write_published_bundle(home.parent / name, name)
+    (folder / "chat_template.jinja").write_text(BUNDLES[name].template, "utf-8")
+    return pull(Provisioner(home), str(folder))
