@@ -19,6 +19,10 @@ class Case:
     functions: list[dict[str, Any]]
     expected: list[dict[str, dict[str, list[Any]]]]  # for each call, each argument's accepted values
 
+    @property
+    def tools(self) -> list[dict[str, Any]]:
+        return [{"type": "function", "function": function} for function in self.functions]
+
     def is_right(self, calls: list[Call]) -> bool:
         """Every expected call was made, in any order, and no other."""
         unmatched = list(calls)
@@ -31,10 +35,10 @@ class Case:
         return not unmatched
 
 
-def read_cases(folder: Path, category: str, *, seed: int, skip: int, sample: int | None) -> list[Case]:
-    """Shuffles by `seed`, passes over `skip` cases, and takes the next `sample`."""
-    rows = [json.loads(line) for line in (folder / f"{category}.jsonl").read_bytes().splitlines()]
-    random.Random(seed).shuffle(rows)
+def read_cases(data: Path, category: str, sample: int | None) -> list[Case]:
+    """The first `sample` cases, after a seeded shuffle."""
+    rows = [json.loads(line) for line in (data / "bfcl" / f"{category}.jsonl").read_bytes().splitlines()]
+    random.Random(0).shuffle(rows)
     return [
         Case(
             row["id"],
@@ -42,7 +46,7 @@ def read_cases(folder: Path, category: str, *, seed: int, skip: int, sample: int
             [function | {"parameters": _schema(function["parameters"])} for function in row["function"]],
             row["ground_truth"],
         )
-        for row in rows[skip:][:sample]
+        for row in rows[:sample]
     ]
 
 
