@@ -125,8 +125,8 @@ class ProvisioningSettings(Section):
 
 
 class MemorySettings(Section):
-    workspace_bytes: Size = 192 * MIB
-    """The budget's term for the runtime's own memory."""
+    workspace_bytes: Size | None = None
+    """The budget's term for all but the weights and the cache. Unset, an estimate from the model's size."""
     reserve_bytes: Size = 192 * MIB
     """The budget's safety margin."""
     system_fraction: Annotated[float, Field(gt=0, le=1)] = 0.6

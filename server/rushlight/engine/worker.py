@@ -9,6 +9,7 @@ import time
 from queue import Empty, SimpleQueue
 from typing import BinaryIO
 
+from rushlight.device.allocator import return_freed_memory
 from rushlight.engine.decode import Decoder
 from rushlight.engine.messages import (
     FRAME_HEADER,
@@ -54,6 +55,7 @@ class _Worker:
                     self._send(self._generate(decoder, command))
                 case DropCache():
                     decoder.cache.drop()
+                    return_freed_memory()
                 case Pace():
                     self._tokens_per_second = command.tokens_per_second
 
