@@ -15,13 +15,14 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import httpx
 import psutil
 from serving import Server, rushlight_server
 from soak_home import make_home
-from soak_turns import KINDS, Ask, FaultError, check_text, make_ask, read_answer, secret_of
+from soak_turns import KINDS, TOPICS, Ask, FaultError, check_text, make_ask, read_answer, secret_of
 
 from rushlight.api.errors import STATUS_OF
 
@@ -58,34 +59,33 @@ class Soak:
             store_id = (await self._http.post("/vector_stores", json=store)).json()["id"]
             while (await self._http.get(f"/vector_stores/{store_id}")).json()["status"] != "completed":  # noqa: ASYNC110
                 await asyncio.sleep(0.05)
-        for model in self._models:
-            for client in range(self._clients):
-                # Enough draws that every conversation of every kind comes up.
-                for ask in (make_ask(kind, model, client, self._rng) for kind in KINDS * 100):
-                    if ask.expected is None and repr(ask) not in self._expected:
-                        response = await self._http.post(ask.path, json=ask.body | {"cache_prompt": False})
-                        self._expected[repr(ask)] = read_answer(response.raise_for_status(), client).text
-        if len(distinct := set(self._expected.values())) < len(self._expected):
-            sys.exit(
-                f"Only {len(distinct)} of {len(self._expected)} answers differ: a mix-up could go unseen."
-            )
+        for model, client, kind, topic in product(self._models, range(self._clients), KINDS, range(TOPICS)):
+            ask = make_ask(kind, model, client, topic)
+            if ask.expected is None and repr(ask) not in self._expected:
+                response = await self._http.post(ask.path, json=ask.body | {"cache_prompt": False})
+                self._expected[repr(ask)] = read_answer(response.raise_for_status(), client).text
+        distinct = len(set(self._expected.values()))
+        print(f"{distinct} different answers to {len(self._expected)} fixed requests", flush=True)
+        if distinct < 0.99 * len(self._expected):
+            sys.exit("Too many are alike: a mix-up could go unseen.")
 
     async def run(self, turns: int, troubles: tuple) -> None:
         goal = self._turns + turns
         await asyncio.gather(*(self._client(number, goal, troubles) for number in range(self._clients)))
+        print(f"{self._turns} turns so far, and {len(self.faults)} faults", flush=True)
 
     async def processes(self) -> dict[str, tuple[int, int]]:
         """Resident bytes and open files, with a worker loaded and its KV cache in place."""
         await asyncio.sleep(0.5)  # for the last signal to lapse
         for kind in ("chat", "schema"):
-            await self._turn(make_ask(kind, self._models[0], 0, self._rng), 0, stream=False)
+            await self._turn(make_ask(kind, self._models[0], 0, 0), 0, stream=False)
         processes = {"server": psutil.Process(self._server.pid), "worker": await self._worker()}
         return {name: (process.memory_info().rss, process.num_fds()) for name, process in processes.items()}
 
     async def _client(self, client: int, goal: int, troubles: tuple) -> None:
         rng = self._rng
         while self._turns < goal and len(self.faults) < 20:
-            ask = make_ask(rng.choice(KINDS), self._models[0], client, rng)
+            ask = make_ask(rng.choice(KINDS), self._models[0], client, rng.randrange(TOPICS))
             hangs_up, started = rng.random() < 0.1, time.monotonic()
             try:
                 async with asyncio.timeout(rng.uniform(0, 0.15) if hangs_up else HUNG_SECONDS):

@@ -2,6 +2,7 @@
 
 import json
 import random
+import secrets
 import string
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import httpx
 
 KINDS = ("chat", "choices", "completion", "response", "schema", "tool", "grounded", "too_long")
-CONVERSATIONS = 3  # for each client
+TOPICS = 3  # for each client
 # A random model's bytes would not be text, so it is held to letters. Greedy fp32 decoding is exact.
 _LETTERS = {"temperature": 0, "logit_bias": {str(ord(letter)): 30 for letter in string.ascii_lowercase}}
 _SHARED_OPENING = "Every client's prompt starts like this, so that the prefix cache is shared. "
@@ -38,10 +39,10 @@ def secret_of(client: int) -> str:
     return f"The gate code is {_gibberish(str(client), 24)}."
 
 
-def make_ask(kind: str, model: str, client: int, rng: random.Random) -> Ask:
-    question = _SHARED_OPENING + _gibberish(f"{client} {rng.randrange(CONVERSATIONS)}", 48)
+def make_ask(kind: str, model: str, client: int, topic: int) -> Ask:
+    question = _SHARED_OPENING + _gibberish(f"{client} {topic}", 48)
     chat = {"model": model, "messages": [{"role": "user", "content": question}]}
-    nonce = {"code": f"{client}-{rng.getrandbits(48):x}"}
+    nonce = {"code": f"{client}-{secrets.token_hex(6)}"}
     schema = {"type": "object", "properties": {"code": {"const": nonce["code"]}}, "required": ["code"]}
     schema["additionalProperties"] = False
     match kind:
