@@ -6,6 +6,7 @@ from urllib.parse import urljoin
 import httpx
 import openai
 
+from tests.support.provisioning import wait_until
 from tests.support.real_models import CHAT_MODEL
 
 WARRANTY = "The warranty on the Heron kettle lasts seven years."
@@ -20,7 +21,7 @@ def write_documents(folder):
 
 
 def check_page_chat_and_rag(port, key):
-    """The server has `write_documents` in its store `docs`."""
+    """The server has `write_documents` in its store `docs`, or is putting them there."""
     url = f"http://127.0.0.1:{port}"
     _check_page(url)
     options = {"model": CHAT_MODEL, "temperature": 0, "max_tokens": 32}
@@ -29,6 +30,7 @@ def check_page_chat_and_rag(port, key):
         chunks = client.chat.completions.create(messages=capital, stream=True, **options)
         assert "Paris" in "".join(chunk.choices[0].delta.content or "" for chunk in chunks)
 
+        wait_until(lambda: client.vector_stores.retrieve("docs").file_counts.completed == 2)
         grounded = client.with_options(base_url=f"{url}/v1/rag/docs")
         answer = grounded.chat.completions.create(messages=QUESTION, **options).choices[0].message
         assert re.search("seven|7", answer.content)

@@ -1,4 +1,7 @@
-"""The wheel, built from the sdist, and a git URL, each installed away from the checkout."""
+"""The wheel, built from the sdist, and a git URL, each installed away from the checkout.
+
+They go through uv, which makes a fresh environment many times faster than pip. `make` itself uses pip.
+"""
 
 import os
 import sys
@@ -14,11 +17,14 @@ from tests.support.server import copy_models
 
 pytestmark = pytest.mark.system
 
+UV = (sys.executable, "-m", "uv", "--system-certs", "--no-python-downloads")
+
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
-    run(sys.executable, "-m", "build", "--outdir", folder, ROOT)  # An sdist, and then a wheel from that.
+    # An sdist, and then a wheel from that.
+    run(*UV, "build", "--python", sys.executable, "--out-dir", folder, ROOT)
     return next(folder.glob("*.whl"))
 
 
@@ -34,7 +40,7 @@ def git_url():
 def scripts(tmp_path_factory):
     """Of a new environment. Both installs use it, so that the dependencies are fetched once."""
     folder = tmp_path_factory.mktemp("environment")
-    run(sys.executable, "-m", "venv", folder)
+    run(sys.executable, "-m", "venv", "--without-pip", folder)
     return folder / ("Scripts" if sys.platform == "win32" else "bin")
 
 
@@ -51,16 +57,16 @@ def test_the_wheel_holds_every_file_of_the_packages_and_no_other(wheel):
 
 @pytest.mark.parametrize("source", ["wheel", "git_url"])
 def test_an_install_outside_the_checkout_runs_chat_and_rag(source, scripts, tmp_path, request):
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    unwanted = ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE")  # uv leaves compiling to the first import.
+    environment = {name: value for name, value in os.environ.items() if name not in unwanted}
     environment |= UNDISTURBED | {"RUSHLIGHT_HOME": str(tmp_path / "home"), "RUSHLIGHT_API_KEY": "key"}
     away = {"cwd": tmp_path, "env": environment}
-    pinned = ("--constraint", ROOT / "constraints.txt", "--only-binary", ":all:")
-    run(scripts / "pip", "uninstall", "--yes", "rushlight", **away)
-    run(scripts / "pip", "install", "--no-compile", *pinned, request.getfixturevalue(source), **away)
+    install = (*UV, "pip", "install", "--python", scripts.parent, "--reinstall-package", "rushlight")
+    run(*install, "--constraint", ROOT / "constraints.txt", request.getfixturevalue(source), **away)
     module = run(scripts / "python", "-c", "import rushlight; print(rushlight.__file__, end='')", **away)
     assert Path(module).is_relative_to(scripts.parent)
 
     copy_models(real_home(), tmp_path / "home")
-    run(scripts / "rushlight", "ingest", write_documents(tmp_path / "papers"), "--store", "docs", **away)
-    with started(scripts / "rushlight", "serve", CHAT_MODEL, "--port", "0", **away) as server:
+    serve = ("serve", CHAT_MODEL, "--port", "0", "--docs", write_documents(tmp_path / "papers"))
+    with started(scripts / "rushlight", *serve, **away) as server:
         check_page_chat_and_rag(ready_port(server), "key")
