@@ -13,8 +13,7 @@ from rushlight_provisioning.convert.checkpoint import convert_checkpoint
 from rushlight_provisioning.convert.layout import (
     FP32,
     INT4,
-    INT8_BLOCKS,
-    INT8_ROWS,
+    INT8,
     PRECISIONS,
     ConversionError,
     estimate,
@@ -66,9 +65,7 @@ def test_balancing_changes_nothing_until_weights_are_rounded(tmp_path, variant):
 
 
 @pytest.mark.parametrize("variant", ["llama", "odd-sizes", "qwen2", "qwen3"])
-@pytest.mark.parametrize(
-    ("layout", "limit"), [(INT8_BLOCKS, 0.15), (INT8_ROWS, 0.2), (INT4, 1.1)], ids=["blocks", "rows", "int4"]
-)
+@pytest.mark.parametrize(("layout", "limit"), [(INT8, 0.2), (INT4, 1.1)], ids=["int8", "int4"])
 def test_rounded_builds_stay_near_the_reference(tmp_path, monkeypatch, variant, layout, limit):
     monkeypatch.setattr("rushlight_provisioning.convert.sample.POSITIONS", 64)
     assert errors(*convert(tmp_path, variant, layout)).std() < limit  # The logits' spread is 2.
@@ -84,8 +81,8 @@ def test_balancing_rescues_a_model_with_loud_channels(tmp_path):
 
     source = write_checkpoint(tmp_path / "source")
     change_weights(source, make_loud)
-    convert_checkpoint(source, tmp_path / "balanced", INT8_ROWS)
-    convert_checkpoint(source, tmp_path / "plain", replace(INT8_ROWS, balanced=False))
+    convert_checkpoint(source, tmp_path / "balanced", INT8)
+    convert_checkpoint(source, tmp_path / "plain", replace(INT8, balanced=False))
     assert errors(source, tmp_path / "balanced").std() < errors(source, tmp_path / "plain").std() / 4
 
 
@@ -108,7 +105,7 @@ def test_half_precision_checkpoints_are_read(tmp_path, dtype):
     assert abs(errors(source, tmp_path / "bundle")).max() < 1e-3
 
 
-@pytest.mark.parametrize("layout", [INT8_BLOCKS, INT8_ROWS, INT4], ids=["blocks", "rows", "int4"])
+@pytest.mark.parametrize("layout", [INT8, INT4], ids=["int8", "int4"])
 def test_matrices_of_zeros_and_a_short_context_convert(tmp_path, layout):
     source = write_checkpoint(tmp_path / "source", context=24)
     change_weights(source, lambda weights: [v.fill(0) for k, v in weights.items() if "_proj" in k])
@@ -159,10 +156,10 @@ def test_a_cut_or_missing_file_is_named(tmp_path, name):
     source = write_checkpoint(tmp_path / "source")
     (source / name).write_bytes((source / name).read_bytes()[:99])
     with pytest.raises(ConversionError, match=name):
-        convert_checkpoint(source, tmp_path / "bundle", INT8_ROWS)
+        convert_checkpoint(source, tmp_path / "bundle", INT8)
     (source / name).unlink()
     with pytest.raises(ConversionError, match=name):
-        convert_checkpoint(source, tmp_path / "bundle", INT8_ROWS)
+        convert_checkpoint(source, tmp_path / "bundle", INT8)
 
 
 def test_weights_that_are_not_finite_are_refused(tmp_path):

@@ -16,7 +16,7 @@ from .rope import rotary_tables
 from .writer import CONTRIB, GraphWriter
 
 MAX_FOLDED_POSITIONS = 32
-MIN_FOLDED_DEPTH = 128
+MIN_FOLDED_DEPTH = 32
 PARTS = ("key", "value")
 
 

@@ -5,9 +5,9 @@ from onnx import TensorProto
 from .architecture import Architecture
 from .attention import Attention
 from .forward import Inputs
-from .layout import TAIL_OUTPUT, TAIL_POSITIONS, Layout, shares_table
-from .projections import multiply_blocks, project, project_uneven, rotate
-from .quantize import Quantized, round_blocks
+from .layout import TAIL_OUTPUT, TAIL_POSITIONS, Layout
+from .projections import project, project_uneven, rotate
+from .quantize import round_blocks
 from .tensors import Floats, LayerWeights
 from .writer import CONTRIB, GraphWriter
 
@@ -22,7 +22,6 @@ class Decoder:
         self._graph, self._model, self._layout = graph, model, layout
         self._residual = "embedded"
         self._update: str | None = None  # The latest block's output, which the next norm adds in.
-        self._table: Quantized | None = None
         graph.input("input_ids", TensorProto.INT64, ["batch_size", "sequence_length"])
         graph.input("attention_mask", TensorProto.INT64, ["batch_size", "total_sequence_length"])
         graph.node(
@@ -36,7 +35,6 @@ class Decoder:
             graph.node("Gather", [graph.weight("embedding", table), "input_ids"], "embedded")
             return
         rounded = round_blocks(table, blocks)
-        self._table = rounded if shares_table(self._model, self._layout) else None
         packed = graph.weight("embedding", rounded.packed)
         scales = graph.weight("embedding.scales", rounded.scales[..., None])
         graph.node(
@@ -82,10 +80,7 @@ class Decoder:
     def finish(self, norm: Floats, head: Floats) -> None:
         graph, vocab = self._graph, self._model.vocab
         normed = self._rotated(self._add_and_norm("final_norm", norm))
-        if self._table is not None:
-            multiply_blocks(graph, TAIL_OUTPUT, normed, "embedding", self._table)
-        else:
-            project(graph, TAIL_OUTPUT, normed, head, self._layout.head)
+        project(graph, TAIL_OUTPUT, normed, head, self._layout.head)
         self._positions_from(graph.integers([-1]), TAIL_OUTPUT, "logits")
         # The static 1 tells ONNX Runtime GenAI that there is no row to pick.
         graph.output("logits", TensorProto.FLOAT, ["batch_size", 1, vocab])

@@ -46,8 +46,7 @@ class Layout:
 
 
 FP32 = Layout(None, None, None, kv_element_bytes=4)
-INT8_BLOCKS = Layout(Blocks(8, 64), Blocks(8, 64), Blocks(8, 64), kv_element_bytes=2)
-INT8_ROWS = Layout(Rows(), Rows(), Blocks(8, 64), kv_element_bytes=2, balanced=True)
+INT8 = Layout(Rows(), Rows(), Blocks(8, 64), kv_element_bytes=2, balanced=True)
 INT4 = Layout(Blocks(4, 64), Rows(), Blocks(8, 64), kv_element_bytes=2, balanced=True, error_feedback=True)
 
 
@@ -65,17 +64,12 @@ class Estimate:
 def layout_for(precision: str) -> Layout:
     match precision:
         case "int8":
-            return INT8_ROWS if _has_avx2_alone() else INT8_BLOCKS
+            return INT8
         case "int4":
             return INT4
         case "fp32":
             return FP32
     raise ConversionError(f"The precision {precision!r} is not implemented, only {', '.join(PRECISIONS)}.")
-
-
-def shares_table(model: Architecture, layout: Layout) -> bool:
-    """Whether the head can read the embedding's weights."""
-    return model.tied_embeddings and layout.embedding is not None and layout.head == layout.embedding
 
 
 def estimate(config: Mapping[str, Any], precision: str) -> Estimate:
@@ -92,15 +86,6 @@ def estimate(config: Mapping[str, Any], precision: str) -> Estimate:
     )
 
 
-def _has_avx2_alone() -> bool:
-    """With no int8 dot product in the CPU, the runtime's kernel for 8-bit blocks runs at half speed."""
-    import numpy as np  # Only a plan for a checkpoint pays for the import.
-
-    extensions = np.show_config(mode="dicts")["SIMD Extensions"]
-    present = {*extensions.get("baseline", ()), *extensions.get("found", ())}
-    return "X86_V3" in present and "AVX512_ICL" not in present
-
-
 def _weights_bytes(model: Architecture, layout: Layout) -> int:
     hidden = model.hidden_size
     shapes = [
@@ -110,9 +95,7 @@ def _weights_bytes(model: Architecture, layout: Layout) -> int:
         (hidden, model.mlp_size),
     ]
     layer = sum(_matrix_bytes(rows, columns, layout.layers) for rows, columns in shapes) + 2 * 4 * hidden
-    tables = _matrix_bytes(model.vocab, hidden, layout.embedding)
-    if not shares_table(model, layout):
-        tables += _matrix_bytes(model.vocab, hidden, layout.head)
+    tables = sum(_matrix_bytes(model.vocab, hidden, table) for table in (layout.embedding, layout.head))
     rotary = model.context * model.head_size * layout.kv_element_bytes
     return model.layers * layer + tables + rotary
 

@@ -27,9 +27,7 @@ def project(
                 rounded = round_blocks(matrix, stored_as)
             else:
                 rounded = round_with_feedback(matrix, inputs, stored_as)
-            return multiply_blocks(
-                graph, name, source, graph.weight(f"{name}.weight", rounded.packed), rounded
-            )
+            return _multiply_blocks(graph, name, source, rounded)
         case Rows():
             codes, scales = round_rows(matrix)
             weights = [graph.weight(f"{name}.weight", codes), graph.weight(f"{name}.scales", scales)]
@@ -55,7 +53,8 @@ def project_uneven(
     return graph.node("Div", [project(graph, f"{name}.of_even", even, matrix, stored_as), gain], name)
 
 
-def multiply_blocks(graph: GraphWriter, name: str, source: str, packed: str, matrix: Quantized) -> str:
+def _multiply_blocks(graph: GraphWriter, name: str, source: str, matrix: Quantized) -> str:
+    packed = graph.weight(f"{name}.weight", matrix.packed)
     return graph.node(
         "MatMulNBits",
         [source, packed, graph.weight(f"{name}.scales", matrix.scales)],
