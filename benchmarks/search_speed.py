@@ -6,6 +6,7 @@ The large stores are filled directly, with chunks of random SciFact sentences an
 
 import argparse
 import random
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -23,7 +24,7 @@ from rushlight_rag.embed import EmbedderSpec, OnnxEmbedder, Vector
 from rushlight_rag.hybrid import search
 from rushlight_rag.stores.base import StoredFile
 from rushlight_rag.stores.sqlite import SqliteStore
-from tests.support.server import Running
+from tests.support.server import Running, rushlight
 
 _EMBEDDER = EmbedderSpec("all-minilm-l6-v2", 384)
 _CHUNKS_PER_FILE = 500
@@ -31,17 +32,31 @@ _SENTENCES_PER_CHUNK = 5
 _QUERIES = 100
 
 
-def ingestion(running: Running, home: Path, arguments: argparse.Namespace) -> None:
-    abstracts = list(setup.scifact_files(arguments.data).items())
-    files = dict(setup.sample(abstracts, arguments.sample or 500, arguments.seed))
-    warm_up = setup.store_of(running, "warm-up", dict(abstracts[:4]))
+def folder(running: Running, home: Path, arguments: argparse.Namespace) -> None:
+    """The time is that of the whole command, with its start and the loading of the embedder."""
+    with tempfile.TemporaryDirectory() as root:
+        for name, text in _abstracts(arguments).items():
+            Path(root, name).write_bytes(text)
+        started = time.perf_counter()
+        rushlight(home, "ingest", root, "--store", store := f"folder-{time.time_ns()}").check_returncode()
+        _report_rate("From a folder", running, store, time.perf_counter() - started)
+
+
+def uploads(running: Running, home: Path, arguments: argparse.Namespace) -> None:
+    files = _abstracts(arguments)
     started = time.perf_counter()
-    store = setup.store_of(running, f"ingestion-{time.time_ns()}", files)
-    seconds = time.perf_counter() - started
+    store = setup.store_of(running, f"uploads-{time.time_ns()}", files)
+    _report_rate("Uploaded one by one", running, store, time.perf_counter() - started)
+
+
+def _abstracts(arguments: argparse.Namespace) -> dict[str, bytes]:
+    abstracts = list(setup.scifact_files(arguments.data).items())
+    return dict(setup.sample(abstracts, arguments.sample, arguments.seed))
+
+
+def _report_rate(label: str, running: Running, store: str, seconds: float) -> None:
     indexed = running.openai.vector_stores.retrieve(store).file_counts.completed
-    print(f"Ingestion: {indexed / seconds:.1f} abstracts a second ({indexed} uploaded and indexed)")
-    for each in (warm_up, store):
-        running.openai.vector_stores.delete(each)
+    print(f"{label}: {indexed / seconds:.1f} abstracts a second ({indexed} indexed)")
 
 
 def latency(running: Running, home: Path, arguments: argparse.Namespace) -> None:
@@ -105,7 +120,7 @@ def _fill(path: Path, chunks: int, data: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (ingestion, latency)}
+    parts = {part.__name__: part for part in (folder, uploads, latency)}
     parser = setup.options(__doc__)
     parser.add_argument("--only", choices=parts, nargs="+", default=list(parts))
     parser.add_argument("--chunks", type=int, nargs="+", default=[10_000, 100_000])

@@ -40,7 +40,7 @@ class Indexer:
         self._upkeep = upkeep
         self._lock = FileLock(lock_path, thread_local=False)
         self._threads = threads
-        self._files_at_once = threads + 2  # Some are being read or written while the others are embedded.
+        self._files_at_once = threads + 4  # Some are being read or written while the others are embedded.
         self._stopping = stopping
         self._woken = threading.Event()
         self._thread = threading.Thread(target=self._run, name="indexer", daemon=True)
