@@ -20,6 +20,8 @@ from rushlight_provisioning.records import Geometry, ModelFacts
 from rushlight_provisioning.reporter import Reporter
 
 _CANCEL_POLL_SECONDS = 0.1
+# BLAS threads spin while they wait for each other, which on a busy machine slows the work tenfold.
+_CHILD_VARIABLES = {"ORT_DISABLE_TELEMETRY": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 def convert(facts: ModelFacts, source: Path, target: Path, reporter: Reporter) -> ModelFacts:
@@ -44,10 +46,10 @@ def _run_child(facts: ModelFacts, arguments: list[str], reporter: Reporter) -> d
         stdin=subprocess.PIPE,  # The child ends when this closes, however we die.
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        env=os.environ | {"ORT_DISABLE_TELEMETRY": "1"},
+        env=os.environ | _CHILD_VARIABLES,
         text=True,
         errors="replace",
-        start_new_session=True,  # Ctrl-C is ours to handle.
+        process_group=0,  # Ctrl-C is ours to handle.
     ) as child:
         lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
         reader = threading.Thread(target=_forward, args=(child.stdout, lines), daemon=True)
