@@ -16,6 +16,7 @@ DOCUMENT = "The Aquilo pump is made in Porto. The warranty of the Aquilo pump la
 WARRANTY = "How long does the warranty of the Aquilo pump last?"
 TEXTS = ["A cat sleeps.", "A kitten naps.", "Taxes are due."]
 TOO_LONG = "word " * 20_000
+MOST_TURNS = 4  # of a tool loop, for clients that would let a small model repeat its call for minutes
 
 
 class Person(BaseModel):

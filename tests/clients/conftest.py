@@ -5,7 +5,6 @@ RUSHLIGHT_COMMAND is the server's executable, CLIENTS_MODEL the model, and TEST_
 
 import json
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -44,7 +43,7 @@ def base_url(tmp_path_factory):
         pull = [command, "pull", model, "--yes"]
         subprocess.run(pull, env=os.environ | {"RUSHLIGHT_HOME": str(downloads)}, check=True)
     home = tmp_path_factory.mktemp("home")
-    shutil.copytree(downloads / "models", home / "models")
+    (home / "models").symlink_to(downloads / "models")
     settings = {
         "RUSHLIGHT_HOME": str(home),
         "RUSHLIGHT_DEVICE__READ_PLATFORM": "false",

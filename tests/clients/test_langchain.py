@@ -17,7 +17,8 @@ def test_streaming():
 
 def test_tool_loop():
     tool, cities = cases.weather_tool()
-    state = create_agent(ChatOpenAI(model=MODEL), [tool]).invoke({"messages": [cases.WEATHER]})
+    agent = create_agent(ChatOpenAI(model=MODEL), [tool])
+    state = agent.invoke({"messages": [cases.WEATHER]}, {"recursion_limit": 2 * cases.MOST_TURNS})
     cases.check_tool_loop(cities, state["messages"][-1].text)
 
 

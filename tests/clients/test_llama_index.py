@@ -29,7 +29,8 @@ def test_streaming():
 
 async def test_tool_loop():
     tool, cities = cases.weather_tool()
-    answer = await FunctionAgent(tools=[tool], llm=with_tools()).run(cases.WEATHER)
+    agent = FunctionAgent(tools=[tool], llm=with_tools())
+    answer = await agent.run(cases.WEATHER, max_iterations=cases.MOST_TURNS)
     cases.check_tool_loop(cities, str(answer))
 
 

@@ -1,6 +1,6 @@
 import cases
 import pytest
-from pydantic_ai import Agent, Embedder, ModelHTTPError
+from pydantic_ai import Agent, Embedder, ModelHTTPError, UsageLimits
 
 MODEL = f"openai:{cases.MODEL}"
 
@@ -21,7 +21,9 @@ async def test_streaming():
 
 async def test_tool_loop():
     tool, cities = cases.weather_tool()
-    result = await Agent(MODEL, tools=[tool]).run(cases.WEATHER)
+    result = await Agent(MODEL, tools=[tool]).run(
+        cases.WEATHER, usage_limits=UsageLimits(request_limit=cases.MOST_TURNS)
+    )
     cases.check_tool_loop(cities, result.output)
 
 
