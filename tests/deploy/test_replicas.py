@@ -1,7 +1,7 @@
 """The Kubernetes layout, run: a writer and two replicas behind nginx. The third replica is never ready."""
 
 import json
-import time
+import re
 from contextlib import ExitStack
 
 import pytest
@@ -9,8 +9,10 @@ import pytest
 from tests.deploy.cluster import Cluster
 from tests.deploy.journey import QUESTION, WARRANTY
 from tests.deploy.manifests import Manifests
+from tests.deploy.programs import ROOT
 from tests.deploy.qdrant_stand_in import qdrant_stand_in
 from tests.support.hub import FakeHub
+from tests.support.provisioning import wait_until
 from tests.support.server import HELLO, error_of
 from tests.support.tiny import write_checkpoint
 
@@ -71,13 +73,6 @@ def replica_for(router, headers):
 
 def chat_body(**body):
     return {"model": MODEL, "messages": HELLO, "max_tokens": 4, "ignore_eos": True} | body
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_probes_pass_by_pod_address_with_no_key(cluster):
@@ -174,7 +169,6 @@ def test_what_the_writer_indexes_every_replica_cites(cluster, router, conversati
     for headers in conversations.values():
         assert "rushlight-docs" in error_of(ask(headers), 502)["message"]
     cluster.run_job("rushlight-publish")
-    cluster.run_job("rushlight-publish")  # Every `kubectl apply` runs it.
 
     with cluster.client(WRITER) as writer:
         upload = {"data": {"purpose": "assistants"}, "files": {"file": ("warranty.txt", WARRANTY)}}
@@ -194,6 +188,20 @@ def test_what_the_writer_indexes_every_replica_cites(cluster, router, conversati
         writer.delete(f"/v1/files/{file_id}").raise_for_status()
         for headers in conversations.values():
             assert ask(headers).json()["rushlight"]["sources"] == []
+
+
+def test_the_snippet_in_the_docs(cluster, monkeypatch):
+    cluster.run_job("rushlight-publish")  # Again, as every `kubectl apply` does.
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/operations.md").read_text("utf-8"), re.DOTALL)
+    for port, service in {":8642/": "rushlight", ":8643/": WRITER}.items():
+        code = code.replace(port, f":{cluster.ports[service]}/")
+    monkeypatch.setenv("RUSHLIGHT_API_KEY", "api")
+    names = {}
+
+    exec(code.replace('"smollm2-360m"', f'"{MODEL}", max_tokens=1'), names)
+
+    with names["writer"], names["router"]:
+        assert names["reply"].rushlight["sources"][0]["title"] == "note.txt"
 
 
 def test_replicas_agree_on_the_store_and_refuse_to_write(router, conversations):
