@@ -63,6 +63,22 @@ def test_unmarked_sentences_are_attributed_only_on_a_strong_match():
     assert cited(answer) == [("Porto.", 1, "attributed"), ("A gasket costs 12 euros.", 2, "attributed")]
 
 
+@pytest.mark.parametrize(
+    ("answer", "is_cited"),
+    [
+        ("The coastal city in which this appliance gets assembled is Porto.", True),
+        ("The pump is made in Porto, like many other things.", True),
+        ("The coastal city in which this appliance gets assembled is Lisbon.", False),
+        ("I cannot tell in which coastal city the pump gets assembled.", False),
+    ],
+)
+def test_a_sentence_that_repeats_the_question_is_judged_by_what_it_adds(answer, is_cited):
+    question = "In which coastal city does this appliance, the pump, get assembled?"
+    prepared = GROUNDER.prepare([{"role": "user", "content": question}])
+    quotes = [citation.quote for citation in GROUNDER.cite(prepared, answer).attached]
+    assert quotes == ["The pump is made in Porto."] * is_cited
+
+
 def test_an_array_in_json_is_not_a_marker():
     answer = '{"gaskets": [2], "euros": 12}'
     assert cited(answer, markers=False) == [(answer, 2, "attributed")]

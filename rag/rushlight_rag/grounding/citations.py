@@ -17,7 +17,8 @@ _MARKER = re.compile(r"\[(\d{1,3}(?:, ?\d{1,3}){0,15})\](?!\()")
 _FENCED_CODE = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
 _INLINE_CODE = re.compile(r"``[^\n]{1,200}?``|`[^`\n]+`")
 _COPIED_CHARACTERS = 12
-_STRONG_SHARE = 0.5
+_LEAST_SHARE_OF_CLAIM = 0.3
+_LEAST_SHARE_OF_ADDED = 0.5
 _QUESTION_SHARE = 0.25
 
 
@@ -84,6 +85,19 @@ def _without(text: str, markers: Sequence[re.Match[str]]) -> str:
     return "".join([*pieces, text[previous_end:]])
 
 
+def _draws_on(source: set[str], claim: set[str], added: set[str]) -> bool:
+    """Answers repeat the question in the asker's words, so what a sentence adds to it tells the most.
+
+    One that adds nothing from the source, as in "I do not know who ...", does not draw on it. Words count
+    alike here: among a few sentences on one subject, the rare words are those that the source lacks.
+    """
+    found = len((added or claim) & source)
+    return found > 0 and (
+        found >= _LEAST_SHARE_OF_ADDED * len(added or claim)
+        or len(claim & source) >= _LEAST_SHARE_OF_CLAIM * len(claim)
+    )
+
+
 class _Matcher:
     def __init__(self, question: str, sources: Sequence[Source], keywords: Keywords) -> None:
         self._asked = set(keywords(question))
@@ -92,12 +106,10 @@ class _Matcher:
         self._overlap = Overlap(self._quotes.values())
 
     def strong_source(self, claim: set[str]) -> Source | None:
-        """A sentence that only echoes the question, as in "I do not know who ...", has none."""
-        added = claim - self._asked
         strong = [
             (self._affinity(claim, terms), source)
             for source, terms in self._sources
-            if self._overlap.share(claim, terms) >= _STRONG_SHARE and (added & terms or not added)
+            if _draws_on(terms, claim, claim - self._asked)
         ]
         return max(strong, key=lambda entry: entry[0])[1] if strong else None
 
