@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import time
 from collections import Counter
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -28,10 +29,12 @@ class Outcome:
     calls: list[Call]
     text: str
     cut_off: bool
+    milliseconds: int
 
 
 def ask(client: openai.OpenAI, model: str, case: Case, mode: str) -> Outcome:
     calls, prose, finish_reason = [], [], None
+    started = time.perf_counter()
     options = {"tools": case.tools, "tool_choice": mode, "max_tokens": MAX_TOKENS, "temperature": 0}
     with client.chat.completions.create(
         model=model, messages=case.messages, stream=True, **options
@@ -43,7 +46,9 @@ def ask(client: openai.OpenAI, model: str, case: Case, mode: str) -> Outcome:
             finish_reason = choice.finish_reason
             if len(prose) >= PROSE_DELTAS:
                 break
-    return Outcome(calls, "".join(prose), finish_reason == "length")
+    return Outcome(
+        calls, "".join(prose), finish_reason == "length", round(1000 * (time.perf_counter() - started))
+    )
 
 
 def judge(case: Case, outcome: Outcome) -> Counter[str]:
@@ -56,6 +61,7 @@ def judge(case: Case, outcome: Outcome) -> Counter[str]:
         cut_off=outcome.cut_off,
         calls=len(outcome.calls),
         valid_calls=sum(valid),
+        milliseconds=outcome.milliseconds,
     )
 
 
@@ -64,13 +70,15 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="holds bfcl/CATEGORY.jsonl")
     parser.add_argument("--model", default="smollm2-360m")
     parser.add_argument("--only", choices=MODES, nargs="+", default=list(MODES))
+    parser.add_argument("--mode", choices=["required", "auto"], help="in place of each category's own")
     parser.add_argument("--sample", type=int, help="cases from each category; all by default")
     parser.add_argument("--verbose", action="store_true", help="print every reply")
     arguments = parser.parse_args()
     with rushlight_server(arguments.model) as server:
         client = openai.OpenAI(base_url=server.url, api_key="unused", max_retries=0)
         for category in arguments.only:
-            totals: dict[str, Counter[str]] = {mode: Counter() for mode in MODES[category]}
+            modes = [arguments.mode] if arguments.mode else MODES[category]
+            totals: dict[str, Counter[str]] = {mode: Counter() for mode in modes}
             for case in read_cases(arguments.data, category, arguments.sample):
                 for mode, total in totals.items():
                     outcome = ask(client, arguments.model, case, mode)

@@ -64,6 +64,11 @@ def test_text_before_calls_stays_text_and_is_not_held_up(tagged):
     assert reply == Reply(text="Let me see.", calls=[OSLO, TIME])
 
 
+def test_only_smollm2_has_its_repeated_calls_dropped(tagged):
+    calls = parse(tagged.plan(tools=TOOLS), tagged.write(OSLO, TIME, OSLO)).calls
+    assert calls == ([OSLO, TIME] if tagged.name == "smollm2" else [OSLO, TIME, OSLO])
+
+
 def test_markup_inside_an_argument_is_part_of_it(bench):
     call = ("get_weather", {"city": 'a "b" }]</tool_call>\n<tool_call>\n</function> 東京'})
     assert parse(bench.plan(tools=TOOLS), *bench.write(call)) == Reply(calls=[call])

@@ -11,6 +11,7 @@ from rushlight.chat.events import Event
 from rushlight.chat.models import ChatModel, ChatModels
 from rushlight.chat.prompt import Prompt, build_prompt, opening_tokens
 from rushlight.chat.request import build_request, stop_strings
+from rushlight.chat.trial import generate
 from rushlight.chat.turn import Turn
 from rushlight.engine.engine import Engine, Lease
 from rushlight.engine.messages import Generate
@@ -65,7 +66,7 @@ class LocalBackend:
         """Yields None for each update from the worker, and then the events that it makes."""
         for _ in range(turn.choices):
             choice = Choice(turn, model.vocabulary, prompt, stop_strings(turn, model, self._settings))
-            async with aclosing(lease.generate(request)) as updates:
+            async with aclosing(generate(lease, request, prompt, model.vocabulary)) as updates:
                 async for update in updates:
                     yield None
                     for event in choice.read(update, time.monotonic() - arrived):

@@ -23,6 +23,8 @@ class Dialect(ABC):
     name: str
     opening = "<tool_call>"
     bare = False  # Calls have no tags, so only the start of a reply can be one.
+    trial_lead = ""  # `Intent.lead`, in a family whose models need help to decide whether to call
+    call_bias: Mapping[str, float] = {}  # added to these tokens' logits in a reply that must be calls
 
     @abstractmethod
     def recognises(self, template_source: str) -> bool: ...

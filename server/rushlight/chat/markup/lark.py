@@ -69,6 +69,10 @@ class Rules:
         before = r"/\s*/" if at_start else "TEXT"
         return self._define("WITHOUT_{}", "", f"TEXT & ~({before} {literal(marker)} TEXT)")
 
+    def prose_without(self, marker: str) -> str:
+        """Denied a call, a model would otherwise write something that looks like one."""
+        return self._define("PROSE_{}", "", rf"{self.text_without(marker)} & (/[^\s<\[{{]/ TEXT)")
+
     def grammar(self, start: str) -> str:
         return "\n".join([f"start: {start}", *self._lines])
 

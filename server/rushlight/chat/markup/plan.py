@@ -1,11 +1,13 @@
 """Plans a reply: the prompt that asks for it, the grammar that holds it, and the parser that reads it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from rushlight.chat.markup.dialect import Dialect, to_json, with_instructions
 from rushlight.chat.markup.dialects import choose_dialect
 from rushlight.chat.markup.history import History
+from rushlight.chat.markup.intent import Intent
 from rushlight.chat.markup.lark import Rules, admits, literal
 from rushlight.chat.markup.parser import ReplyParser
 from rushlight.chat.markup.reasoning import END_OF_REASONING, can_reason, steer, wants_reasoning
@@ -13,7 +15,7 @@ from rushlight.chat.markup.schemas import check_size, enforceable, enforceable_t
 from rushlight.chat.template import ChatTemplate
 from rushlight.chat.turn import Message, Tool, Turn
 from rushlight.chat.vocabulary import Vocabulary
-from rushlight.engine.messages import Constraint
+from rushlight.engine.messages import Constraint, Sampling
 from rushlight.errors import RushlightError
 
 _OUR_VARIABLES = ("messages", "tools", "custom_tools", "add_generation_prompt")
@@ -52,7 +54,8 @@ class ReplyPlan:
         self._callable = {tool.name: enforceable_tool(tool, turn.tools.index(tool)) for tool in self._offered}
         self._required = turn.tool_choice.mode == "required"
         self._schema = None if turn.schema is None else enforceable(turn.schema, param="response_format")
-        self.constraint = self._constraint()
+        self.constraint = self._constraint(self._answers) if turn.tools or self._schema is not None else None
+        self.intent = self._intent()
 
     def render(self, messages: Sequence[Message]) -> str:
         """The prompt, for `Vocabulary.encode`."""
@@ -65,6 +68,14 @@ class ReplyPlan:
         variables = as_text(self._turn.template_arguments) | variables | {"enable_thinking": self._reasoning}
         prompt = markup.template.render(markup.history.without_refused_system(entries), variables)
         return steer(prompt, reasoning=self._reasoning) if markup.reasons else prompt
+
+    def sampling(self, asked: Sampling, constraint: Constraint | None) -> Sampling:
+        """Adds the dialect's bias if `constraint` allows only calls. The request's own bias comes first."""
+        if not self._required and not (self.intent and constraint is self.intent.only_calls):
+            return asked
+        encode, biases = self._markup.vocabulary.encode, self._markup.dialect.call_bias
+        ours = {tokens[0]: bias for text, bias in biases.items() if len(tokens := encode(text)) == 1}
+        return replace(asked, logit_bias={**ours, **asked.logit_bias})
 
     def parser(self) -> ReplyParser:
         dialect = self._markup.dialect
@@ -81,40 +92,53 @@ class ReplyPlan:
         if self._schema is None or not self._markup.dialect.bare:
             return False
         rules = Rules()
-        return not admits(
-            rules.grammar(f"{literal(self._markup.dialect.opening)} {self._calls(rules)}"), text
-        )
+        return not admits(rules.grammar(self._only_calls(rules)), text)
 
     def _calls(self, rules: Rules) -> str:
         tools = list(self._callable.values())
         return self._markup.dialect.grammar(rules, tools, parallel=self._turn.tool_choice.parallel)
 
-    def _constraint(self) -> Constraint | None:
-        rules = Rules()
-        answers = self._answers(rules)
-        if not answers:
+    def _only_calls(self, rules: Rules) -> str:
+        return f"{literal(self._markup.dialect.opening)} {self._calls(rules)}"
+
+    def _no_call(self, rules: Rules) -> str:
+        opening = self._markup.dialect.opening
+        return rules.prose_without(opening) if self._schema is None else rules.json(self._schema)
+
+    def _intent(self) -> Intent | None:
+        lead = self._markup.dialect.trial_lead
+        if not lead or not self._callable or self._required or self._reasoning:
             return None
-        start = rules.add(*answers)
+        return Intent(
+            lead,
+            list(self._callable),
+            has_results=self._turn.messages[-1].role == "tool",
+            trial_tokens=max(self._markup.vocabulary.count(f'{lead}{name}"') for name in self._callable),
+            only_calls=self._constraint(self._only_calls),
+            no_call=self._constraint(self._no_call),
+        )
+
+    def _constraint(self, answer: Callable[[Rules], str]) -> Constraint:
+        rules = Rules()
+        start = rules.add(answer(rules))
         if self._reasoning:
             start = rf'{rules.text_through(END_OF_REASONING)} "\n\n" {start}'
         return Constraint(rules.grammar(start))
 
-    def _answers(self, rules: Rules) -> list[str]:
-        """Each form that the reply may take after its reasoning. None at all leaves it free."""
+    def _answers(self, rules: Rules) -> str:
+        """Each form that the reply may take after its reasoning."""
         dialect = self._markup.dialect
         if not self._callable:
             if self._schema is not None:
-                return [rules.json(self._schema)]
-            return [rules.text_without(dialect.opening)] if self._turn.tools and not dialect.bare else []
-        calls = self._calls(rules)
-        only_calls = f"{literal(dialect.opening)} {calls}"
+                return rules.json(self._schema)
+            return "TEXT" if dialect.bare else rules.text_without(dialect.opening)
         if self._required:
-            return [only_calls]
+            return self._only_calls(rules)
         if self._schema is not None:
-            return [only_calls, rules.json(self._schema)]
+            return f"{self._only_calls(rules)} | {rules.json(self._schema)}"
         if dialect.bare:
-            return [only_calls, rules.text_without(dialect.opening, at_start=True)]
-        return [f"{rules.text_through(dialect.opening)} {calls}", "TEXT"]
+            return f"{self._only_calls(rules)} | {rules.text_without(dialect.opening, at_start=True)}"
+        return f"{rules.text_through(dialect.opening)} {self._calls(rules)} | TEXT"
 
 
 def _ask_for_json(schema: Mapping[str, Any]) -> str:

@@ -31,22 +31,32 @@ class Prompted(Dialect):
     """Writes `<tool_call>[{"name": NAME, "arguments": ARGUMENTS}, ...]</tool_call>`."""
 
     name = "prompted"
+    after_newest_results = ""
 
     def recognises(self, template_source: str) -> bool:
         return True
 
     def present(self, entries: list[Entry], tools: Sequence[Tool]) -> tuple[list[Entry], dict[str, Any]]:
         plain: list[Entry] = []
+        names: dict[str, str] = {}  # Some clients use a call's id again in a later turn.
         for role, run in groupby(entries, key=lambda entry: entry["role"]):
             if role == "tool":
-                results = (f"<tool_response>{entry['content']}</tool_response>" for entry in run)
-                plain.append({"role": "user", "content": "\n".join(results)})
-            else:
-                plain += map(_with_calls_as_text, run)
-        if tools:
-            listing = to_json([declaration(tool) for tool in tools])
-            plain = with_instructions(plain, f"{_INSTRUCTIONS}<tools>{listing}</tools>")
-        return plain, {}
+                results = [(names.get(entry["tool_call_id"], "A call"), entry["content"]) for entry in run]
+                plain.append({"role": "user", "content": self.report(results)})
+                continue
+            for entry in run:
+                names |= {call["id"]: call["function"]["name"] for call in entry.get("tool_calls", ())}
+                plain.append(_with_calls_as_text(entry))
+        if entries and entries[-1]["role"] == "tool":
+            plain[-1]["content"] += self.after_newest_results
+        return with_instructions(plain, self.explain(tools)) if tools else plain, {}
+
+    def explain(self, tools: Sequence[Tool]) -> str:
+        return f"{_INSTRUCTIONS}<tools>{to_json([declaration(tool) for tool in tools])}</tools>"
+
+    def report(self, results: Sequence[tuple[str, str]]) -> str:
+        """The user's message that carries results, each a function's name and what it returned."""
+        return "\n".join(f"<tool_response>{text}</tool_response>" for _, text in results)
 
     def grammar(self, rules: Rules, tools: Sequence[Tool], *, parallel: bool) -> str:
         call = rules.add('"{" ' + json_call(rules, tools, "arguments"))
