@@ -1,4 +1,4 @@
-"""Chat and RAG on the real runtimes, and what they may not leave behind: connections, files, or the user's text."""
+"""Chat and RAG on the real runtimes, and what they may not leave behind: connections, files or user text."""
 
 import json
 import os

@@ -135,3 +135,18 @@ def test_a_port_that_is_taken_is_named():
             listening_socket(Settings(port=port)),
         ):
             pass
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("mode", "arguments"), [(0o555, ["serve", "--port", "0"]), (0o500, ["pull", "smollm2-135m"])]
+)
+def test_a_read_only_data_folder_gets_one_line_and_stays_as_it_is(tmp_path, mode, arguments):
+    tmp_path.chmod(mode)
+    # Root writes anywhere until it gives up that right.
+    as_a_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    command = [*as_a_user, sys.executable, "-m", "rushlight", *arguments]
+    result = subprocess.run(command, capture_output=True, text=True, env=environment(tmp_path))
+    (line,) = result.stderr.splitlines()
+    assert (result.returncode, "read-only" in line) == (1, True)
+    assert stat.S_IMODE(tmp_path.stat().st_mode) == mode

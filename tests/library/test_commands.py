@@ -1,8 +1,6 @@
 """`rushlight ingest` and `serve --docs`, with the real embedder."""
 
 import os
-import subprocess
-import sys
 from contextlib import closing
 
 import apsw
@@ -137,13 +135,3 @@ def test_records_that_are_newer_or_damaged_are_refused_and_left_alone(tmp_path, 
         path.write_bytes(content)
         assert advice in ingest(tmp_path, folder, "--store", "a").exception.message
         assert path.read_bytes() == content
-
-
-def test_a_read_only_data_folder_gets_one_line(tmp_path):
-    tmp_path.chmod(0o500)
-    # Root writes anywhere until it gives up that right.
-    as_a_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
-    command = [*as_a_user, sys.executable, "-m", "rushlight", "serve", "--port", "0"]
-    result = subprocess.run(command, capture_output=True, text=True, env=environment(tmp_path))
-    (line,) = result.stderr.splitlines()
-    assert (result.returncode, "read-only" in line) == (1, True)

@@ -8,6 +8,7 @@ from pathlib import Path
 from rushlight.chat.markup.plan import Markup
 from rushlight.chat.template import ChatTemplate, load_template
 from rushlight.chat.vocabulary import Vocabulary
+from rushlight.device.allocator import return_freed_memory
 from rushlight.errors import RushlightError
 from rushlight_provisioning import InstalledModel, Provisioner, ProvisioningError
 
@@ -19,6 +20,7 @@ class ChatModel:
     def __init__(self, installed: InstalledModel, template_path: Path | None) -> None:
         self.installed = installed
         self.vocabulary = Vocabulary(installed.folder / "tokenizer.json")
+        return_freed_memory()  # Parsing it takes over twice what it keeps.
         self._template_path = template_path
 
     @cached_property

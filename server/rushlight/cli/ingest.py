@@ -54,13 +54,11 @@ def _open_library(settings: Settings, paths: list[Path], *, yes: bool) -> Iterat
     from rushlight.cli.consent import provision_with_consent
     from rushlight.device.device import Device
     from rushlight.device.downloads import build_provisioner
-    from rushlight.device.home import make_private
     from rushlight.device.planner import MemoryPlanner
     from rushlight.state.library import Library, provisioned_embedder
     from rushlight.state.walk import resolve_roots
 
     resolve_roots(paths)
-    make_private(settings.home)
     device = Device(settings.device)
     provisioner = build_provisioner(settings, device)
     planner, embedder = MemoryPlanner(settings, device), settings.rag.embedder

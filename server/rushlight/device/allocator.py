@@ -5,6 +5,6 @@ import sys
 
 
 def return_freed_memory() -> None:
-    """glibc keeps a freed KV cache in its heap, where it is of no use to another program."""
+    """glibc keeps what is freed, even a whole KV cache, in its heap, where no other program can use it."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)

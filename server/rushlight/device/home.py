@@ -1,6 +1,7 @@
-"""Keeps the data folder private to its user."""
+"""Makes sure that the data folder is usable, and private to its user."""
 
 import logging
+import os
 import stat
 import sys
 from pathlib import Path
@@ -20,6 +21,9 @@ def make_private(home: Path) -> None:
             f"The data folder {home} cannot be made: {error.strerror}. Set RUSHLIGHT_HOME to another.",
             param="home",
         ) from None
+    if not os.access(home, os.W_OK | os.X_OK):
+        message = f"The data folder {home} is read-only. Make it writable, or set RUSHLIGHT_HOME to another."
+        raise RushlightError("invalid_request", message, param="home")
     mode = home.stat().st_mode
     # Windows has access lists in place of modes, and those of a user's profile are private already.
     if sys.platform == "win32" or not mode & (stat.S_IRWXG | stat.S_IRWXO):

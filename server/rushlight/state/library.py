@@ -53,9 +53,6 @@ class Library:
         clock: Callable[[], float] = time.time,
     ) -> None:
         home, limits = settings.home, settings.limits
-        if home.exists() and not os.access(home, os.W_OK):
-            message = f"The data folder {home} is read-only. Make it writable, or set RUSHLIGHT_HOME."
-            raise RushlightError("invalid_request", message)
         self._settings = settings
         self._stopping = threading.Event()
         self._syncs: dict[threading.Thread, str] = {}
