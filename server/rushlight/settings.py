@@ -45,8 +45,8 @@ class EngineSettings(Section):
     """The execution provider."""
     overlay: Annotated[dict[str, Any], AfterValidator(_keeps_the_context)] = {}
     """JSON laid last over the bundle's `genai_config.json`. It cannot change the context."""
-    prefill_chunk_tokens: Count = 256
-    """Prompt tokens in one pass. A turn can be cancelled between passes."""
+    prefill_chunk_tokens: Count = 128
+    """Prompt tokens in one pass. A turn can be cancelled between passes. Scratch memory grows with it."""
     drafts: bool = True
     """Speculative decoding by lookup in the prompt, the output and `prediction`."""
     batch_forced_tokens: bool = True

@@ -20,7 +20,7 @@ class Load:
     provider: str = "cpu"
     overlay: Mapping[str, Any] = field(default_factory=dict)
     hybrid: bool = False
-    prefill_chunk_tokens: int = 256
+    prefill_chunk_tokens: int = 128
     drafts: bool = True
     batch_forced_tokens: bool = True
 
