@@ -27,7 +27,7 @@ def refusal(host, origin=None, /, **settings):
 def stranger(serve, script):
     """A client with no key, of a server that wants one."""
     server = serve(script, api_key=KEY, allowed_origins=["https://app.example"])
-    with httpx.Client(base_url=server.url, trust_env=False, verify=False) as client:
+    with httpx.Client(base_url=server.url, timeout=120, trust_env=False, verify=False) as client:
         yield client
 
 

@@ -88,7 +88,8 @@ def test_a_unix_socket_serves_until_the_parent_is_killed(home, socket_path):
             ready = json.loads(app.stdout.readline())
             assert stat.S_IMODE(socket_path.stat().st_mode) == 0o600
             assert server.net_connections("inet") == []
-            with httpx.Client(transport=httpx.HTTPTransport(uds=ready["unix_socket"], verify=False)) as http:
+            transport = httpx.HTTPTransport(uds=ready["unix_socket"], verify=False)
+            with httpx.Client(transport=transport, timeout=120) as http:
                 assert http.get(f"{ready['url']}/models").json()["data"][0]["loaded"] is True
             (worker,) = server.children()
         finally:

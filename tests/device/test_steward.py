@@ -12,7 +12,7 @@ from rushlight.settings import MIB
 from tests.support.provisioning import wait_until
 from tests.support.real_models import CHAT_MODEL
 from tests.support.scripted import Hold
-from tests.support.server import error_of, frames
+from tests.support.server import HELLO, error_of, frames
 
 ENDING_SIGNALS = [
     ({"thermal": "critical"}, "thermal", "too_hot", True),
@@ -67,6 +67,34 @@ def test_a_stream_that_heat_ends_is_complete(server, script):
     *_, last, done = frames(response)
     assert (last["choices"][0]["finish_reason"], last["rushlight"]["thermal"]) == ("length", "critical")
     assert done == "[DONE]"
+
+
+@pytest.mark.parametrize(
+    ("path", "body"), [("chat/completions", {"messages": HELLO}), ("completions", {"prompt": "A"})]
+)
+def test_a_whole_reply_says_that_a_later_choice_was_cut_short(server, script, path, body):
+    hold = Hold()
+    script.say("Whole")
+    script.say("Half", hold, " done")
+    with ThreadPoolExecutor() as pool:
+        turn = pool.submit(server.http.post, f"/v1/{path}", json={"model": "tiny", "n": 3} | body)
+        assert hold.reached.wait(60)
+        post(server, thermal="critical")
+        hold.released.set()
+    reply = turn.result().json()
+    assert [choice["finish_reason"] for choice in reply["choices"]] == ["stop", "length", "length"]
+    assert reply["rushlight"]["stop_reason"] == "thermal"
+
+
+def test_the_server_gives_back_freed_memory_once_turns_have_stopped(server, script, monkeypatch):
+    calls = []
+    monkeypatch.setattr("rushlight.engine.steward._TIDY_AFTER_SECONDS", 0.01)
+    monkeypatch.setattr(
+        "rushlight.engine.steward.return_freed_memory", lambda: calls.append(server.parts.engine.busy)
+    )
+    during_a_turn(server, script, lambda: time.sleep(0.05))
+    wait_until(lambda: calls)
+    assert calls == [False]
 
 
 def test_a_waiting_turn_is_refused_too(server, script):

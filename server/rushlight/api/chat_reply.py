@@ -6,7 +6,14 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from rushlight.api.reports import completion_usage, logprob_entry, rushlight_object, turn_usage, url_citations
+from rushlight.api.reports import (
+    completion_usage,
+    joined_report,
+    logprob_entry,
+    rushlight_object,
+    turn_usage,
+    url_citations,
+)
 from rushlight.chat.events import Event, Finish, ReasoningDelta, Searched, TextDelta, ToolCalled
 
 Chunk = dict[str, Any]
@@ -64,7 +71,7 @@ class ChatReply:
         return self.usage_chunk() | {
             "object": "chat.completion",
             "choices": [self._join_choice(list(pieces)) for _, pieces in by_choice],
-            "rushlight": next(chunk["rushlight"] for chunk in chunks if "rushlight" in chunk),
+            "rushlight": joined_report(chunks),
         }
 
     def _join_choice(self, pieces: Sequence[dict[str, Any]]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from dataclasses import astuple
 from itertools import groupby
 from typing import Any
 
-from rushlight.api.reports import completion_usage, rushlight_object, turn_usage, url_citations
+from rushlight.api.reports import completion_usage, joined_report, rushlight_object, turn_usage, url_citations
 from rushlight.chat.events import Event, Finish, Searched, TextDelta, TokenLogprob, Usage
 from rushlight.chat.turn import Turn
 
@@ -63,7 +63,7 @@ class CompletionReply:
         by_choice = groupby(chunks, key=lambda chunk: chunk["choices"][0]["index"])
         return self.usage_chunk() | {
             "choices": [self._join_choice(list(pieces)) for _, pieces in by_choice],
-            "rushlight": next(chunk["rushlight"] for chunk in chunks if "rushlight" in chunk),
+            "rushlight": joined_report(chunks),
         }
 
     def _join_choice(self, chunks: Sequence[Chunk]) -> dict[str, Any]:

@@ -50,6 +50,12 @@ def rushlight_object(finish: Finish, searched: Searched | None, ignored: Sequenc
     return report
 
 
+def joined_report(chunks: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """The first choice's, with the last one's `stop_reason`: a turn that is cut short shows it there."""
+    reports: list[dict[str, Any]] = [chunk["rushlight"] for chunk in chunks if "rushlight" in chunk]
+    return reports[0] | {"stop_reason": reports[-1]["stop_reason"]}
+
+
 def url_citations(finish: Finish) -> list[dict[str, Any]]:
     return [
         {

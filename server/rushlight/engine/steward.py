@@ -3,6 +3,7 @@
 import asyncio
 import logging
 
+from rushlight.device.allocator import return_freed_memory
 from rushlight.device.device import Device
 from rushlight.device.memory import read_process_memory
 from rushlight.device.planner import MemoryPlanner
@@ -14,6 +15,7 @@ from rushlight.settings import MIB, DeviceSettings
 logger = logging.getLogger(__name__)
 
 _PEAK_STEP_BYTES = MIB  # Smaller growth is not worth a write.
+_TIDY_AFTER_SECONDS = 1  # Between turns that follow closely, freed memory is about to be used again.
 
 
 class Steward:
@@ -27,6 +29,7 @@ class Steward:
         self._applied = Directive()
         self._was_busy = False
         self._idle_since = device.clock()
+        self._tidy_at: float | None = None
         self._cache_is_empty = False
         self._watched: Resident | None = None
         self._peak_bytes = 0
@@ -56,7 +59,11 @@ class Steward:
             self._watched, self._peak_bytes, self._cache_is_empty = self._engine.resident, 0, False
         if self._engine.busy or self._was_busy:
             self._idle_since = self._device.clock()
+            self._tidy_at = None if self._engine.busy else self._idle_since + _TIDY_AFTER_SECONDS
             self._record_peak()
+        elif self._tidy_at is not None and self._device.clock() >= self._tidy_at:
+            self._tidy_at = None
+            return_freed_memory()
         self._was_busy = self._engine.busy
         self._apply(self._directive())
         self._schedule_review()
@@ -106,9 +113,7 @@ class Steward:
 
     def _schedule_review(self) -> None:
         engine, settings, now = self._engine, self._settings, self._device.clock()
-        times = []
-        if lapse := self._device.next_lapse():
-            times.append(lapse)
+        times = [time for time in (self._device.next_lapse(), self._tidy_at) if time is not None]
         if engine.busy or (settings.read_platform and (engine.resident or engine.refusal)):
             times.append(now + settings.poll_seconds)
         if engine.resident and settings.idle_unload_seconds and not self._applied.unload_reason:
