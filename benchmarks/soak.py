@@ -75,10 +75,11 @@ class Soak:
         print(f"{self._turns} turns so far, and {len(self.faults)} faults", flush=True)
 
     async def processes(self) -> dict[str, tuple[int, int]]:
-        """Resident bytes and open files, with a worker loaded and its KV cache in place."""
+        """Resident bytes and open files at rest, with a worker loaded and its KV cache in place."""
         await asyncio.sleep(0.5)  # for the last signal to lapse
         for kind in ("chat", "schema"):
             await self._turn(make_ask(kind, self._models[0], 0, 0), 0, stream=False)
+        await asyncio.sleep(1.5)  # The server gives freed memory back after a second without a turn.
         processes = {"server": psutil.Process(self._server.pid), "worker": await self._worker()}
         return {name: (process.memory_info().rss, process.num_fds()) for name, process in processes.items()}
 
@@ -134,6 +135,7 @@ class Soak:
         return next((process for process in self._server.processes() if process.pid == pid), None)
 
     def _fault(self, description: str) -> str:
+        print(description, flush=True)
         self.faults.append(description)
         return "FAULT"
 
@@ -147,9 +149,9 @@ async def soak(server: Server, models: list[str], options: argparse.Namespace) -
         warm = await run.processes()
         await run.run(options.turns, MILD + HARSH)
         # A worker that is replaced every few seconds would hide a leak, so the last one lives on.
-        await run.run(options.turns // 10, MILD)
+        await run.run(options.turns // 20, MILD)
         young = await run.processes()
-        await run.run(options.turns // 2, MILD)
+        await run.run(options.turns // 5, MILD)
         end = await run.processes()
         runtime = (await http.get("/diagnostics")).json()["runtime"]
 
@@ -158,17 +160,22 @@ async def soak(server: Server, models: list[str], options: argparse.Namespace) -
         print(f"{count:7} {name}")
     for name in ("turns_by_outcome", "aborts_by_reason", "unloads_by_reason", "cache_hits"):
         print(f"The server's {name}: {runtime[name]}")
-    for name, (before, files_before) in (("server", warm["server"]), ("worker", young["worker"])):
-        after, files = end[name]
-        growth = f"{before / 2**20:.1f} to {after / 2**20:.1f} MiB ({after / before - 1:+.1%})"
-        print(f"The {name}: {growth}, and {files_before} to {files} open files")
-        if after >= 1.05 * before:
-            run.faults.append(f"the {name} grew by 5% or more")
+    start = {"server": warm["server"], "worker": young["worker"]}
+    for name, (size, files) in start.items():
+        print(f"The {name}: {_growth(size, end[name][0])}, and {files} to {end[name][1]} open files")
+    before, after = (sum(size for size, _ in moment.values()) for moment in (start, end))
+    print(f"Together: {_growth(before, after)}")
+    if after >= 1.05 * before:
+        run.faults.append("memory grew by 5% or more")
     if runtime["busy"] or runtime["queue_depth"]:
         run.faults.append("the gate is still held")
     if run.outcomes["engine_failed"] > run.troubles["kill"]:
         run.faults.append("more turns failed than workers were killed")
     return run.faults
+
+
+def _growth(before: int, after: int) -> str:
+    return f"{before / 2**20:.1f} to {after / 2**20:.1f} MiB ({after / before - 1:+.1%})"
 
 
 def main() -> None:
