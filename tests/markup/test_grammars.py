@@ -143,12 +143,21 @@ def test_fixed_text_is_forced_and_uses_the_models_own_tokens(benches):
     assert np.isfinite(logits).nonzero()[0].tolist() == [qwen.stop]
 
 
-def test_whitespace_cannot_pad_an_answer(benches):
+@pytest.mark.parametrize("schema", [{"type": "object"}, VERDICT])
+def test_whitespace_cannot_pad_an_answer(benches, schema):
     bench = benches["smollm2"]
-    plan = bench.plan(schema={"type": "object"})
-    assert bench.allows(plan, json.dumps({"a": [1, {"b": None}]}))
-    for text in (" {}", "{ }", '{"a":  1}', "{}\n", "[]"):
+    plan = bench.plan(schema=schema)
+    assert bench.allows(plan, '{"name": "a"}')
+    for text in (' {"name": "a"}', '{"name":  "a"}', '{\n\n"name": "a"}', '{"name": "a"}\n', "[]"):
         assert not bench.allows(plan, text)
+    assert not bench.allows(plan, "{\n" + " " * 17 + '"name": "a"}')
+
+
+@pytest.mark.parametrize("indent", [None, 2, 4])
+def test_json_mode_lets_a_model_indent(benches, indent):
+    bench = benches["smollm2"]
+    text = json.dumps({"setup": "Why?", "punchline": [1, {"b": None}]}, indent=indent)
+    assert bench.allows(bench.plan(schema={"type": "object"}), text)
 
 
 def test_a_guide_never_fails_open(benches):

@@ -9,14 +9,16 @@ if TYPE_CHECKING:
 
 # One layout, as models see it in training. With no choice of whitespace, most of a call's tokens are forced.
 _LAYOUT = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+# A model that means to indent its JSON, and may not, falls on an empty key where no schema supplies one.
+_INDENTABLE_LAYOUT = {"whitespace_pattern": r" |\n {0,16}"}
 
 
 def literal(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def json_value(schema: Mapping[str, Any]) -> str:
-    return "%json " + json.dumps({**schema, "x-guidance": _LAYOUT})
+def json_value(schema: Mapping[str, Any], layout: Mapping[str, Any] = _LAYOUT) -> str:
+    return "%json " + json.dumps({**schema, "x-guidance": layout})
 
 
 def compile_error(grammar: str) -> str:
@@ -60,6 +62,9 @@ class Rules:
 
     def json(self, schema: Mapping[str, Any]) -> str:
         return self.add(json_value(schema))
+
+    def json_answer(self, schema: Mapping[str, Any]) -> str:
+        return self.add(json_value(schema, _INDENTABLE_LAYOUT if schema == {"type": "object"} else _LAYOUT))
 
     def text_through(self, marker: str) -> str:
         """Any text, up to and including the first `marker`."""

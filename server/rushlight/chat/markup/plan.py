@@ -103,7 +103,7 @@ class ReplyPlan:
 
     def _no_call(self, rules: Rules) -> str:
         opening = self._markup.dialect.opening
-        return rules.prose_without(opening) if self._schema is None else rules.json(self._schema)
+        return rules.prose_without(opening) if self._schema is None else rules.json_answer(self._schema)
 
     def _intent(self) -> Intent | None:
         lead = self._markup.dialect.trial_lead
@@ -130,12 +130,12 @@ class ReplyPlan:
         dialect = self._markup.dialect
         if not self._callable:
             if self._schema is not None:
-                return rules.json(self._schema)
+                return rules.json_answer(self._schema)
             return "TEXT" if dialect.bare else rules.text_without(dialect.opening)
         if self._required:
             return self._only_calls(rules)
         if self._schema is not None:
-            return f"{self._only_calls(rules)} | {rules.json(self._schema)}"
+            return f"{self._only_calls(rules)} | {rules.json_answer(self._schema)}"
         if dialect.bare:
             return f"{self._only_calls(rules)} | {rules.text_without(dialect.opening, at_start=True)}"
         return f"{rules.text_through(dialect.opening)} {self._calls(rules)} | TEXT"
