@@ -1,4 +1,4 @@
-"""What a model writes reaches the SDK as calls, reasoning and text, whole or streamed. The model is scripted."""
+"""What a scripted model writes reaches the SDK as calls, reasoning and text, whole or streamed."""
 
 import json
 
