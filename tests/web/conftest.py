@@ -13,8 +13,8 @@ PATIENCE_MILLISECONDS = 60_000
 # Not for the session: Playwright keeps an event loop running in this thread, which other tests would meet.
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium")
-    assert chromium, "These tests need Chromium on the PATH: apt-get install chromium"
+    chromium = shutil.which("chromium-headless-shell") or shutil.which("chromium")  # The first is quicker.
+    assert chromium, "These tests need Chromium on the PATH: apt-get install chromium-headless-shell"
     expect.set_options(timeout=PATIENCE_MILLISECONDS)
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
         yield browser
@@ -35,7 +35,7 @@ def visit(browser):
             faults.append(message.text)
 
     def visit(server, **options):
-        context = stack.enter_context(browser.new_context(**options))
+        context = stack.enter_context(browser.new_context(reduced_motion="reduce", **options))
         context.set_default_timeout(PATIENCE_MILLISECONDS)
         context.on("request", lambda request: note_request(request, server))
         page = context.new_page()

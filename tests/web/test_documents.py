@@ -8,6 +8,11 @@ from tests.support.page import QUESTION, WARRANTY, ask, button, document, drop
 pytestmark = [pytest.mark.system, pytest.mark.usefixtures("searchable_home")]
 
 MARKUP = "<img src=x onerror=document.title='ran'>"
+STRAY_WIDTHS = """(prose) => Array.from({ length: 200 }, (_, more) => 100 + more).filter((width) => {
+    prose.style.width = `${width}px`;
+    const lastLine = [...prose.querySelector("mark").getClientRects()].at(-1);
+    return prose.querySelector(".cite").getBoundingClientRect().top >= lastLine.bottom;
+})"""
 
 
 def test_the_docs_store_is_ready_to_ask_and_others_can_be_chosen(visit, server, script, tmp_path):
@@ -37,6 +42,18 @@ def test_the_docs_store_is_ready_to_ask_and_others_can_be_chosen(visit, server, 
     drop(page, {"note.txt": "A note."})
     expect(document(page, "note.txt")).to_contain_text("Ready")
     assert server.openai.vector_stores.retrieve("newer").file_counts.total == 1
+
+
+def test_a_citations_number_wraps_with_its_sentence(visit, server, script):
+    page = visit(server, viewport={"width": 700, "height": 640})
+    drop(page, {"pump.txt": WARRANTY})
+    expect(document(page, "pump.txt")).to_contain_text("Ready")
+    button(page, "Back to chat").click()
+    script.say("Its warranty lasts two years.")
+
+    strays = ask(page, QUESTION).locator(".prose").evaluate(STRAY_WIDTHS)
+
+    assert strays == []
 
 
 def test_a_dropped_folder_is_read_to_its_depths_and_listed_by_pages(visit, server, tmp_path):
@@ -82,18 +99,18 @@ def test_markup_stays_text_wherever_it_comes_from(visit, server, script):
         page.context.new_page().goto(server.url).frame.evaluate("document.body.innerHTML = 'text'")
 
 
-@pytest.mark.parametrize("name", ["page.html", "picture.svg", "page.txt"])
-def test_an_uploaded_page_never_runs(visit, server, name):
+def test_an_uploaded_page_never_runs(visit, server):
     content = '<svg xmlns="http://www.w3.org/2000/svg"><script>localStorage.ran = 1</script></svg>'
-    file = server.openai.files.create(file=(name, content.encode(), "text/html"), purpose="assistants")
     page = visit(server)
-    address = f"{server.url}/v1/files/{file.id}/content"
-
     tab = page.context.new_page()
-    if name.endswith(".txt"):
-        tab.goto(address)
-        expect(tab.locator("body")).to_have_text(content)
-    else:
+
+    def open_uploaded(name):
+        file = server.openai.files.create(file=(name, content.encode(), "text/html"), purpose="assistants")
+        tab.goto(f"{server.url}/v1/files/{file.id}/content")
+
+    for name in ("page.html", "picture.svg"):
         with tab.expect_download(), pytest.raises(Error, match="Download is starting"):
-            tab.goto(address)
+            open_uploaded(name)
+    open_uploaded("page.txt")
+    expect(tab.locator("body")).to_have_text(content)
     assert page.evaluate("localStorage.ran") is None

@@ -5,11 +5,12 @@ export const byId = (id) => document.getElementById(id);
 /** A function among `attributes` is a listener. Children that are null, false or empty are left out. */
 export function el(tag, attributes = {}, ...children) {
   const node = document.createElement(tag);
+  // Children first: under dir="auto", each one that is added would have the rest read again.
+  for (const child of children.flat()) if (child) node.append(child);
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") node.addEventListener(name, value);
     else if (value != null && value !== false) node.setAttribute(name, value === true ? "" : value);
   }
-  for (const child of children.flat()) if (child) node.append(child);
   return node;
 }
 

@@ -82,6 +82,7 @@ async function start() {
     chat.clear();
   });
   document.addEventListener("visibilitychange", () => document.hidden || refresh({ withModels: true }));
+  window.addEventListener("online", () => refresh({ withModels: true }));
 
   for (;;) {
     if (!document.hidden) await refresh({ withModels: false });
