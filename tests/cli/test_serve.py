@@ -47,6 +47,14 @@ def test_a_folder_is_converted_and_served_and_its_worker_dies_with_a_killed_serv
         wait_until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
 
 
+@posix_only
+def test_ctrl_c_during_start_up_prints_no_traceback(home, tmp_path):
+    library = "import signal\ntry: signal.raise_signal(signal.SIGINT)\nexcept BaseException: raise TypeError"
+    (tmp_path / "fastapi.py").write_text(library)
+    result = rushlight(home, "serve", "--port", 0, PYTHONPATH=str(tmp_path))
+    assert (result.returncode, result.stderr) == (-signal.SIGINT, "")
+
+
 def test_what_stops_a_start_is_said_in_one_line(home, tmp_path):
     (tmp_path / "file").touch()
     with socket.create_server(("127.0.0.1", 0)) as taken:

@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import secrets
+import signal
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -66,6 +67,8 @@ def serve(
         model = settings.aliases.get(model, model)
         settings = _offering(model, settings)
 
+    # pydantic would wrap a KeyboardInterrupt in an error of its own, and there is nothing to clean up yet.
+    on_interrupt = signal.signal(signal.SIGINT, signal.SIG_DFL)
     gc.disable()  # Start-up makes many lasting objects and little garbage.
     from rushlight.app import Parts, build_app
     from rushlight.cli.listening import Server, listening_socket
@@ -74,6 +77,7 @@ def serve(
     app = build_app(parts)
     gc.freeze()
     gc.enable()
+    signal.signal(signal.SIGINT, on_interrupt)
     # Bound first, so that nobody waits for a download only to hear that the port is taken.
     with listening_socket(settings) as listener:
         to_load = _prepare(parts, model, docs, yes=yes)

@@ -5,7 +5,7 @@ from rushlight_provisioning import ModelFacts
 
 _FIXED_BYTES = 212 * MIB  # two interpreters, the runtimes' code, and the embedder
 _BYTES_PER_VOCABULARY_ENTRY = 2048  # the tokenizer, the grammar's own copy of it, and logits
-_SHARE_OF_WEIGHTS = 0.07  # repacked weights, and the activations of a prefill chunk
+_SHARE_OF_WEIGHTS = 0.07  # A wider model has larger activations.
 
 
 def estimate_workspace(facts: ModelFacts) -> int:
