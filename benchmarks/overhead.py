@@ -82,9 +82,7 @@ def main() -> None:
     installed = Provisioner(load_settings().home).get(name)
     count = Vocabulary(installed.folder / "tokenizer.json").count
 
-    print(
-        f"Memory: {memory_bandwidth():.1f} GB/s. Weights: {installed.facts.weights_bytes / 1e9:.3f} GB"
-    )
+    print(f"Memory: {memory_bandwidth():.1f} GB/s. Weights: {installed.facts.weights_bytes / 1e9:.3f} GB")
     print(f"Ready in {statistics.median(ready_seconds(name) for _ in range(3)):.2f} s")
     bare = GenaiForward(Load(installed.folder, installed.graph, 4096, default_threads()))
     with (
@@ -107,9 +105,7 @@ def main() -> None:
             share = statistics.median(np.divide(measured, rates["bare model"]))
             print(f"{label}: {statistics.median(measured):.1f} tokens/s, {share:.1%} of the bare model's")
         health = health_during_prefill(client, Endpoint("", drafting.url, name))
-        print(
-            f"/health in prefill: median {statistics.median(health):.1f} ms, worst {max(health):.1f} ms"
-        )
+        print(f"/health in prefill: median {statistics.median(health):.1f} ms, worst {max(health):.1f} ms")
         print(f"Idle: {idle_cpu_percent(drafting):.2f}% of a core")
 
 

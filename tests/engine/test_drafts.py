@@ -49,7 +49,7 @@ def test_a_stop_token_or_the_cap_inside_a_draft_ends_the_reply_there(decoder):
 
 
 def test_sampling_with_drafts_follows_the_models_own_distribution(decoder):
-    """A chi-squared test of three-token replies against probabilities read from the model, with no sampler."""
+    """A chi-squared test of three-token replies against probabilities read straight from the model."""
     model, letters, draws = decoder(), (97, 98), 1500
     forward = decoder().cache.model
 

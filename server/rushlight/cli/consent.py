@@ -1,4 +1,4 @@
-"""Shows a plan, asks, and provisions with a progress bar. Every command that may download goes through here."""
+"""Shows a plan, asks, and provisions with a progress bar. Every command that downloads comes here."""
 
 import sys
 from collections.abc import Sequence
