@@ -70,7 +70,7 @@ class Store:
         return self._folder(model_id).exists() or self._partial(model_id).exists()
 
     def download_folder(self, recipe: Recipe) -> Path:
-        """Named for the exact files, so that a download resumes across revisions only if they are the same."""
+        """Named for the exact files, so that a download resumes across revisions only if they match."""
         return self._partial(recipe.facts.id) / recipe.files_digest
 
     def conversion_folder(self, recipe: Recipe) -> Path:
