@@ -100,12 +100,13 @@ def test_parallel_calls_can_be_switched_off(tagged, parallel):
     assert tagged.allows(plan, tagged.write(OSLO, TIME)) == parallel
 
 
-def test_tools_and_a_schema_allow_a_call_or_the_answer(bench):
-    plan = bench.plan(tools=TOOLS, schema=VERDICT)
+@pytest.mark.parametrize("schema", [{"type": "object"}, VERDICT])
+def test_tools_and_a_schema_allow_a_call_or_the_answer(bench, schema):
+    plan = bench.plan(tools=TOOLS, schema=schema)
     for text in (bench.write(OSLO), '{"name": "Ada"}', '{"name": "get_weather"}'):
         assert bench.allows(plan, text)
-    for text in ("Ada", "{}"):
-        assert not bench.allows(plan, text)
+    assert not bench.allows(plan, "Ada")
+    assert bench.allows(plan, "{}") == (schema != VERDICT)
 
 
 def test_a_grammar_starts_after_reasoning(thinker):

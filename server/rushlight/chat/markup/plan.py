@@ -135,7 +135,9 @@ class ReplyPlan:
         if self._required:
             return self._only_calls(rules)
         if self._schema is not None:
-            return f"{self._only_calls(rules)} | {rules.json_answer(self._schema)}"
+            # An answer can start as a bare call does, and the lexer keeps both open only in one layout.
+            answer = rules.json(self._schema) if dialect.bare else rules.json_answer(self._schema)
+            return f"{self._only_calls(rules)} | {answer}"
         if dialect.bare:
             return f"{self._only_calls(rules)} | {rules.text_without(dialect.opening, at_start=True)}"
         return f"{rules.text_through(dialect.opening)} {self._calls(rules)} | TEXT"
