@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from rushlight.chat.markup.lark import compile_error, json_value
+from rushlight.chat.markup.numbers import inexact_keyword, tighten_bounds
 from rushlight.chat.turn import Tool, Turn
 from rushlight.errors import RushlightError
 
@@ -15,6 +16,7 @@ Schema = dict[str, Any]
 MAX_SCHEMA_BYTES = 512 * 1024
 # The compiler follows references by recursion, and a chain of 3,000 overflows its stack.
 MAX_REFERENCE_STEPS = 1000
+MAX_PROPERTIES = 1000  # of one object: the time to compile grows with the square of its optional ones
 ANNOTATIONS = {"title", "description", "default", "examples", "deprecated", "$comment", "$schema", "$id"}
 
 _HOLD_SCHEMAS = {"items", "prefixItems", "additionalItems", "additionalProperties", "anyOf", "oneOf", "allOf"}
@@ -23,13 +25,16 @@ _OPEN_AN_OBJECT = {"additionalProperties", "patternProperties", "minProperties"}
 _COMBINE = {"anyOf", "$ref"}
 
 _URI_VARIABLE = r"\w+(\.\w+)*(:[1-9][0-9]{0,3}|\*)?".replace(r"\w", "[A-Za-z0-9_]")
-# Formats that the compiler lacks: OpenAPI's base64, and RFC 6570.
+_BASE64 = r"^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"
+# Formats that the compiler lacks: OpenAPI's and pydantic's, and RFC 6570.
 _FORMAT_PATTERNS = {
-    "byte": r"^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$",
+    "byte": _BASE64,
+    "base64": _BASE64,
+    "uuid4": "^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$",
     "uri-template": rf"^([!#$&(-;=?-\[\]_a-z~]|\{{[+#./;?&]?{_URI_VARIABLE}(,{_URI_VARIABLE})*\}})*$",
 }
 # Formats from OpenAPI and pydantic that every string satisfies.
-_HINT_FORMATS = ("password", "binary", "path")
+_HINT_FORMATS = ("password", "binary", "path", "file-path", "directory-path")
 
 # The compiler names most keywords itself. These are its words for the rest.
 _KEYWORD_BY_COMPLAINT = {
@@ -43,9 +48,18 @@ _KEYWORD_BY_COMPLAINT = {
 }
 
 
+class _UnenforceableError(Exception):
+    """Says which keyword is in the way."""
+
+
 def check_size(turn: Turn) -> None:
     for param, schemas in (("response_format", turn.schema), ("tools", [t.parameters for t in turn.tools])):
-        if (size := len(json.dumps(schemas))) > MAX_SCHEMA_BYTES:
+        try:
+            size = len(json.dumps(schemas, allow_nan=False))
+        except ValueError:
+            problem = f"{param} holds a number too large for a double. Use a smaller one."
+            raise RushlightError("invalid_schema", problem, param=param) from None
+        if size > MAX_SCHEMA_BYTES:
             raise RushlightError(
                 "invalid_schema",
                 f"{param} holds {size} bytes of schema, and the limit is {MAX_SCHEMA_BYTES}. Send less.",
@@ -65,17 +79,22 @@ def enforceable_tool(tool: Tool, index: int) -> Tool:
 
 def enforceable(schema: Mapping[str, Any], *, param: str) -> Schema:
     """Returns a schema that compiles, and whose instances all satisfy `schema`."""
+    try:
+        return _prepare(schema)
+    except _UnenforceableError as problem:
+        message = f"The schema in {param} cannot be enforced: {problem}. Remove or replace that keyword."
+        raise RushlightError("invalid_schema", message, param=param) from None
+
+
+def _prepare(schema: Mapping[str, Any]) -> Schema:
     if _reference_steps(schema) > MAX_REFERENCE_STEPS:
-        problem = f"more than {MAX_REFERENCE_STEPS} of its objects hold a '$ref'"
-    else:
-        prepared: Schema = _rewrite(schema, _translate)
-        if not _shares_objects(prepared):
-            prepared = _rewrite(prepared, _close)
-        if not (error := compile_error(f"start: {json_value(prepared)}")):
-            return prepared
-        problem = _explain(error)
-    message = f"The schema in {param} cannot be enforced: {problem}. Remove or replace that keyword."
-    raise RushlightError("invalid_schema", message, param=param)
+        raise _UnenforceableError(f"more than {MAX_REFERENCE_STEPS} of its objects hold a '$ref'")
+    prepared: Schema = _rewrite(schema, lambda node: _checked(_translate(node)))
+    if not _shares_objects(prepared):
+        prepared = _rewrite(prepared, _close)
+    if error := compile_error(f"start: {json_value(prepared)}"):
+        raise _UnenforceableError(_explain(error))
+    return prepared
 
 
 def _reference_steps(value: object) -> int:
@@ -105,11 +124,27 @@ def _translate(node: Schema) -> Schema:
     node.pop("x-guidance", None)  # The compiler's own options, one of which ignores what it cannot enforce.
     if node.get("uniqueItems") is False:
         del node["uniqueItems"]
+    if node.get("propertyNames") == {"type": "string"}:  # Zod says so of every record.
+        del node["propertyNames"]
+    tighten_bounds(node)
     name = node.get("format")
     if name in _HINT_FORMATS:
         del node["format"]
     elif isinstance(name, str) and name in _FORMAT_PATTERNS and "pattern" not in node:
         node["pattern"] = _FORMAT_PATTERNS[node.pop("format")]
+    return node
+
+
+def _checked(node: Schema) -> Schema:
+    """Refuses what the compiler would accept, and then enforce wrongly or slowly."""
+    if keyword := inexact_keyword(node):
+        raise _UnenforceableError(f"'{keyword}' holds an integer beyond 2^53, which would be rounded")
+    properties, required, fewest = map(node.get, ("properties", "required", "minProperties"))
+    if isinstance(properties, Mapping) and len(properties) > MAX_PROPERTIES:
+        raise _UnenforceableError(f"'properties' has {len(properties)} keys; the limit is {MAX_PROPERTIES}")
+    # A grammar would count a key that the model wrote twice as two.
+    if isinstance(fewest, int) and fewest > 1 + (len(required) if isinstance(required, list) else 0):
+        raise _UnenforceableError("'minProperties' asks for two or more keys beyond the required ones")
     return node
 
 
@@ -141,6 +176,8 @@ def _explain(error: str) -> str:
     complaint = re.split(r"\n +1 \| start:", error.partition("JSON schema: ")[2] or error)[0]
     if complaint.startswith("NoExtension"):
         return "nothing satisfies it, as when a '$ref' leads only to itself"
+    if "grammar.symbols.len()" in complaint:
+        return "its objects have too many 'properties' between them"
     if complaint.startswith("oneOf"):
         return "the branches of 'oneOf' may overlap ('anyOf' allows that)"
     keyword = next((name for words, name in _KEYWORD_BY_COMPLAINT.items() if words in complaint), None)
