@@ -85,6 +85,10 @@ EQUIVALENTS = {
         CHAT_TOOLS | {"response_format": {"type": "json_schema", "json_schema": {"schema": SCHEMA}}},
     ),
     "json": ({"text": {"format": {"type": "json_object"}}}, {"response_format": {"type": "json_object"}}),
+    "json with a schema": (
+        {"text": {"format": {"type": "json_object", "schema": SCHEMA}}},
+        {"response_format": {"type": "json_object", "schema": SCHEMA}},
+    ),
     "truncation": ({"input": LONG, "truncation": "auto"}, {"messages": LONG, "truncation": "auto"}),
     "neutral values": (
         {
@@ -155,6 +159,12 @@ def test_what_cannot_be_honoured_is_refused_by_name(server, body, param):
         ({"input": [said("user", [{"type": "input_image"}])]}, "input[0].content[0]", "unsupported_content"),
         ({"input": [CALL | {"call_id": None}]}, "input[0].call_id", "invalid_request"),
         ({"input": [CALL | {"arguments": "{"}, RESULT]}, "input", "invalid_request"),
+        ({"input": [CALL | {"arguments": r'{"a": "\ud83d"}'}, RESULT]}, "input", "invalid_request"),
+        (
+            {"input": [CALL | {"arguments": '{"a":' * 700 + "1" + "}" * 700}, RESULT]},
+            "input",
+            "invalid_request",
+        ),
         ({"input": [RESULT]}, "input", "invalid_request"),
         ({"input": [RESULT, CALL]}, "input", "invalid_request"),
         ({"input": "x" * 3000}, "input", "context_length_exceeded"),

@@ -57,7 +57,7 @@ class TextFormat(Wire):
 
     def to_schema(self) -> dict[str, Any] | None:
         if self.type != "json_schema":
-            return None if self.type == "text" else {"type": "object"}
+            return None if self.type == "text" else self.schema_ or {"type": "object"}
         if self.schema_ is None:
             raise invalid("text.format.schema", "the type json_schema needs one")
         return self.schema_

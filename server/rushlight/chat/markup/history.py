@@ -1,8 +1,9 @@
 """Messages in the shape that chat templates take, with all that a user supplied kept as text."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
+
+from pydantic_core import from_json
 
 from rushlight.chat.markup.dialect import Entry
 from rushlight.chat.template import ChatTemplate
@@ -70,12 +71,15 @@ def _entry(message: Message) -> Entry:
 
 def _arguments(call: ToolCall) -> dict[str, Any]:
     try:
-        arguments = json.loads(call.arguments.strip() or "{}")
-    except (ValueError, RecursionError):
-        arguments = None
+        # Unlike `json`, this refuses lone surrogates and deep nesting, which a prompt cannot hold.
+        arguments = from_json(call.arguments.strip() or "{}")
+    except ValueError as error:
+        raise _bad_arguments(call, f"are not a JSON object ({error})") from None
     if not isinstance(arguments, dict):
-        problem = (
-            f"The arguments of tool call {call.id!r} are not a JSON object. Send them as they were given."
-        )
-        raise RushlightError("invalid_request", problem, param="messages")
+        raise _bad_arguments(call, "are not a JSON object")
     return arguments
+
+
+def _bad_arguments(call: ToolCall, problem: str) -> RushlightError:
+    message = f"The arguments of tool call {call.id!r} {problem}. Send them as they were given."
+    return RushlightError("invalid_request", message, param="messages")
