@@ -4,8 +4,11 @@ import pytest
 from openai.types import Completion
 
 from rushlight.errors import RushlightError
+from rushlight_provisioning import Provisioner
+from tests.support.provisioning import pull
 from tests.support.scripted import Hold, Script
 from tests.support.server import copy_models, error_of, frames, serving
+from tests.support.tiny import write_checkpoint
 
 
 @pytest.fixture(scope="module")
@@ -88,22 +91,22 @@ def test_logprobs_point_into_the_prompt_and_the_text(server, script):
     assert [len(top) for top in logprobs["top_logprobs"]] == [2] * 5
 
 
-def test_echo_scores_a_prompt_as_generation_scored_it(serve):
+def test_echo_scores_a_prompt_as_generation_scored_it(serve, home, tmp_path):
+    # On int8, a prefill and single steps round differently.
+    reference = f"{write_checkpoint(tmp_path / 'exact')}:fp32"
+    model = pull(Provisioner(home), reference).facts.id
     server = serve()
-    letters = {
-        str(token): 100
-        for token in server.http.post("/v1/tokenize", json={"model": "tiny", "prompt": "xyz"}).json()[
-            "tokens"
-        ]
-    }
-    written = complete(server, max_tokens=4, logprobs=1, temperature=0, logit_bias=letters)["choices"][0]
+    tokens = server.http.post("/v1/tokenize", json={"model": model, "prompt": "xyz"}).json()["tokens"]
+    letters = {str(token): 100 for token in tokens}
+    options = {"model": model, "logprobs": 1}
+    written = complete(server, max_tokens=4, temperature=0, logit_bias=letters, **options)["choices"][0]
 
-    scored = complete(server, prompt="Once" + written["text"], max_tokens=0, echo=True, logprobs=1)
+    scored = complete(server, prompt="Once" + written["text"], max_tokens=0, echo=True, **options)
 
     logprobs = scored["choices"][0]["logprobs"]
     assert (logprobs["tokens"], logprobs["text_offset"]) == (list("Once" + written["text"]), list(range(8)))
     assert logprobs["token_logprobs"][0] is logprobs["top_logprobs"][0] is None
-    assert logprobs["token_logprobs"][4:] == pytest.approx(written["logprobs"]["token_logprobs"], abs=0.05)
+    assert logprobs["token_logprobs"][4:] == pytest.approx(written["logprobs"]["token_logprobs"], abs=1e-3)
     assert scored["usage"]["completion_tokens"] == 0
 
 
