@@ -162,6 +162,50 @@ def test_rows_keep_their_column_names_under_a_line_of_groups_or_notes(read, line
     assert read("a.csv", "\n".join(lines))[-1].header == header
 
 
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+@pytest.mark.parametrize(
+    ("below", "headers"),
+    [
+        (["Town,People", "Oslo,7"], [("Name", "Fee"), ("Town", "People")]),
+        (["Towns", "Town,People,Area,Lakes,Hills", "Oslo,7,3,4,5"], [("Name", "Fee"), ("Town", "People")]),
+        (["Cy,3", "Di,4"], [("Name", "Fee")]),
+        (["Juniors", "Cy,3", "Di,4"], [("Name", "Fee")]),
+        (["Cy,n/a", "Di,4"], [("Name", "Fee")]),
+    ],
+)
+def test_a_second_table_in_a_sheet_keeps_its_own_column_names(read, name, below, headers):
+    lines = ["Name,Fee", "Ada,1", "Bo,2", "", *below]
+    workbook, buffer = openpyxl.Workbook(), io.BytesIO()
+    for line in lines:
+        workbook.active.append(line.split(","))
+    workbook.save(buffer)
+    blocks = read(name, "\n".join(lines) if name == "a.csv" else buffer.getvalue())
+    assert [block.header[:2] for block in blocks if isinstance(block, Table)] == headers
+
+
+@pytest.mark.parametrize("rows_after", [0, 2, 40_000])
+@pytest.mark.parametrize("first_line", ["", "sep=,\n"])
+def test_a_quotation_that_is_never_closed_is_refused_with_its_line(read, first_line, rows_after):
+    text = f'{first_line}Name,Size\n"Two\nlines",4\nPipe,"5 inch' + "\nTap,6" * rows_after
+    with pytest.raises(ExtractionError, match=f"line {5 if first_line else 4} is never closed"):
+        read("a.csv", text)
+
+
+def test_stray_quotation_marks_and_long_cells_are_read(read):
+    long = " ".join(["word"] * 40_000)
+    (table,) = read("a.csv", f'Name,Note\n"Best" tea,5" pot\nEssay,"{long}"')
+    assert table.rows == (("Best tea", '5" pot'), ("Essay", long))
+
+
+def test_a_sheet_saved_as_tab_separated_text_is_a_table_and_other_tabs_are_not(read):
+    saved = "Name\tCity\tFee\r\nAda\tNew York\t3\r\nBo\t\t4\r\n".encode("utf-16")
+    assert read("a.txt", saved) == [
+        Table(("Name", "City", "Fee"), (("Ada", "New York", "3"), ("Bo", "", "4")))
+    ]
+    for text in "\tOne.\n\tTwo.", "1.\tFill\n2.\tBoil", "Name\tAda\nShe joined in May.":
+        assert {type(block) for block in read("a.txt", text)} == {Paragraph}
+
+
 def test_terminal_colours_are_no_part_of_the_words(read):
     assert read("build.log", "\x1b[1;32mPassed\x1b[0m today") == [Paragraph("Passed today")]
 

@@ -11,7 +11,7 @@ from rushlight_rag.extract.docx import read_docx
 from rushlight_rag.extract.epub import CONTAINER, read_epub
 from rushlight_rag.extract.html import read_html
 from rushlight_rag.extract.pptx import read_pptx
-from rushlight_rag.extract.text import decode, read_csv, read_text
+from rushlight_rag.extract.text import decode, is_tab_separated, read_csv, read_text
 
 _OLD_OFFICE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _BINARY_SUFFIXES = (".pdf", ".docx", ".pptx", ".xlsx", ".epub")
@@ -71,7 +71,7 @@ def _read_characters(text: str, suffix: str) -> Iterable[Block]:
         from rushlight_rag.extract.markdown import read_markdown
 
         return read_markdown(text)
-    if suffix in (".csv", ".tsv"):
+    if suffix in (".csv", ".tsv") or (suffix == ".txt" and is_tab_separated(text)):
         return read_csv(text)
     if suffix in (".html", ".htm", ".xhtml") or text[:200].lstrip().lower().startswith(
         ("<!doctype html", "<html")

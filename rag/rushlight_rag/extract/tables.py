@@ -2,19 +2,53 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from rushlight_rag.extract.document import Block, Heading, Paragraph, Table
 from rushlight_rag.extract.lines import one_line
 
 _ROWS_SEARCHED = 20
 _NUMERAL = re.compile(r"\W{0,2}\d")
+_NO_FIGURE = re.compile(r"[-–—?]+|#?n[/.]?a\.?|nan|null|none|unknown|tb[acd]", re.IGNORECASE)
 
 
-def table_blocks(
-    grid: Iterable[Sequence[str]], page: int | None = None, title_level: int | None = None
-) -> Iterator[Block]:
-    """With `title_level`, a title above the header becomes a heading, so that every row is found by it."""
-    rows = [row for cells in grid if (row := _filled_cells(cells))]
+def table_blocks(grid: Iterable[Sequence[str]], page: int | None = None) -> Iterator[Block]:
+    return _table([row for cells in grid if (row := _filled_cells(cells))], page, title_level=None)
+
+
+def sheet_blocks(grid: Iterable[Sequence[str]], title_level: int) -> Iterator[Block]:
+    """A sheet may hold several tables. A title becomes a heading, so that every row is found by it."""
+    rows: list[dict[int, str]] = []
+    for is_filled, group in groupby(map(_filled_cells, grid), bool):
+        if is_filled:
+            run = list(group)
+            if rows and _opens_another_table(rows[-1], run):
+                yield from _table(rows, None, title_level)
+                rows = []
+            rows += run
+    yield from _table(rows, None, title_level)
+
+
+def _opens_another_table(above: dict[int, str], run: Sequence[dict[int, str]]) -> bool:
+    """Whether, between rows with figures, a row of words names every column of the next."""
+    wide = [row for row in run[:_ROWS_SEARCHED] if len(row) > 1]
+    if len(wide) < 2 or len(above) < 2:
+        return False
+    names, values = wide[:2]
+    return (
+        _has_figures(above)
+        and _has_figures(values)
+        and not _has_figures(names)
+        and names.keys() >= values.keys()
+        and not any(map(_NO_FIGURE.fullmatch, names.values()))
+    )
+
+
+def _has_figures(row: dict[int, str]) -> bool:
+    return any(map(_NUMERAL.match, row.values()))
+
+
+def _table(rows: list[dict[int, str]], page: int | None, title_level: int | None) -> Iterator[Block]:
     if not rows:
         return
     start = _header_index(rows[:_ROWS_SEARCHED])
@@ -56,8 +90,8 @@ def _sits_above_the_names(rows: Sequence[dict[int, str]]) -> bool:
     return (
         any(column > min(first) and column not in first for column in names)
         and names.keys() >= first.keys() | values.keys()
-        and not any(map(_NUMERAL.match, names.values()))
-        and any(map(_NUMERAL.match, values.values()))
+        and not _has_figures(names)
+        and _has_figures(values)
     )
 
 

@@ -6,17 +6,24 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, islice
+from typing import TYPE_CHECKING
 
 from charset_normalizer import from_bytes
 
 from rushlight_rag.extract.document import Block, ExtractionError, Paragraph
 from rushlight_rag.extract.lines import one_line, unwrap
-from rushlight_rag.extract.tables import table_blocks
+from rushlight_rag.extract.tables import sheet_blocks
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 # Given every code page to choose from, the detector takes a short Western text for Cyrillic or Japanese.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _EXCEL_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\r?\n')
 _SAMPLE_CHARACTERS = 65_536
+_COLUMN_NAME = re.compile(r"[^\t]*[^\W\d_]{2}")
+_END = "\x00"  # No decoded text holds it.
+_LONGEST_CELL = 2**31 - 1
 
 
 def decode(data: bytes) -> str:
@@ -41,15 +48,32 @@ def read_csv(text: str) -> Iterator[Block]:
         delimiter, text = declared[1], text[declared.end() :]
     else:
         delimiter = max("\t;,|", key=lambda candidate: _regularity(text[:_SAMPLE_CHARACTERS], candidate))
-    try:
-        yield from table_blocks(_rows(text, delimiter), title_level=1)
-    except csv.Error as error:
-        raise ExtractionError(
-            "damaged", f"The table cannot be read: {error}. Look for a quotation mark that is never closed."
-        ) from error
+    yield from sheet_blocks(_closed_rows(text, delimiter, first_line=2 if declared else 1), title_level=1)
 
 
-def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
+def is_tab_separated(text: str) -> bool:
+    """Spreadsheets save tab-separated text as .txt. Indented prose and numbered lists must not pass."""
+    if not _COLUMN_NAME.match(text, 0, _SAMPLE_CHARACTERS):
+        return False
+    tabs = [line.count("\t") for line in text.splitlines() if line.strip()]
+    return len(tabs) > 1 and min(tabs) == max(tabs) > 0
+
+
+def _closed_rows(text: str, delimiter: str, first_line: int) -> Iterator[list[str]]:
+    """An open quotation swallows the rest of the file. `strict` would tell, but refuses `"Best" tea` too."""
+    line, reader = first_line, _rows(f"{text}\n{_END}", delimiter)
+    for row in reader:
+        if row == [_END]:
+            return
+        if row and row[-1].endswith(_END):
+            message = f"A quotation mark in the row at line {line} is never closed. Close it, or remove it."
+            raise ExtractionError("damaged", message)
+        line = first_line + reader.line_num
+        yield row
+
+
+def _rows(text: str, delimiter: str) -> "Reader":
+    csv.field_size_limit(_LONGEST_CELL)
     return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
 
 

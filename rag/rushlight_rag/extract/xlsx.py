@@ -8,7 +8,7 @@ from typing import BinaryIO
 from openpyxl import load_workbook
 
 from rushlight_rag.extract.document import Block, Heading, too_large
-from rushlight_rag.extract.tables import table_blocks
+from rushlight_rag.extract.tables import sheet_blocks
 
 
 def read_xlsx(stream: BinaryIO, max_unpacked_bytes: int) -> Iterator[Block]:
@@ -17,7 +17,7 @@ def read_xlsx(stream: BinaryIO, max_unpacked_bytes: int) -> Iterator[Block]:
         for sheet in workbook.worksheets:
             # Some writers state a wrong extent, and the rows outside it would be lost.
             sheet.reset_dimensions()
-            grid = []
+            grid: list[list[str]] = []
             for row in sheet.iter_rows():
                 cells = ["" if c.value is None else _shown(c.value, c.number_format) for c in row]
                 # One shared string can fill any number of cells, so the archive's size is no bound.
@@ -26,9 +26,11 @@ def read_xlsx(stream: BinaryIO, max_unpacked_bytes: int) -> Iterator[Block]:
                     raise too_large(max_unpacked_bytes)
                 if any(cells):
                     grid.append(cells)
+                elif grid and grid[-1]:
+                    grid.append([])
             if grid:
                 yield Heading(sheet.title, 1)
-                yield from table_blocks(grid, title_level=2)
+                yield from sheet_blocks(grid, title_level=2)
 
 
 def _shown(value: object, number_format: str) -> str:
