@@ -190,18 +190,6 @@ def test_another_embedder_is_refused(backend, store, other):
         backend.open(other)
 
 
-def test_destroy_deletes_one_store_alone(backend, store, embedder):
-    other = backend.open(embedder.spec, "other")
-    put_texts(store, embedder, "a", "Zanzibar")
-    put_texts(other, embedder, "b", "Ordinary")
-
-    store.destroy()
-
-    assert other.file_ids() == {"b"}
-    assert backend.open(embedder.spec).file_ids() == set()
-    assert b"Zanzibar" not in bytes_on_disk(backend.folder)
-
-
 def test_several_stores_are_searched_as_one(backend, store, embedder):
     other = backend.open(embedder.spec, "other")
     put_texts(store, embedder, "weak", "A pump, among gaskets, hoses and valves.")

@@ -82,7 +82,6 @@ def test_an_attached_collection_is_never_changed(foreign, embedder):
             write()
     with pytest.raises(IncompatibleStoreError, match="Attach it"):
         foreign.open(embedder.spec)
-    store.destroy()
     assert len(search([attach(foreign, embedder, LANGCHAIN_LAYOUT)], embedder, "car")) == 2
 
 

@@ -60,9 +60,6 @@ class Store(Protocol):
     def close(self) -> None:
         """Release what is open."""
 
-    def destroy(self) -> None:
-        """Close, and delete the store with everything in it."""
-
 
 def chunk_term_ids(file: StoredFile, chunk: Chunk) -> list[int]:
     """People ask for a document by its name, so that is searched too."""

@@ -83,10 +83,6 @@ class QdrantStore:
     def close(self) -> None:
         """The connection belongs to whoever opened it."""
 
-    def destroy(self) -> None:
-        with self._connection.client() as client:
-            client.delete_collection(self._name)
-
     def _create(self, client: QdrantClient, embedder: EmbedderSpec) -> None:
         dense = models.VectorParams(size=embedder.dimensions, distance=models.Distance.COSINE)
         sparse = models.SparseVectorParams(modifier=models.Modifier.IDF)

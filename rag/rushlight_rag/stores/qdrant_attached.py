@@ -50,9 +50,6 @@ class AttachedQdrantStore:
     def close(self) -> None:
         """The connection belongs to whoever opened it."""
 
-    def destroy(self) -> None:
-        """The collection belongs to whoever writes it."""
-
     def _refuse(self) -> NoReturn:
         raise ReadOnlyStoreError(
             f"The collection '{self._reader.name}' is attached read-only. Change it where it was built."

@@ -60,7 +60,6 @@ class SqliteStore:
     """Has one connection that writes and one that reads, so that indexing never holds up a search."""
 
     def __init__(self, path: Path, embedder: EmbedderSpec) -> None:
-        self._path = path
         self._writer_lock = threading.Lock()
         self._reader_lock = threading.Lock()
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -110,11 +109,6 @@ class SqliteStore:
             self._reader.close()
             self._writer.close()
 
-    def destroy(self) -> None:
-        self.close()
-        for suffix in ("", "-wal", "-shm"):
-            Path(f"{self._path}{suffix}").unlink(missing_ok=True)
-
     def _create_or_check(self, embedder: EmbedderSpec) -> None:
         with self._writing() as db:
             if db.pragma("user_version") == 0:
@@ -141,7 +135,7 @@ def _as_store_error() -> Iterator[None]:
         yield
     except apsw.Error as error:
         raise StoreError(
-            f"The SQLite store failed ({error}). Check its disk, or index the files again."
+            f"The SQLite store failed ({error}). Check its disk, or delete the store and make it again."
         ) from error
 
 

@@ -55,7 +55,7 @@ class Backends:
         mapping = PayloadMapping(**attached.fields, vector=attached.vector)
         return AttachedQdrantStore(self._qdrant(), attached.collection, embedder, mapping)
 
-    def destroy_unopened(self, store: StoreRecord) -> None:
+    def destroy(self, store: StoreRecord) -> None:
         """Works on an index that is too damaged to open, too."""
         if store.backend == "qdrant":
             with self._qdrant().client() as client:

@@ -85,7 +85,7 @@ class Indexes:
                 if index := self._opened.pop(store_id, None):
                     index.close()
                 if store.dimensions:
-                    self._backends.destroy_unopened(store)
+                    self._backends.destroy(store)
                 self._stores.forget(store_id)
             elif store and (file_ids := self._entries.unsettled(store_id)):
                 self._open_as_recorded(store).remove(file_ids)
