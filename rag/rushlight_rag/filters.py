@@ -68,11 +68,20 @@ def _parse(raw: object, depth: int, conditions_seen: Iterator[int]) -> Filter:
     if not isinstance(raw, Mapping):
         raise InvalidFilterError(f"A filter is an object such as {_EXAMPLE}.")
     if raw.get("type") not in ("and", "or"):
-        return _parse_comparison(raw)
+        comparison = _parse_comparison(raw)
+        _refuse_other_keys(raw, "key", "value")
+        return comparison
+    _refuse_other_keys(raw, "filters")
     parts = raw.get("filters")
     if not isinstance(parts, list | tuple) or not parts:
         raise InvalidFilterError(f"An '{raw['type']}' filter needs a list of one or more 'filters'.")
     return Compound(raw["type"], tuple(_parse(part, depth + 1, conditions_seen) for part in parts))
+
+
+def _refuse_other_keys(raw: Mapping[str, object], *keys: str) -> None:
+    for key, value in raw.items():
+        if key not in ("type", *keys) and value is not None:
+            raise InvalidFilterError(f"A filter of type '{raw['type']}' has no {key[:64]!r}. Leave it out.")
 
 
 def _parse_comparison(raw: Mapping[str, object]) -> Filter:

@@ -78,6 +78,12 @@ def test_ingest_downloads_nothing_without_consent_or_for_a_missing_path(tmp_path
     assert "cannot be read" in missing.exception.message
 
 
+@pytest.mark.parametrize("name", [" ", "..", "a/b", "a\nb", "caf\udce9", "x" * 257])
+def test_a_name_that_no_url_could_reach_makes_no_store(tmp_path, folder, name):
+    assert "--store" in ingest(tmp_path / "new", folder, "--store", name).exception.message
+    assert not (tmp_path / "new" / "library.db").exists()
+
+
 def test_docs_wait_for_consent_to_the_embedder_over_http(tmp_path, folder):
     embedder = Provisioner(real_home()).get(EMBEDDER)
     source = embedder.facts.source

@@ -122,6 +122,12 @@ def static(size, overlap):
         ("/s/file_batches", {}, "file_ids"),
         ("/s/file_batches", {"file_ids": ["f"], "files": [{"file_id": "f"}]}, "file_ids"),
         ("/s/file_batches", {"file_ids": ["f"] * 2001}, "file_ids"),
+        ("/s/file_batches", {"files": [{"file_id": "f"}], "attributes": {"a": 1}}, "attributes"),
+        (
+            "/s/file_batches",
+            {"files": [{"file_id": "f"}], "chunking_strategy": static(200, 0)["chunking_strategy"]},
+            "chunking_strategy",
+        ),
         ("/s/search", {"query": " "}, "query"),
         ("/s/search", {"query": []}, "query"),
         ("/s/search", {"query": "a" * 8001}, "query"),

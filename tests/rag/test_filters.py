@@ -25,6 +25,8 @@ LEAF = {"type": "eq", "key": "year", "value": 2024}
         ({**LEAF, "type": "gt", "value": True}, "compares numbers"),
         ({**LEAF, "type": "in"}, "needs a list"),
         ({**LEAF, "type": "in", "value": list(range(1025))}, "at most 1024"),
+        ({**LEAF, "negate": True}, "no 'negate'"),
+        ({**LEAF, "type": "and", "filters": [LEAF]}, "no 'key'"),
         ({"type": "and", "filters": []}, "one or more"),
         ({"type": "or", "filters": [LEAF] * 200}, "128 conditions"),
         (reduce(lambda inner, _: {"type": "or", "filters": [inner]}, range(8), LEAF), "nest 8"),

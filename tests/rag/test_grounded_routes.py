@@ -154,6 +154,10 @@ def test_the_terminal_chat_shows_sources_and_quotes(server, script, tmp_path):
     assert source.split()[:2] == ["[1]", "pump.txt"]
 
 
+def test_an_empty_filter_is_no_filter(server):
+    assert ask(server, rag={"filters": {}, "mode": "extractive"}).json()["rushlight"]["grounded"]
+
+
 def test_refusals(server):
     assert error_of(ask(server, "Hello", store="missing"), 404)["code"] == "not_found"
     assert error_of(ask(server, rag={"filters": {"type": "like"}}), 400)["param"] == "rag.filters"

@@ -9,6 +9,7 @@ from rushlight.api.body import Wire
 from rushlight.api.options import invalid
 from rushlight.state.entries import Options
 from rushlight.state.paging import PageRequest
+from rushlight.state.stores import MOST_NAME_CHARACTERS
 
 _MOST_FILES = 2000
 
@@ -17,7 +18,7 @@ _Value = Annotated[str, Field(max_length=512)]
 _Whole = Annotated[int, Field(ge=-(2**63), lt=2**63)]
 _Attributes = Annotated[dict[_Key, _Value | bool | _Whole | float], Field(max_length=16)]
 _Metadata = Annotated[dict[_Key, _Value], Field(max_length=16)]
-_Name = Annotated[str, Field(max_length=256)]
+_Name = Annotated[str, Field(max_length=MOST_NAME_CHARACTERS)]
 
 
 def _page(
@@ -118,5 +119,8 @@ class NewBatch(_Chunked):
         if bool(self.file_ids) == bool(self.files):
             raise invalid("file_ids", "give one or more files, either in file_ids or in files")
         if self.files:
+            if self.attributes or self.chunking_strategy.static:
+                param = "attributes" if self.attributes else "chunking_strategy"
+                raise invalid(param, "it goes with file_ids; with files, give it in each of them")
             return {file.file_id: file.options() for file in self.files}
         return dict.fromkeys(self.file_ids, self._options(self.attributes))

@@ -57,7 +57,7 @@ def make_grounder(
     if asked.mode == "extractive":
         _refuse_what_needs_a_model(turn)
     try:
-        condition = None if asked.filters is None else parse_filter(asked.filters)
+        condition = parse_filter(asked.filters) if asked.filters else None
     except InvalidFilterError as error:
         raise RushlightError("invalid_request", str(error), param="rag.filters") from error
 

@@ -27,10 +27,15 @@ def ingest(
 ) -> None:
     """Index files and folders where they lie. A second run does only what changed."""
     from rushlight.cli.ingest_progress import follow, report
+    from rushlight.state.stores import MOST_NAME_CHARACTERS
 
     settings = load_settings(config)
-    if not store.strip() or "/" in store:
-        raise RushlightError("invalid_request", "--store needs a name with no slash: it goes into a URL.")
+    if not store.strip(". ") or "/" in store or not store.isprintable() or len(store) > MOST_NAME_CHARACTERS:
+        raise RushlightError(
+            "invalid_request",
+            f"--store goes into a URL. Give a name of up to {MOST_NAME_CHARACTERS} printable characters, "
+            "with no slash, and not only dots.",
+        )
     if store in settings.rag.attach:
         raise RushlightError("invalid_request", f"The store {store!r} is attached read-only. Name another.")
     with _open_library(settings, paths, yes=yes) as library:

@@ -12,6 +12,8 @@ from rushlight.state.paging import Page, PageRequest, new_id, read_page
 
 Backend = Literal["sqlite", "qdrant", "attached"]
 
+MOST_NAME_CHARACTERS = 256
+
 _SELECT = "SELECT * FROM stores"
 _DAY_SECONDS = 86_400
 _ACTIVITY_RESOLUTION_SECONDS = 60
