@@ -83,6 +83,25 @@ def test_each_way_to_fail_gets_its_error_and_the_next_turn_works(mocked):
         assert server.chat().is_success
 
 
+def test_refusals_that_vllm_gives_only_in_words_keep_their_meaning(mocked):
+    server, route = mocked
+    for status, said, expected in [
+        (404, "The model `x` does not exist.", (404, "model_not_found", "`x`")),
+        (404, "Not Found", (502, "upstream_failed", "upstream.url")),
+        (
+            400,
+            "This model's maximum context length is 9.",
+            (400, "context_length_exceeded", "prompt is too long"),
+        ),
+        (400, "top_k must be 1 or more.", (400, "invalid_request", "top_k")),
+    ]:
+        flat = {"message": said, "param": None, "code": status}
+        for body in flat, {"error": flat}:
+            route.return_value = httpx.Response(status, json=body)
+            error = error_of(server.chat(), expected[0])
+            assert (error["code"], expected[2] in error["message"]) == (expected[1], True)
+
+
 @pytest.mark.parametrize("ending", [[], [{"error": {"message": "out of memory"}}]])
 def test_a_stream_that_breaks_ends_in_an_error_frame(mocked, ending):
     server, route = mocked

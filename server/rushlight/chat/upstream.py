@@ -1,6 +1,7 @@
 """The backend that answers through another OpenAI-compatible server."""
 
 import json
+import re
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import replace
@@ -13,6 +14,7 @@ from rushlight.chat.turn import Turn
 from rushlight.chat.upstream_wire import StreamReader, request_body
 from rushlight.errors import RushlightError
 from rushlight.settings import Settings
+from rushlight_rag.grounding.grounder import estimate_tokens
 
 # Refusals that are about the request, and so mean the same to our own client.
 _PASSED_ON = (
@@ -24,7 +26,11 @@ _PASSED_ON = (
     "unsupported_option",
 )
 _CODE_OF_STATUS = {400: "invalid_request", 422: "invalid_request", 429: "busy"}
-_BYTES_PER_TOKEN = 3  # Fewer than most text has, so that a token budget errs on the safe side.
+# vLLM's `code` only repeats the status, so its refusals are told by their words.
+_WORDED_REFUSALS = {
+    400: ("context_length_exceeded", re.compile("maximum context length")),
+    404: ("model_not_found", re.compile("^The model .* does not exist")),
+}
 
 
 class UpstreamBackend:
@@ -40,7 +46,7 @@ class UpstreamBackend:
 
     async def token_counter(self, model: str) -> Callable[[str], int]:
         """An estimate: the OpenAI API has no route for counting tokens."""
-        return lambda text: -(-len(text.encode()) // _BYTES_PER_TOKEN)
+        return estimate_tokens
 
     async def list_models(self) -> list[dict[str, Any]]:
         with _as_upstream_failure():
@@ -104,11 +110,26 @@ async def _check(response: httpx.Response) -> None:
     except ValueError:
         error = {}
     said = error.get("message") or response.reason_phrase
-    code = error["code"] if error.get("code") in _PASSED_ON else _CODE_OF_STATUS.get(response.status_code)
-    if code is None:
+    if (code := _refusal_code(response.status_code, error)) is None:
         raise _failure(f"answered {response.status_code}: {said}")
     details = error["details"] if isinstance(error.get("details"), dict) else None
-    raise RushlightError(code, f"The upstream refused: {said}", param=error.get("param"), details=details)
+    # Clients that shorten a conversation and retry look for these words.
+    lead = (
+        "The prompt is too long for the upstream"
+        if code == "context_length_exceeded"
+        else "The upstream refused"
+    )
+    raise RushlightError(code, f"{lead}: {said}", param=error.get("param"), details=details)
+
+
+def _refusal_code(status: int, error: Mapping[str, Any]) -> str | None:
+    if error.get("code") in _PASSED_ON:
+        return str(error["code"])
+    if status in _WORDED_REFUSALS:
+        code, words = _WORDED_REFUSALS[status]
+        if words.search(str(error.get("message"))):
+            return code
+    return _CODE_OF_STATUS.get(status)
 
 
 def _error_of(body: Any) -> Mapping[str, Any]:
