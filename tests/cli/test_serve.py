@@ -57,11 +57,13 @@ def test_ctrl_c_during_start_up_prints_no_traceback(home, tmp_path):
 
 def test_what_stops_a_start_is_said_in_one_line(home, tmp_path):
     (tmp_path / "file").touch()
+    (tmp_path / "odd" / "server.json").mkdir(parents=True)
     with socket.create_server(("127.0.0.1", 0)) as taken:
         for arguments, variables, advice in [
             (["--port", taken.getsockname()[1]], {}, "--port"),
             ([], {"RUSHLIGHT_ENGINE__THREADS": "many"}, "engine.threads"),
             ([], {"RUSHLIGHT_HOME": str(tmp_path / "file" / "home")}, "RUSHLIGHT_HOME"),
+            ([], {"RUSHLIGHT_HOME": str(tmp_path / "odd")}, "server.json"),
             ([], {"RUSHLIGHT_ENGINE__PROVIDER": "cuda"}, "onnxruntime-genai-cuda"),
             (["smollm2-36m"], {}, "smollm2-360m"),
             (["tiny", "--docs", tmp_path / "missing"], {}, "Check the path"),

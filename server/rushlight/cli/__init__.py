@@ -20,6 +20,7 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # Help is plain text: Rich would read `[/FOLDER]` as a tag.
 )
 for command in (serve, models, pull, rm, ingest, chat, doctor):
     app.command()(command)
@@ -30,3 +31,10 @@ def main() -> None:
         app(prog_name="rushlight")
     except (RushlightError, ProvisioningError) as error:
         sys.exit(f"rushlight: {error.message}")
+    except OSError as error:
+        if error.filename is None:
+            raise
+        sys.exit(
+            f"rushlight: Cannot use {error.filename}: {error.strerror}. "
+            "Check its owner and permissions, or set RUSHLIGHT_HOME to another folder."
+        )

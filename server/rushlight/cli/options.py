@@ -5,6 +5,11 @@ from typing import Annotated
 
 import typer
 
+MODEL_HELP = (
+    "A preset from `rushlight models`, a folder, or hf:ORG/REPO[/FOLDER][@REVISION]. "
+    "A checkpoint may end in :int8, :int4 or :fp32."
+)
+
 Config = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="A TOML file of settings. Default: config.toml in the data folder."),

@@ -6,20 +6,13 @@ from typing import Annotated
 
 import typer
 
-from rushlight.cli.options import Config, Yes
+from rushlight.cli.options import MODEL_HELP, Config, Yes
 from rushlight.configuration import load_settings
 from rushlight.errors import RushlightError
 
 
 def pull(
-    model: Annotated[
-        str,
-        typer.Argument(
-            metavar="MODEL",
-            help="A preset from `rushlight models`, a folder, or hf:ORG/REPO[/FOLDER][@REVISION]. "
-            "A checkpoint may end in :int8, :int4 or :fp32.",
-        ),
-    ],
+    model: Annotated[str, typer.Argument(metavar="MODEL", help=MODEL_HELP)],
     yes: Yes = False,
     config: Config = None,
 ) -> None:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rushlight.cli.logs import configure_logging
-from rushlight.cli.options import Config, Yes
+from rushlight.cli.options import MODEL_HELP, Config, Yes
 from rushlight.cli.parent import stop_with_parent
 from rushlight.cli.running import Address, address_of, announced
 from rushlight.configuration import load_settings
@@ -31,13 +31,18 @@ _DOCS_STORE = "docs"
 def serve(
     model: Annotated[
         str | None,
-        typer.Argument(help="A preset from `rushlight models`, a folder, or hf:ORG/REPO.", metavar="[MODEL]"),
+        typer.Argument(metavar="MODEL", help=f"{MODEL_HELP} Left out, each request loads the one it names."),
     ] = None,
     host: Annotated[str | None, typer.Option(help="The address to listen on. Default: 127.0.0.1.")] = None,
     port: Annotated[int | None, typer.Option(help="0 picks a free one. Default: 8642.")] = None,
     unix_socket: Annotated[Path | None, typer.Option(help="Listen on a Unix socket instead.")] = None,
-    context: Annotated[int | None, typer.Option(help="Context in tokens. Default: what fits.")] = None,
-    threads: Annotated[int | None, typer.Option(help="Inference threads. Default: every core.")] = None,
+    context: Annotated[
+        int | None,
+        typer.Option(help="Context in tokens. Default: 4096 for most models, less if memory is short."),
+    ] = None,
+    threads: Annotated[
+        int | None, typer.Option(help="Inference threads. Default: one for each physical core.")
+    ] = None,
     yes: Yes = False,
     docs: Annotated[
         Path | None, typer.Option(help="Index this folder in the background, to answer from at /v1/rag/docs.")
