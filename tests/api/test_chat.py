@@ -160,7 +160,7 @@ def test_bad_requests_are_refused_by_name_before_any_stream(server):
 def test_bad_bodies_are_refused(serve, script):
     server = serve(script, limits={"json_bytes": 10_000})
     for content, status, words in [
-        (b"", 400, "required"),
+        (b"", 400, "JSON object"),
         (b'{"model": ', 400, "not valid JSON"),
         (b"[]", 400, "The body"),
         (b'{"model": "\xff"}', 400, "not valid JSON"),

@@ -1,22 +1,57 @@
 """Reads JSON bodies within the limits on size and nesting, and is the base of every request type."""
 
 import asyncio
+import codecs
 from collections.abc import Callable, Coroutine
 from typing import Any
 
 from fastapi import APIRouter, Request, Response, params
 from fastapi.routing import APIRoute
-from pydantic import BaseModel, ConfigDict, model_validator
-from pydantic_core import from_json
+from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, model_validator
+from pydantic_core import CoreSchema, from_json
 
 from rushlight.errors import RushlightError
 from rushlight.settings import LimitSettings
 
 
-class Wire(BaseModel):
-    """A request body, or part of one. Types are not coerced, and a null is the same as leaving a key out."""
+def _fail_fast(node: Any) -> None:
+    if isinstance(node, dict):
+        if node.get("type") in ("list", "dict"):
+            node["fail_fast"] = True
+        node = [child for key, child in node.items() if key != "default"]
+    if isinstance(node, list | tuple):
+        for child in node:
+            _fail_fast(child)
 
-    model_config = ConfigDict(strict=True, extra="allow", allow_inf_nan=False)
+
+class Strict(BaseModel):
+    """Coerces no type, and stops at a list's first bad item or an object's first forbidden key.
+
+    pydantic would describe every one, at a kilobyte each, and a body within the limit can hold millions.
+    """
+
+    model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        schema = handler(source)
+        _fail_fast(schema)
+        return schema
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_one_forbidden_key(cls, value: Any) -> Any:
+        if cls.model_config["extra"] != "forbid" or not isinstance(value, dict):
+            return value
+        known = cls.model_fields
+        first = next((key for key in value if key not in known), None)
+        return {key: item for key, item in value.items() if key in known or key == first}
+
+
+class Wire(Strict):
+    """A request body, or part of one. A null is the same as leaving a key out."""
+
+    model_config = ConfigDict(extra="allow")
 
     @model_validator(mode="before")
     @classmethod
@@ -82,7 +117,7 @@ async def _read(request: Request, max_bytes: int) -> bytes:
 
 def _parse(body: bytes, max_nesting: int) -> Any:
     try:
-        value = from_json(body, allow_inf_nan=False)
+        value = from_json(body.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
     except ValueError as error:
         if "recursion limit" in str(error):
             raise _too_deep(max_nesting) from None

@@ -4,20 +4,18 @@ from dataclasses import asdict
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
-from rushlight.api.body import json_router
+from rushlight.api.body import Strict, json_router
 from rushlight.device.device import Device
 from rushlight.device.signals import Thermal
 from rushlight.engine.steward import Steward
 
 
-class DeviceSignals(BaseModel):
+class DeviceSignals(Strict):
     """A signal that is left out stays as it was, and `null` withdraws one."""
 
-    # A misspelt signal that was ignored would leave an app believing that it is protected.
-    model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
-
+    # Not a `Wire`: a misspelt signal that was ignored would leave an app believing that it is protected.
     thermal: Thermal | None = None
     thermal_headroom: Annotated[float, Field(ge=0)] | None = None
     memory_pressure: Literal["normal", "warning", "critical"] | None = None

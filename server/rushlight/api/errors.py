@@ -80,9 +80,15 @@ def as_rushlight_error(error: Exception) -> RushlightError:
         case RequestValidationError():
             return invalid_request(error.errors())
         case HTTPException(status_code=404):
-            return RushlightError("not_found", "There is no such route. /openapi.json lists them.")
+            return RushlightError(
+                "not_found",
+                "There is no such route. A client's base URL ends in /v1; /openapi.json lists the routes.",
+            )
         case HTTPException(status_code=405):
-            return RushlightError("method_not_allowed", "This route does not take that HTTP method.")
+            return RushlightError(
+                "method_not_allowed",
+                "This route does not take that HTTP method. /openapi.json lists those it takes.",
+            )
         case HTTPException():
             return RushlightError("invalid_request", error.detail)
         case _:
@@ -118,6 +124,10 @@ def invalid_request(problems: Sequence[Mapping[str, Any]]) -> RushlightError:
     problem = max((p for p in problems if _steps(p)[: len(_steps(first))] == _steps(first)), key=_depth)
     param = "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in _steps(problem)).lstrip(".")
     message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "extra_forbidden":
+        message = "there is no such field. Check its spelling in /openapi.json"
+    elif not param and problem["type"] in ("missing", "model_attributes_type"):
+        message = "it must be a JSON object"
     return RushlightError("invalid_request", f"{param or 'The body'}: {message}.", param=param or None)
 
 
@@ -125,7 +135,9 @@ def _steps(problem: Mapping[str, Any]) -> list[str | int]:
     location = (
         problem["loc"][1:] if problem["loc"][:1] in [("body",), ("query",), ("path",)] else problem["loc"]
     )
-    return [step for step in location if isinstance(step, int) or not _BRANCH_NAME.search(step)]
+    # An unknown key is the caller's own, however it is spelt.
+    path, key = (location[:-1], location[-1:]) if problem["type"] == "extra_forbidden" else (location, ())
+    return [*(step for step in path if isinstance(step, int) or not _BRANCH_NAME.search(step)), *key]
 
 
 def _depth(problem: Mapping[str, Any]) -> int:
