@@ -8,7 +8,7 @@ from typing import Annotated, TypeVar
 from urllib.parse import quote
 
 import httpx
-from pydantic import BaseModel, Field, NonNegativeInt, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, HttpUrl, NonNegativeInt, TypeAdapter, ValidationError
 
 from rushlight_provisioning.errors import ProvisioningError
 from rushlight_provisioning.recipes import Recipe
@@ -149,6 +149,24 @@ class Hub:
 @contextmanager
 def connect(endpoint: str, token: str | None) -> Iterator[Hub]:
     """httpx drops the token when a redirect leaves the origin, and honours the proxy variables."""
+    try:
+        HttpUrl(endpoint)
+    except ValidationError:
+        raise _bad_variable("HF_ENDPOINT", "it is not a URL such as https://mirror.example") from None
+    if token and not (token.isascii() and token.isprintable()):
+        raise _bad_variable("HF_TOKEN", "it is not one line of ASCII")
     headers = {"User-Agent": "rushlight"} | ({"Authorization": f"Bearer {token}"} if token else {})
-    with httpx.Client(headers=headers, follow_redirects=True, timeout=_TIMEOUT) as client:
+    try:
+        client = httpx.Client(headers=headers, follow_redirects=True, timeout=_TIMEOUT)
+    except OSError as error:
+        raise _bad_variable("SSL_CERT_FILE or SSL_CERT_DIR", error) from error
+    except (ValueError, ImportError, httpx.InvalidURL) as error:
+        raise _bad_variable("HTTPS_PROXY, HTTP_PROXY, ALL_PROXY or NO_PROXY", error) from error
+    with client:
         yield Hub(client, endpoint.rstrip("/"))
+
+
+def _bad_variable(names: str, problem: object) -> ProvisioningError:
+    return ProvisioningError(
+        "download_failed", f"{names} cannot be used: {str(problem).rstrip('.')}. Correct it, or unset it."
+    )
