@@ -30,6 +30,10 @@ def test_overrides_beat_variables_which_beat_the_file(tmp_path, monkeypatch):
         ("RUSHLIGHT_ENGINE__THREADS", "0", "engine.threads"),
         ("RUSHLIGHT_ALLOWED_HOSTS", "a,b", "JSON"),
         ("RUSHLIGHT_UPSTREAM__URL", "localhost:8000", "upstream.url"),
+        ("RUSHLIGHT_API_KEY", " ", "api_key"),
+        ("RUSHLIGHT_API_KEY", "clé", "api_key"),
+        ("RUSHLIGHT_UPSTREAM__API_KEY", "two\nlines", "upstream.api_key"),
+        ("RUSHLIGHT_CHAT__TEMPLATE", "~.templates/own.jinja", "chat.template"),
         ("RUSHLIGHT_CHAT__TEMPLATE", "missing.jinja", "missing.jinja"),
         ("RUSHLIGHT_ENGINE__OVERLAY", '{"search": {"max_length": 9}}', "engine.context"),
     ],
@@ -64,3 +68,8 @@ def test_a_key_of_digits_stays_text_and_out_of_the_repr(monkeypatch):
         "7123",
     )
     assert "7123" not in repr(settings.upstream) + repr(settings.api_key)
+
+
+def test_a_key_loses_the_line_break_of_the_file_it_came_from(monkeypatch):
+    monkeypatch.setenv("RUSHLIGHT_API_KEY", "secret\r\n")
+    assert load_settings().api_key.get_secret_value() == "secret"

@@ -23,13 +23,27 @@ def _keeps_the_context(overlay: dict[str, Any]) -> dict[str, Any]:
     return overlay
 
 
-UserPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+def _expanded(path: Path) -> Path:
+    try:
+        return path.expanduser().absolute()
+    except RuntimeError:
+        raise ValueError(f"{path.parts[0]} is no known home folder; write the path in full") from None
+
+
+def _header_value(secret: SecretStr) -> SecretStr:
+    key = secret.get_secret_value().strip()  # One that came from a file often ends in a line break.
+    if not (key and key.isascii() and key.isprintable()):
+        raise ValueError("a key travels in a header, so it must be one line of ASCII")
+    return SecretStr(key)
+
+
+UserPath = Annotated[Path, AfterValidator(_expanded)]
 Count = Annotated[int, Field(gt=0)]
 Size = Annotated[int, Field(ge=0)]
 Seconds = Annotated[float, Field(gt=0)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Text = Annotated[str, Field(min_length=1)]
-Secret = Annotated[SecretStr, Field(min_length=1)]
+Secret = Annotated[SecretStr, AfterValidator(_header_value)]
 
 
 class Section(BaseModel):
