@@ -1,5 +1,6 @@
 import asyncio
 
+import pytest
 from openai.types import Model
 
 from rushlight_provisioning import Provisioner
@@ -90,3 +91,22 @@ def test_tokenize_counts_what_chat_would_send(server):
 def test_unknown_routes_and_methods_get_the_error_shape(server):
     assert error_of(server.http.get("/v1/nothing"), 404)["code"] == "not_found"
     assert error_of(server.http.get("/v1/chat/completions"), 405)["code"] == "method_not_allowed"
+
+
+def test_a_template_saved_on_windows_gives_the_same_prompt_or_names_its_file(serve, script, tmp_path):
+    path = tmp_path / "own.jinja"
+
+    def chat(encoding, newline):
+        path.write_text("User:\n{{ messages[-1].content }}\nBot:", encoding, newline=newline)
+        return serve(script, chat={"template": path}).chat()
+
+    chat("utf-8-sig", "\r\n")
+    assert script.prompts == ["User:\nHello\nBot:"]
+    assert path.name in error_of(chat("utf-16", "\r\n"), 400)["message"]
+
+
+@pytest.mark.parametrize("name", ["tokenizer.json", "tokenizer_config.json"])
+def test_a_damaged_tokenizer_file_is_named(server, home, name):
+    path = Provisioner(home).get("tiny").folder / name
+    path.write_bytes(b"?" * path.stat().st_size)
+    assert name in error_of(server.chat(), 400)["message"]

@@ -1,7 +1,7 @@
 """A model's Jinja chat template, run in a sandbox with the helpers that such templates expect."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NoReturn
@@ -38,14 +38,14 @@ class ChatTemplate:
         try:
             return self._template.render({"add_generation_prompt": True, **variables, "messages": messages})
         except Exception as error:  # A template is a program from elsewhere, and may raise anything.
-            raise _unsupported(f"refused these messages ({error})") from error
+            raise _unsupported(f"refused these messages ({error})", "Change the messages") from error
 
 
 def load_template(folder: Path, replacement: Path | None) -> ChatTemplate:
     config_path = folder / "tokenizer_config.json"
-    config = json.loads(config_path.read_bytes()) if config_path.exists() else {}
+    config = _read(config_path, json.loads) if config_path.exists() else {}
     path = replacement or folder / "chat_template.jinja"
-    source = path.read_text("utf-8") if path.exists() else config.get("chat_template")
+    source = _read(path, str) if path.exists() else config.get("chat_template")
     if isinstance(source, list):
         source = next((entry["template"] for entry in source if entry["name"] == "default"), None)
     if not source:
@@ -58,6 +58,13 @@ def load_template(folder: Path, replacement: Path | None) -> ChatTemplate:
     return ChatTemplate(source, tokens)
 
 
+def _read(path: Path, parse: Callable[[str], Any]) -> Any:
+    try:
+        return parse(path.read_text("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise _unsupported(f"cannot be read from {path} ({error})", "Repair the file, in UTF-8") from error
+
+
 def _to_json(value: object, ensure_ascii: bool = False, **layout: Any) -> str:
     # Jinja's own filter sorts keys and escapes HTML, which no model was trained on.
     return json.dumps(value, ensure_ascii=ensure_ascii, **layout)
@@ -67,9 +74,9 @@ def _refuse(message: str) -> NoReturn:
     raise TemplateError(message)
 
 
-def _unsupported(problem: str) -> RushlightError:
+def _unsupported(problem: str, advice: str = "Use /v1/completions") -> RushlightError:
     return RushlightError(
         "template_unsupported",
-        f"The model's chat template {problem}. Change the messages, or set chat.template to another one.",
+        f"The model's chat template {problem}. {advice}, or set chat.template to another one.",
         param="messages",
     )

@@ -8,12 +8,22 @@ from typing import Any
 
 from tokenizers import Tokenizer, decoders
 
+from rushlight.errors import RushlightError
+
 _BYTE_TOKEN = re.compile(r"<0x([0-9A-F]{2})>")
 
 
 class Vocabulary:
     def __init__(self, tokenizer_path: Path) -> None:
-        tokenizer = Tokenizer.from_file(str(tokenizer_path))
+        try:
+            tokenizer = Tokenizer.from_file(str(tokenizer_path))
+        except Exception as error:  # The library raises nothing narrower.
+            raise RushlightError(
+                "invalid_request",
+                f"{tokenizer_path} is not a tokenizer ({error}). Restore the model's own file (in a git "
+                "clone, with `git lfs pull`), then `rushlight rm` the model and pull it again.",
+                param="model",
+            ) from error
         self._byte_of = _byte_level_alphabet() if isinstance(tokenizer.decoder, decoders.ByteLevel) else None
         self._tokenizer = tokenizer.compile()
         self._added = self._tokenizer.added_tokens
