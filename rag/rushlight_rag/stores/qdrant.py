@@ -59,19 +59,21 @@ class QdrantStore:
                 client.upsert(self._name, points)
         if ids:
             with self._connection.client() as client:
-                client.set_payload(self._name, {"searchable": True}, ids)
+                client.set_payload(self._name, {"searchable": True}, models.PointIdsList(points=ids))
 
     def remove(self, file_ids: Collection[str]) -> None:
         for file_id in file_ids:
             with self._connection.client() as client:
                 if ids := self._stored_ids(client, file_id):
-                    client.set_payload(self._name, {"searchable": False}, ids)
-                    client.delete(self._name, ids[::-1])
+                    client.set_payload(self._name, {"searchable": False}, models.PointIdsList(points=ids))
+                    client.delete(self._name, models.PointIdsList(points=ids[::-1]))
 
     def set_attributes(self, file_id: str, attributes: Attributes) -> None:
         with self._connection.client() as client:
             if ids := self._stored_ids(client, file_id):
-                client.set_payload(self._name, attributes_payload(attributes), ids)
+                client.set_payload(
+                    self._name, attributes_payload(attributes), models.PointIdsList(points=ids)
+                )
 
     def file_ids(self) -> set[str]:
         return {(point.payload or {})["file_id"] for point in self._all_points()}

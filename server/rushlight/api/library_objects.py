@@ -84,7 +84,7 @@ def batch_object(batch: Batch) -> Json:
 
 
 def _file_counts(counts: Mapping[Status, int]) -> Json:
-    return {**counts, "total": sum(counts.values())}
+    return dict([*counts.items(), ("total", sum(counts.values()))])
 
 
 def _last_error(entry: Entry) -> Json | None:
