@@ -21,12 +21,12 @@ FLOOR = 0.2  # Of the median channel's power. A channel that is quiet in the sam
 
 def rotation_for(columns: int) -> Floats:
     """An orthogonal matrix whose size divides `columns`."""
-    hadamard = np.ones((1, 1))
+    hadamard: Floats = np.ones((1, 1), np.float32)
     while len(hadamard) < math.gcd(columns, MAX_ROTATION_SIZE):
-        hadamard = np.kron([[1, 1], [1, -1]], hadamard)
+        hadamard = np.block([[hadamard, hadamard], [hadamard, -hadamard]])
     # With no signs, whatever a group's channels have in common would pile up in its first.
     signs = np.random.default_rng(0).choice([-1, 1], (len(hadamard), 1))
-    return (signs * hadamard / math.sqrt(len(hadamard))).astype(np.float32)
+    return np.asarray(signs * hadamard / math.sqrt(len(hadamard)), np.float32)
 
 
 def balance_layer(model: Architecture, layer: LayerWeights, inputs: Inputs) -> LayerWeights:
@@ -40,7 +40,7 @@ def balance_layer(model: Architecture, layer: LayerWeights, inputs: Inputs) -> L
     powers = (power.reshape(grouped).mean(axis=1) for power in _powers(layer.output, inputs.output))
     value_scales, rotation = _scales(*powers), rotation_for(model.head_size)
     repeated = value_scales.repeat(model.heads // model.kv_heads, axis=0).ravel()
-    _transform(layer.output, 1 / repeated, rotation)
+    _transform(layer.output, np.reciprocal(repeated), rotation)
     _transform(inputs.output, repeated, rotation)
     _transform(layer.qkv[-model.kv_size :].T, value_scales.ravel(), rotation)
     if layer.qkv_bias is not None:
@@ -53,7 +53,7 @@ def balance_layer(model: Architecture, layer: LayerWeights, inputs: Inputs) -> L
 def balance(matrix: Floats, inputs: Floats) -> Floats:
     """Change both in place, and return the scales that an input now needs before its rotation."""
     scales, rotation = _scales(*_powers(matrix, inputs)), rotation_for(matrix.shape[1])
-    _transform(matrix, 1 / scales, rotation)
+    _transform(matrix, np.reciprocal(scales), rotation)
     _transform(inputs, scales, rotation)
     return scales
 
@@ -71,8 +71,8 @@ def _column_powers(values: Floats) -> Floats:
 
 def _scales(weight_powers: Floats, input_powers: Floats) -> Floats:
     weights, inputs = (power + FLOOR * np.median(power) + 1e-9 for power in (weight_powers, input_powers))
-    scales: Floats = (weights / inputs) ** 0.25
-    return (scales / np.median(scales)).astype(np.float32)
+    scales = (weights / inputs) ** 0.25
+    return np.asarray(scales / np.median(scales), np.float32)
 
 
 def _transform(values: Floats, scales: Floats, rotation: Floats) -> None:

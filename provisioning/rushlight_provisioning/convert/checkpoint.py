@@ -51,19 +51,16 @@ def convert_checkpoint(
     checkpoint = Checkpoint(source, model)
 
     target.mkdir(parents=True, exist_ok=True)
+    sample = None
     if layout.error_feedback:
         # A first build, plainly rounded, writes the text that the second is fitted to.
         openings = encode_openings(source / "tokenizer.json", model)
         _write_graph(checkpoint, model, replace(layout, balanced=False), None, target, _part(report, 0, 0.05))
         sample = continue_openings(target / GRAPH_FILE, model, openings, _part(report, 0.05, 0.35))
-        _write_graph(checkpoint, model, layout, sample, target, _part(report, 0.35, 1))
-    else:
-        sample = (
-            join_openings(encode_openings(source / "tokenizer.json", model), model)
-            if layout.balanced
-            else None
-        )
-        _write_graph(checkpoint, model, layout, sample, target, report)
+        report = _part(report, 0.35, 1)
+    elif layout.balanced:
+        sample = join_openings(encode_openings(source / "tokenizer.json", model), model)
+    _write_graph(checkpoint, model, layout, sample, target, report)
     for name in COPIED_FILES:
         if (source / name).is_file():
             shutil.copyfile(source / name, target / name)

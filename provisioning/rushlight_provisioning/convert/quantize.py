@@ -44,7 +44,7 @@ def full_range_scales(weights: Floats, middle: int, axis: int) -> Floats:
 
 
 def pack(codes: NDArray[np.uint8], blocks: Blocks) -> NDArray[np.uint8]:
-    return codes if blocks.bits == 8 else codes[..., ::2] | codes[..., 1::2] << 4
+    return codes if blocks.bits == 8 else codes[..., ::2] | codes[..., 1::2] << np.uint8(4)
 
 
 def round_rows(matrix: Floats) -> tuple[NDArray[np.int8], Floats]:

@@ -42,7 +42,9 @@ def encode_openings(tokenizer_path: Path, model: Architecture) -> list[list[int]
         tokenizer = Tokenizer.from_file(str(tokenizer_path)).compile()
         encoded = [tokenizer.encode(text, padding=None, truncation=None).ids for text in OPENINGS]
     except Exception as error:  # The library raises nothing narrower.
-        raise ConversionError(f"tokenizer.json cannot be used: {error}") from error
+        raise ConversionError(
+            f"tokenizer.json cannot be used: {error}. Copy it again; in a git clone, run `git lfs pull`."
+        ) from error
     return [[token for token in tokens if token < model.vocab] or [0] for tokens in encoded]
 
 
