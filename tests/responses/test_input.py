@@ -192,3 +192,18 @@ def test_a_malformed_request_is_a_400_before_any_stream(server, body, param, cod
 def test_routes_that_we_lack_are_refused_by_name(server, path):
     error = error_of(server.http.post(f"/v1/responses/{path}", json={}), 400)
     assert (error["code"], error["param"]) == ("unsupported_option", path.rpartition("/")[2])
+
+
+@pytest.mark.parametrize("own", [{}, {"description": "A person."}])
+def test_a_formats_description_reaches_the_model_by_either_route(server, script, own):
+    described = {"name": "p", "description": "Use capitals.", "schema": SCHEMA | own}
+    server.openai.responses.create(
+        model="tiny", input="Hi", text={"format": {"type": "json_schema", **described}}
+    )
+    server.openai.chat.completions.create(
+        model="tiny",
+        messages=[said("user", "Hi")],
+        response_format={"type": "json_schema", "json_schema": described},
+    )
+    for prompt in script.prompts[-2:]:
+        assert all(words in prompt for words in ("Use capitals.", *own.values()))

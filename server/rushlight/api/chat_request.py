@@ -9,21 +9,23 @@ from rushlight.api.body import Wire
 from rushlight.api.options import (
     Positive,
     ReasoningEffort,
+    Refusals,
     ToolName,
     TopLogprobs,
     TurnOptions,
     check_count,
+    check_refusals,
     check_tool_results,
     check_tools,
     invalid,
     unsupported,
+    with_description,
 )
 from rushlight.chat.turn import Message, Tool, ToolCall, ToolChoice, Turn
 from rushlight.errors import RushlightError
 from rushlight.settings import Settings
 
-# Options that would change the answer, with the values that would not, and what to do instead.
-_REFUSED: dict[str, tuple[list[Any], str]] = {
+_REFUSED: Refusals = {
     "audio": ([], "Rushlight writes text only."),
     "modalities": ([["text"], []], "Rushlight writes text only."),
     "functions": ([[]], "Use tools."),
@@ -107,6 +109,7 @@ class ChosenTools(ChatTool):
 
 
 class JsonSchema(Wire):
+    description: str | None = None
     schema_: dict[str, Any] = Field({"type": "object"}, alias="schema")
 
 
@@ -121,7 +124,7 @@ class ResponseFormat(Wire):
             return None if self.type == "text" else schema if isinstance(schema, dict) else {"type": "object"}
         if self.json_schema is None:
             raise invalid("response_format.json_schema", "the type json_schema needs one")
-        return self.json_schema.schema_
+        return with_description(self.json_schema.schema_, self.json_schema.description)
 
 
 class Prediction(Wire):
@@ -150,9 +153,7 @@ class ChatRequest(TurnOptions):
         return [key for key in super().ignored if key not in _REFUSED] + (["store"] if self.store else [])
 
     def to_turn(self, request: Request, settings: Settings) -> Turn:
-        for key, value in (self.model_extra or {}).items():
-            if key in _REFUSED and value not in _REFUSED[key][0]:
-                raise unsupported(key, _REFUSED[key][1])
+        check_refusals(self.model_extra or {}, _REFUSED)
         check_count("n", self.n, settings.limits.choices, "choices")
         if self.top_logprobs and not self.logprobs:
             raise invalid("top_logprobs", "it needs logprobs: true")

@@ -11,14 +11,22 @@ from sse_starlette import ServerSentEvent
 
 from rushlight.api.body import json_router
 from rushlight.api.completions_reply import Chunk, CompletionReply
-from rushlight.api.options import Positive, TopLogprobs, TurnOptions, check_count, invalid, unsupported
+from rushlight.api.options import (
+    Positive,
+    Refusals,
+    TopLogprobs,
+    TurnOptions,
+    check_count,
+    check_refusals,
+    invalid,
+    unsupported,
+)
 from rushlight.api.streams import DeferredResponse, event_stream, frame
 from rushlight.chat.backend import Backend
 from rushlight.chat.turn import Turn
 from rushlight.settings import Settings
 
-# Options that would change the answer, with the values that would not, and what to do instead.
-_REFUSED: dict[str, tuple[list[Any], str]] = {
+_REFUSED: Refusals = {
     "suffix": ([""], "Write the model's own fill-in-the-middle tokens in the prompt."),
     "max_completion_tokens": ([], "Use max_tokens."),
     "top_logprobs": ([0], "Give the number in logprobs."),
@@ -47,9 +55,7 @@ class CompletionRequest(TurnOptions):
         return [key for key in super().ignored if key not in _REFUSED]
 
     def to_turns(self, request: Request, settings: Settings) -> list[Turn]:
-        for key, value in (self.model_extra or {}).items():
-            if key in _REFUSED and value not in _REFUSED[key][0]:
-                raise unsupported(key, _REFUSED[key][1])
+        check_refusals(self.model_extra or {}, _REFUSED)
         if self.best_of > self.n:
             raise unsupported("best_of", "Ask for n choices with logprobs, and pick one.")
         check_count("n", self.n, settings.limits.choices, "choices")

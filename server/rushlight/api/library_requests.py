@@ -3,9 +3,9 @@
 from typing import Annotated, Literal, Self
 
 from fastapi import Depends, Query
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
-from rushlight.api.body import Wire
+from rushlight.api.body import Strict, Wire
 from rushlight.api.options import invalid
 from rushlight.state.entries import Options
 from rushlight.state.paging import PageRequest
@@ -39,10 +39,8 @@ class Closed(Wire):
     model_config = ConfigDict(extra="forbid")
 
 
-class _Update(BaseModel):
+class _Update(Strict):
     """Here a null clears a field, and leaving its key out keeps it."""
-
-    model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
 
 
 class StaticChunking(Closed):

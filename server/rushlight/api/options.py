@@ -1,6 +1,6 @@
 """The request fields that chat, completions and Responses have in common, and the checks on them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
 
 from fastapi import Request
@@ -18,6 +18,8 @@ TopLogprobs = Annotated[int, Field(ge=0, le=20)]
 ReasoningEffort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 ToolName = Annotated[str, Field(pattern=r"^[\w.:-]{1,128}$")]
 TokenKey = Annotated[str, Field(pattern=r"^[0-9]{1,9}$")]
+# Options that would change the answer, with the values that would not, and what to do instead.
+Refusals = Mapping[str, tuple[list[Any], str]]
 
 
 class RagOptions(Wire):
@@ -109,6 +111,19 @@ def invalid(param: str, problem: str) -> RushlightError:
 
 def unsupported(param: str, advice: str) -> RushlightError:
     return RushlightError("unsupported_option", f"{param} is not supported. {advice}", param=param)
+
+
+def with_description(schema: dict[str, Any], description: str | None) -> dict[str, Any]:
+    """The model is shown the schema alone, so a format's description has to travel inside it."""
+    if not description or description == schema.get("description"):
+        return schema
+    return schema | {"description": f"{description} {schema.get('description', '')}".rstrip()}
+
+
+def check_refusals(given: Mapping[str, Any], refusals: Refusals) -> None:
+    for key, (harmless, advice) in refusals.items():
+        if key in given and given[key] not in harmless:
+            raise unsupported(key, advice)
 
 
 def check_count(param: str, count: int, limit: int, setting: str) -> None:

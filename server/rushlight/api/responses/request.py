@@ -9,12 +9,14 @@ from rushlight.api.body import Wire
 from rushlight.api.options import (
     Positive,
     ReasoningEffort,
+    Refusals,
     TopLogprobs,
     TurnOptions,
+    check_refusals,
     check_tools,
     invalid,
     server_url,
-    unsupported,
+    with_description,
 )
 from rushlight.api.responses.items import InputItem
 from rushlight.api.responses.tools import AnyTool, Chosen, FileSearchTool, FunctionTool, described, to_toolset
@@ -26,8 +28,7 @@ SEARCH_RESULTS = "file_search_call.results"
 _LOGPROBS = "message.output_text.logprobs"
 NO_BACKGROUND = "Rushlight runs nothing in the background. Use stream: true, and disconnect to cancel."
 
-# Options that would change the answer, with the values that would not, and what to do instead.
-_REFUSED: dict[str, tuple[list[Any], str]] = {
+_REFUSED: Refusals = {
     "background": ([False], NO_BACKGROUND),
     "conversation": ([], "Use previous_response_id."),
     "prompt": ([], "Rushlight stores no prompt templates. Use instructions and input."),
@@ -60,7 +61,7 @@ class TextFormat(Wire):
             return None if self.type == "text" else self.schema_ or {"type": "object"}
         if self.schema_ is None:
             raise invalid("text.format.schema", "the type json_schema needs one")
-        return self.schema_
+        return with_description(self.schema_, self.description)
 
     def described(self) -> dict[str, Any]:
         fields = set(TextFormat.model_fields) if self.type == "json_schema" else {"type"}
@@ -105,9 +106,7 @@ class ResponsesRequest(TurnOptions):
         return to_toolset(self.tools, self.tool_choice, self.parallel_tool_calls).search
 
     def refuse_unsupported(self) -> None:
-        for key, value in self._unknown_keys().items():
-            if key in _REFUSED and value not in _REFUSED[key][0]:
-                raise unsupported(key, _REFUSED[key][1])
+        check_refusals(self._unknown_keys(), _REFUSED)
 
     def to_turn(self, messages: tuple[Message, ...], request: Request, settings: Settings) -> Turn:
         toolset = to_toolset(self.tools, self.tool_choice, self.parallel_tool_calls)
