@@ -16,10 +16,11 @@ quickly = settings(max_examples=120, derandomize=True, deadline=None, database=N
 def replies(bench):
     """Arbitrary text, whole and broken markup, in any order."""
     markup = bench.write(OSLO)
+    stutter = bench.write(TIME, TIME, OSLO) if bench.name == "smollm2" else markup
     marks = ["<tool_call>", "</tool_call>", "<think>", "</think>", "\n", " ", "<", '{"', "[" * 2000]
     parts = st.one_of(
         st.text(max_size=6),
-        st.sampled_from([markup, bench.write(TIME), bench.write(("unknown", {})), *marks]),
+        st.sampled_from([markup, stutter, bench.write(TIME), bench.write(("unknown", {})), *marks]),
         st.integers(0, len(markup)).flatmap(lambda cut: st.sampled_from([markup[:cut], markup[cut:]])),
     )
     return st.lists(parts, max_size=6).map("".join)

@@ -6,6 +6,7 @@ import pytest
 
 from rushlight.chat.markup.lark import admits
 from tests.support.families import BUNDLES, FAMILIES, install_bundle
+from tests.support.real_models import CHAT_MODEL, real_home
 from tests.support.scripted import Script
 from tests.support.server import copy_models, error_of, serving
 from tests.support.tools import ASK, function, json_schema, named, with_results
@@ -85,6 +86,19 @@ def test_a_call_that_is_cut_off_is_text_with_length(ask, model):
     assert (choice.finish_reason, choice.message.tool_calls) == ("length", None)
     assert len(choice.message.content) >= 30
     assert written.startswith(choice.message.content)
+
+
+def test_a_smollm2_that_repeats_a_call_is_stopped_there(tmp_path):
+    copy_models(real_home(), tmp_path)
+    with serving(tmp_path, script := Script()) as server:
+        script.say(FAMILIES["smollm2"].write(OSLO, *[TIME] * 50))
+        reply = server.openai.chat.completions.create(
+            model=CHAT_MODEL, messages=ASK, tools=TOOLS, tool_choice="required"
+        )
+    (choice,) = reply.choices
+    assert (choice.finish_reason, calls_in(choice.message)) == ("tool_calls", [OSLO, TIME])
+    assert reply.rushlight["stop_reason"] == "repeated_call"
+    assert reply.usage.completion_tokens < 100
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -9,7 +9,7 @@ from rushlight.chat.turn import Turn
 from rushlight.chat.vocabulary import Vocabulary
 from rushlight.engine.messages import Decoded, Ended, Prefilled, Started, Token, Update
 
-_NATURAL_ENDS = ("end_token", "stop_string", "grammar")
+_NATURAL_ENDS = ("end_token", "stop_string", "grammar", "repeated_call")
 
 
 class Choice:
@@ -45,8 +45,7 @@ class Choice:
             case Ended():
                 parts = [*self._echo(), *self._reader.finish()]
                 self._stop_reason = update.reason
-        if self._reader.stopped:
-            self._stop_reason = "stop_string"
+        self._stop_reason = self._reader.stop_reason or self._stop_reason
         return parts
 
     def finish(self, queue_seconds: float, seed: int, thermal: str) -> Finish:

@@ -28,13 +28,16 @@ class ReplyReader:
         self.called_tool = False
 
     @property
-    def stopped(self) -> bool:
-        return self._stops.stopped
+    def stop_reason(self) -> str:
+        """Why the text itself ends the reply, if it does."""
+        if self._stops.stopped:
+            return "stop_string"
+        return "repeated_call" if self._parser and self._parser.stuttered else ""
 
     def feed(self, tokens: Sequence[Token]) -> list[Part]:
         parts: list[Part] = []
         for token in tokens:
-            if self.stopped:
+            if self.stop_reason:
                 break
             self.tokens += 1
             if token.logprob is not None:
@@ -59,7 +62,7 @@ class ReplyReader:
     def _pass_on(self, parsed: Sequence[Part]) -> list[Part]:
         parts: list[Part] = []
         for part in parsed:
-            if self.stopped:
+            if self._stops.stopped:
                 break
             if isinstance(part, TextDelta):
                 self._placed.extend((self._characters_parsed, logprob) for logprob in self._unplaced)

@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from rushlight.chat.markup.lark import Rules, literal
@@ -40,6 +40,10 @@ class Dialect(ABC):
     @abstractmethod
     def read(self, text: str, start: int, tools: Mapping[str, Tool]) -> Block:
         """Reads the block whose `opening` is at `start`. Raises ValueError unless it is whole."""
+
+    def calls_before_stutter(self, markup: Iterable[str]) -> list[tuple[str, str]]:
+        """In a family that loops: the calls of an unfinished block, once it has begun to repeat itself."""
+        return []
 
 
 def declaration(tool: Tool) -> dict[str, Any]:

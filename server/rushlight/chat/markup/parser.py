@@ -70,22 +70,25 @@ class ReplyParser:
         self._text = _Until(dialect.opening, only_at_start=not text_may_precede_calls)
         self._skip_space = reasoning
         self._call_markup: list[str] = []
+        self.stuttered = False  # The reply is then over.
 
     def feed(self, text: str) -> list[Piece]:
+        if self.stuttered:
+            return []
         if self._skip_space:
             text = text.lstrip()
             self._skip_space = not text
         if self.reasoning:
             return self._feed_reasoning(text)
         if self._call_markup:
-            self._call_markup.append(text)
-            return []
-        if self._tools:
-            text, markup = self._text.feed(text)
-            self._call_markup += [markup] if markup else []
-        return [TextDelta(text)] if text else []
+            return self._feed_calls(text)
+        text, markup = self._text.feed(text) if self._tools else (text, None)
+        pieces: list[Piece] = [TextDelta(text)] if text else []
+        return pieces + self._feed_calls(markup) if markup else pieces
 
     def finish(self) -> list[Piece]:
+        if self.stuttered:
+            return []
         if self.reasoning:
             thought = self._thoughts.flush()
             return [ReasoningDelta(thought)] if thought else []
@@ -101,6 +104,12 @@ class ReplyParser:
         self.reasoning, self._skip_space = False, True
         return pieces + self.feed(rest.removeprefix(END_OF_REASONING))
 
+    def _feed_calls(self, markup: str) -> list[Piece]:
+        self._call_markup.append(markup)
+        calls = self._dialect.calls_before_stutter(self._call_markup) if "}" in markup else []
+        self.stuttered = bool(calls) and all(name in self._tools for name, _ in calls)
+        return [*map(_called, calls)] if self.stuttered else []
+
     def _read_calls(self, markup: str) -> tuple[list[ToolCalled], str]:
         calls: list[ToolCalled] = []
         position = 0
@@ -111,6 +120,10 @@ class ReplyParser:
                 break
             if any(name not in self._tools for name, _ in block.calls) or self._is_answer(markup):
                 break
-            calls += (ToolCalled(ToolCall(f"call_{secrets.token_hex(12)}", *call)) for call in block.calls)
+            calls += map(_called, block.calls)
             position = block.end + markup.startswith("\n", block.end)
         return calls, markup[position:]
+
+
+def _called(call: tuple[str, str]) -> ToolCalled:
+    return ToolCalled(ToolCall(f"call_{secrets.token_hex(12)}", *call))

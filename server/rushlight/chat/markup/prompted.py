@@ -1,6 +1,6 @@
 """The dialect for a template that knows nothing of tools: they are explained in the system message."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -64,11 +64,15 @@ class Prompted(Dialect):
         return f'"[" {call} {more} "]</tool_call>"'
 
     def read(self, text: str, start: int, tools: Mapping[str, Tool]) -> Block:
-        calls, position = read_json_call(text, skip(text, start, "<tool_call>["), "arguments")
-        while text.startswith(", ", position):
-            more, position = read_json_call(text, position + 2, "arguments")
-            calls += more
-        return Block(calls, skip(text, position, "]</tool_call>"))
+        each = list(listed_calls(text, start))
+        return Block([call for (call,), _ in each], skip(text, each[-1].end, "]</tool_call>"))
+
+
+def listed_calls(text: str, start: int) -> Iterator[Block]:
+    """One call at a time. Raises ValueError on reaching one that is not whole."""
+    yield (call := read_json_call(text, skip(text, start, "<tool_call>["), "arguments"))
+    while text.startswith(", ", call.end):
+        yield (call := read_json_call(text, call.end + 2, "arguments"))
 
 
 def _with_calls_as_text(entry: Entry) -> Entry:

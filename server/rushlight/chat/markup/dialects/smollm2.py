@@ -1,10 +1,11 @@
 """SmolLM2: its template ignores tools, but the 1.7B was trained on a JSON list in `<tool_call>`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 
-from rushlight.chat.markup.dialect import Block, to_json
-from rushlight.chat.markup.prompted import Prompted
+from rushlight.chat.markup.dialect import to_json
+from rushlight.chat.markup.prompted import Prompted, listed_calls
 from rushlight.chat.turn import Tool
 
 # Without the examples, and with the tools in a JSON list, the smaller models go on to call every tool.
@@ -43,10 +44,15 @@ class SmolLM2(Prompted):
         """Given a result in tags, these models echo it."""
         return "\n".join(f"{name} returned: {text}" for name, text in results)
 
-    def read(self, text: str, start: int, tools: Mapping[str, Tool]) -> Block:
-        """From these models a repeated call is a stutter, and running it twice could do harm."""
-        calls, end = super().read(text, start, tools)
-        return Block(list(dict.fromkeys(calls)), end)
+    def calls_before_stutter(self, markup: Iterable[str]) -> list[tuple[str, str]]:
+        """Once these models have repeated a call, they seldom write anything else before the limit."""
+        calls: list[tuple[str, str]] = []
+        with suppress(ValueError, RecursionError):
+            for (call,), _ in listed_calls("".join(markup), 0):
+                if call in calls:
+                    return calls
+                calls.append(call)
+        return []
 
 
 DIALECT = SmolLM2()
