@@ -84,11 +84,7 @@ class Round:
         first = self._ask(messages)
         yield f"first token, {self.long_tokens} tokens (s)", first.first_seconds
         yield f"decode, {self.long_tokens} tokens (tokens/s)", self._rate(first)
-        messages += [
-            {"role": "assistant", "content": first.text},
-            user("Thank you. What happened the next day?"),
-        ]
-        yield "first token, follow-up (s)", self._ask(messages, max_tokens=2).first_seconds
+        yield "first token, follow-up (s)", self._follow_up_seconds(messages, first)
 
     def rewrite(self) -> Figures:
         request = f"Repeat this text, correcting any spelling mistakes:\n\n{self._pick(_PASSAGES)}"
@@ -110,10 +106,17 @@ class Round:
         """One text grows, so each prompt costs only its new part, and their sum is the whole prefill."""
         seconds = 0.0
         for tokens in self.depths:
-            timing = self._ask([self._after_text(20_000 + self.number * 4096, tokens)], max_tokens=32)
+            messages = [self._after_text(20_000 + self.number * 4096, tokens)]
+            timing = self._ask(messages, max_tokens=32)
             seconds += timing.first_seconds
             yield f"prefill up to {tokens} (s)", seconds
             yield f"decode at {tokens} (tokens/s)", self._rate(timing)
+            if tokens == self.long_tokens:
+                yield f"follow-up at {tokens} (s)", self._follow_up_seconds(messages, timing)
+
+    def _follow_up_seconds(self, messages: list[dict[str, str]], reply: Timing) -> float:
+        more = [{"role": "assistant", "content": reply.text}, user("Thank you. What happened the next day?")]
+        return self._ask(messages + more, max_tokens=2).first_seconds
 
     def _after_text(self, start: int, tokens: int) -> dict[str, str]:
         return user(f"{self.texts.excerpt(start, tokens)}\n\nNow leave that text aside. {self._story()}")
