@@ -1,4 +1,5 @@
 import os
+import signal
 from contextlib import ExitStack
 
 import pytest
@@ -18,6 +19,8 @@ settings.load_profile("seeded")
 
 
 def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     for name in [name for name in os.environ if name.startswith("RUSHLIGHT_")]:
         del os.environ[name]

@@ -41,7 +41,8 @@ def test_a_checkpoint_is_converted_and_then_needs_no_hub(provisioner, hub, home)
     model = provisioner.provision(plan.model, plan.consent_token, seen.append)
     assert {"genai_config.json", "tokenizer.json", "tokenizer_config.json"} <= set(contents(model.folder))
     assert (seen[-1].stage, seen[-1].completed_bytes) == ("converting", seen[-1].total_bytes)
-    assert model.facts.weights_bytes == pytest.approx(plan.facts.weights_bytes, rel=0.1)
+    graph_bytes = (model.folder / "model.onnx").stat().st_size  # Only beside a tiny model does it count.
+    assert model.facts.weights_bytes - graph_bytes == pytest.approx(plan.facts.weights_bytes, rel=0.1)
     assert list(home.rglob("*.safetensors")) == []
 
     hub.requests.clear()
@@ -79,7 +80,7 @@ def test_a_local_checkpoint_needs_no_consent_and_follows_changes(make_provisione
 
 
 def test_a_local_bundle_is_used_where_it_lies_while_it_is_unchanged(provisioner, home, tmp_path):
-    bundle = write_published_bundle(tmp_path / "bundle", "llama")
+    bundle = write_published_bundle(tmp_path / "bundle", "qwen3-int4")
     before = contents(bundle)
     model = provisioner.provision(str(bundle), None)
     assert model.folder == bundle
