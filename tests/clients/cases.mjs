@@ -7,7 +7,7 @@ export const EMBEDDER = "all-minilm-l6-v2";
 export const UNKNOWN_MODEL = "no-such-model";
 export const STORE = "docs";
 
-export const CAPITAL = "What is the capital of France?";
+export const CAPITAL = "Name the capital of France.";
 export const WEATHER = "What is the weather in Oslo?";
 export const PERSON = "Ada is 36 years old. Give her name and age.";
 export const WARRANTY = "How long does the warranty of the Aquilo pump last?";

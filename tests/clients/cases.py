@@ -8,7 +8,7 @@ MODEL = os.environ.get("CLIENTS_MODEL", "smollm2-360m")
 EMBEDDER = "all-minilm-l6-v2"
 UNKNOWN_MODEL = "no-such-model"
 
-CAPITAL = "What is the capital of France?"
+CAPITAL = "Name the capital of France."
 WEATHER = "What is the weather in Oslo?"
 FORECAST = "It is snowing in Oslo."
 PERSON = "Ada is 36 years old. Give her name and age."

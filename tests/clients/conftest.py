@@ -49,7 +49,7 @@ def base_url(tmp_path_factory):
         "RUSHLIGHT_DEVICE__READ_PLATFORM": "false",
         # Greedy, so that a run repeats; capped, so that a small model which rambles does not hold it up.
         "RUSHLIGHT_CHAT__TEMPERATURE": "0",
-        "RUSHLIGHT_CHAT__MAX_TOKENS": "128",
+        "RUSHLIGHT_CHAT__MAX_TOKENS": "256",
     }
     serve = [command, "serve", MODEL, "--port", "0", "--generate-key"]
     with subprocess.Popen(serve, env=os.environ | settings, stdout=subprocess.PIPE) as server:
