@@ -61,6 +61,11 @@ def test_a_summary_or_a_question_that_singles_nothing_out_keeps_the_passage(ques
     assert context(question, MANUAL) == [MANUAL]
 
 
+def test_a_sentence_that_matches_little_of_the_question_brings_its_neighbours():
+    (text,) = context("Which shades of paint come with the warranty?", MANUAL)
+    assert "Colours vary by market." in text
+
+
 def test_a_row_keeps_its_header():
     assert context("Which city are the Leafs in?", TABLE) == ["Team | City | Cups\n…\nLeafs | Toronto | 13"]
 

@@ -16,6 +16,8 @@ _UNMATCHED_SCORE = 0.25
 _NEIGHBOUR_SHARE = 0.3
 _PASSAGE_EXPONENT = 1.5
 _EARLIER_TERMS_SHARE = 0.5
+# A best unit with less of the query than this is a weak peak: the answer may be in other words, beside it.
+_FULL_MATCH_SHARE = 0.8
 
 
 @dataclass(frozen=True)
@@ -74,8 +76,9 @@ def _matches(
         _weigh_in_context(each, terms, set(keywords(passage.heading)), weigh)
         for passage, each, terms in zip(passages, units, own, strict=True)
     ]
-    best = max((weight for each in weights for weight in each), default=0.0) or 1.0
-    return [[weight / best for weight in each] for each in weights]
+    best = max((weight for each in weights for weight in each), default=0.0)
+    full = max(best, _FULL_MATCH_SHARE * weigh(asked | earlier)) or 1.0
+    return [[weight / full for weight in each] for each in weights]
 
 
 def _weigh_in_context(
