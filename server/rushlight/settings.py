@@ -206,6 +206,8 @@ class RagSettings(Section):
     """The most text taken from one source."""
     min_similarity: Fraction = 0.35
     """Below this cosine, and with no rare keyword in common, nothing matches."""
+    source_bias: Annotated[float, Field(ge=0, le=10)] = 1.0
+    """Added to the logits of the sources' tokens, so that a local model keeps to their wording. 0 is off."""
     on_failure: Literal["ungrounded", "fail"] = "ungrounded"
     """When the store fails: answer without it and say so, or fail with `retrieval_failed`."""
     reader_timeout_seconds: Seconds = 120

@@ -5,6 +5,7 @@ import pytest
 
 from rushlight.engine.messages import Sampling
 from rushlight.engine.sampler import Sampler, score
+from tests.support.decoding import run
 
 DRAWS = 2000
 
@@ -72,3 +73,9 @@ def test_logprobs_are_normalised_and_ranked():
     token = score(0, np.log(np.array([1, 5, 4], np.float32)) + 30, 2)
     assert np.exp(token.logprob) == pytest.approx(0.1, abs=1e-5)
     assert [(at, round(np.exp(logprob), 4)) for at, logprob in token.top] == [(1, 0.5), (2, 0.4)]
+
+
+def test_favoured_tokens_win_unless_the_request_biases_them_itself(decoder):
+    options = {"favoured_tokens": frozenset(b"ab"), "favour": 50, "ignore_eos": True}
+    assert set(run(decoder(), b"one two", 20, **options).ids) <= set(b"ab")
+    assert run(decoder(), b"one two", 20, Sampling(0, logit_bias={97: -100}), **options).ids == [98] * 20

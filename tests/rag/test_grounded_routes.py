@@ -165,3 +165,12 @@ def test_refusals(server):
     for body, param in [({"prompt": [1, 2]}, "prompt"), ({"prompt": QUESTION, "echo": True}, "echo")]:
         response = server.http.post("/v1/rag/docs/completions", json={"model": "tiny", **body})
         assert error_of(response, 400)["param"] == param
+
+
+def test_the_sources_words_are_favoured_except_under_a_grammar(server, script):
+    ask(server)
+    ask(server, response_format={"type": "json_object"})
+    in_prose, in_json = (request.favoured_tokens for request in script.requests[-2:])
+    assert in_prose >= set(b"warranty lasts two years")
+    assert max(in_prose) < 256, "A control token in a document must stay text."
+    assert not in_json

@@ -134,7 +134,8 @@ class GroundedBackend:
 def _rewritten(turn: Turn, prepared: Prepared) -> Turn:
     pairs = zip(turn.messages, prepared.messages, strict=True)
     messages = tuple(replace(message, content=grounded["content"]) for message, grounded in pairs)
-    return replace(turn, messages=messages, grounding=None)
+    source_text = " ".join(source.text for source in prepared.sources)
+    return replace(turn, messages=messages, grounding=None, source_text=source_text)
 
 
 def _room_for_sources(error: RushlightError, prepared: Prepared) -> int | None:

@@ -19,6 +19,9 @@ def build_request(turn: Turn, model: ChatModel, prompt: Prompt, settings: Settin
     # Special tokens never reach the text, so a stop string that is one must be matched as a token.
     stops = stop_strings(turn, model, settings)
     prediction = vocabulary.as_text((turn.prediction or "")[: 16 * prompt.context_tokens])
+    constraint = prompt.plan.constraint if prompt.plan else None
+    # Under a grammar, the sources' words would outbid the quotes and brackets that end a value.
+    favoured = vocabulary.as_text(f" {turn.source_text}") if turn.source_text and not constraint else ""
     return Generate(
         prompt=prompt.tokens,
         max_tokens=min(cap, room),
@@ -29,8 +32,10 @@ def build_request(turn: Turn, model: ChatModel, prompt: Prompt, settings: Settin
         ignore_eos=turn.ignore_eos,
         top_logprobs=turn.top_logprobs,
         score_prompt=turn.echo and turn.top_logprobs is not None,
-        constraint=prompt.plan.constraint if prompt.plan else None,
+        constraint=constraint,
         prediction=tuple(vocabulary.encode(prediction)),
+        favoured_tokens=frozenset(vocabulary.encode(favoured)),
+        favour=settings.rag.source_bias,
         use_cache=turn.use_cache and (turn.cache_key is not None or settings.engine.cache_scope == "shared"),
         cache_key=turn.cache_key,
         snapshot_at=prompt.snapshot_at,

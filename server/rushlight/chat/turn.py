@@ -89,3 +89,4 @@ class Turn:
     use_cache: bool = True
     cache_key: str | None = None
     grounding: Grounding | None = None
+    source_text: str = ""  # what grounding put into the messages, whose wording the reply should prefer

@@ -90,12 +90,15 @@ class _Reply:
     """Chooses the reply's tokens one by one, and knows when it is over."""
 
     def __init__(self, request: Generate, model: Forward, guide: Guide | None) -> None:
-        self._sampler = Sampler(request.sampling, request.prompt, model.vocab_size)
         self._guide = guide
         self._top_logprobs = request.top_logprobs
         # A grammar decides for itself where the text may end.
         ignore_eos = request.ignore_eos and guide is None
         self._stop_tokens = request.stop_tokens | (frozenset() if ignore_eos else model.end_tokens)
+        # Favouring words alone would make every reply longer.
+        favoured = request.favoured_tokens and request.favoured_tokens | self._stop_tokens
+        bias = {**dict.fromkeys(favoured, request.favour), **request.sampling.logit_bias}
+        self._sampler = Sampler(replace(request.sampling, logit_bias=bias), request.prompt, model.vocab_size)
         self.room = request.max_tokens
         self.forced = deque(guide.forced() if guide else ())
         self.end_reason = "" if self.room else "max_tokens"

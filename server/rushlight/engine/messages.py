@@ -56,6 +56,8 @@ class Generate:
     score_prompt: bool = False
     constraint: Constraint | None = None
     prediction: tuple[int, ...] = ()
+    favoured_tokens: frozenset[int] = frozenset()
+    favour: float = 0  # added to their logits and the stop tokens', unless `sampling` has a bias of its own
     use_cache: bool = True
     cache_key: str | None = None
     snapshot_at: int = 0  # the prompt length that a hybrid model's next turn is likely to share
