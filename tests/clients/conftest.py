@@ -31,8 +31,9 @@ def pytest_configure():
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if reason := BEYOND_THE_MODEL.get(MODEL, {}).get(item.nodeid.rpartition("/")[2]):
-            item.add_marker(pytest.mark.xfail(reason=reason, raises=AssertionError))
+        for part, mark in BEYOND_THE_MODEL.get(MODEL, {}).items():
+            if part in item.nodeid:
+                item.add_marker(mark)
 
 
 @pytest.fixture(scope="session", autouse=True)
