@@ -3,7 +3,7 @@
 from rushlight.settings import MIB
 from rushlight_provisioning import ModelFacts
 
-_FIXED_BYTES = 212 * MIB  # two interpreters, the runtimes' code, and the embedder
+_FIXED_BYTES = 232 * MIB  # two interpreters, the runtimes' code, and the embedder
 _BYTES_PER_VOCABULARY_ENTRY = 2048  # the tokenizer, the grammar's own copy of it, and logits
 _SHARE_OF_WEIGHTS = 0.07  # A wider model has larger activations.
 
