@@ -37,13 +37,7 @@ _REFUSED: Refusals = {
 
 
 class CompletionRequest(TurnOptions):
-    # A list of the wrong kind is given up at its first element.
-    prompt: (
-        str
-        | Annotated[list[str], Field(fail_fast=True)]
-        | Annotated[list[int], Field(fail_fast=True)]
-        | Annotated[list[list[int]], Field(fail_fast=True)]
-    )
+    prompt: str | list[str] | list[int] | list[list[int]]
     max_tokens: Annotated[int, Field(ge=0)] | None = Field(None, description="0 with `echo` scores a prompt.")
     n: Positive = 1
     best_of: Positive = 1
