@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from benchmarks import retrieval_setup as setup
-from rushlight_rag.extract.document import CELL_SEPARATOR
+from rushlight_rag.read.document import CELL_SEPARATOR
 
 _RESULTS = 5
 

@@ -20,10 +20,10 @@ import psutil
 from benchmarks import retrieval_setup as setup
 from rushlight_provisioning import Provisioner
 from rushlight_rag.chunk import Chunk
-from rushlight_rag.embed import EmbedderSpec, OnnxEmbedder, Vector
-from rushlight_rag.hybrid import search
-from rushlight_rag.stores.base import StoredFile
-from rushlight_rag.stores.sqlite import SqliteStore
+from rushlight_rag.encode.embedder import EmbedderSpec, OnnxEmbedder, Vector
+from rushlight_rag.index.fusion import search
+from rushlight_rag.index.protocol import StoredFile
+from rushlight_rag.index.sqlite.index import SqliteStore
 from tests.support.server import Running, rushlight
 
 _EMBEDDER = EmbedderSpec("all-minilm-l6-v2", 384)

@@ -24,7 +24,7 @@ from serving import Server, rushlight_server
 from soak_home import make_home
 from soak_turns import KINDS, TOPICS, Ask, FaultError, check_text, make_ask, read_answer, secret_of
 
-from rushlight.api.errors import STATUS_OF
+from rushlight.api.http.errors import STATUS_OF
 
 HUNG_SECONDS = 90
 REFUSALS = {"busy", "queue_timeout", "too_hot", "sleeping", "memory_pressure", "context_length_exceeded"}

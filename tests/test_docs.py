@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from rushlight.api.errors import STATUS_OF
+from rushlight.api.http.errors import STATUS_OF
 from rushlight.configuration import setting_names
 from tools import settings_page
 

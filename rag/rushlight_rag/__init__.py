@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rushlight_rag.errors import InputTooLongError, StoreError
-    from rushlight_rag.grounding.citations import Citation, Citations
-    from rushlight_rag.grounding.grounder import GroundedAnswer, Grounder, Prepared
-    from rushlight_rag.grounding.sources import Source
+    from rushlight_rag.ground.citations import Citation, Citations
+    from rushlight_rag.ground.grounder import GroundedAnswer, Grounder, Prepared
+    from rushlight_rag.ground.sources import Source
     from rushlight_rag.passage import Passage
 
 __all__ = [
@@ -29,4 +29,4 @@ __all__ = [
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("rushlight_rag.grounding.grounder"), name)
+    return getattr(import_module("rushlight_rag.ground.grounder"), name)

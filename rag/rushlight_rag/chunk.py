@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from rushlight_rag.extract.document import CELL_SEPARATOR, Block, Document, Heading, Paragraph, Table
+from rushlight_rag.read.document import CELL_SEPARATOR, Block, Document, Heading, Paragraph, Table
 from rushlight_rag.sentences import split_sentences
 
 # WordPiece counts an endless word as one unknown token, so length alone has to cost something too.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from rushlight_rag.filters import Attributes
+from rushlight_rag.index.filters import Attributes
 
 
 @dataclass(frozen=True)

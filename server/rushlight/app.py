@@ -9,29 +9,29 @@ from typing import TYPE_CHECKING
 
 from fastapi import Depends, FastAPI
 
-from rushlight.api.chat import chat_router
-from rushlight.api.completions import completions_router
-from rushlight.api.device import device_router
-from rushlight.api.diagnostics import Diagnostics, diagnostics_router
-from rushlight.api.embeddings import embeddings_router
-from rushlight.api.errors import install_error_handlers
-from rushlight.api.files import files_router
-from rushlight.api.guards import install_guards
-from rushlight.api.health import health_router
-from rushlight.api.metrics import metrics_router
-from rushlight.api.models import model_control_router, model_list_router
-from rushlight.api.page import page_router
-from rushlight.api.provision import provision_router
-from rushlight.api.request_ids import RequestIds
-from rushlight.api.responses.routes import responses_router
-from rushlight.api.tokenize import tokenize_router
-from rushlight.api.vector_stores import vector_stores_router
-from rushlight.chat.backend import Backend
-from rushlight.chat.grounded import GroundedBackend
-from rushlight.chat.local import LocalBackend
+from rushlight.api.admin.device import device_router
+from rushlight.api.admin.diagnostics import Diagnostics, diagnostics_router
+from rushlight.api.admin.health import health_router
+from rushlight.api.admin.metrics import metrics_router
+from rushlight.api.admin.page import page_router
+from rushlight.api.admin.provision import provision_router
+from rushlight.api.admin.tokenize import tokenize_router
+from rushlight.api.http.errors import install_error_handlers
+from rushlight.api.http.guards.middleware import install_guards
+from rushlight.api.http.request_ids import RequestIds
+from rushlight.api.openai.chat.routes import chat_router
+from rushlight.api.openai.completions.routes import completions_router
+from rushlight.api.openai.embeddings import embeddings_router
+from rushlight.api.openai.files.routes import files_router
+from rushlight.api.openai.models import model_control_router, model_list_router
+from rushlight.api.openai.responses.routes import responses_router
+from rushlight.api.openai.stores.routes import vector_stores_router
+from rushlight.chat.backends.grounded.backend import GroundedBackend
+from rushlight.chat.backends.local.backend import LocalBackend
+from rushlight.chat.backends.observed.backend import ObservedBackend
+from rushlight.chat.backends.observed.tally import Tally
+from rushlight.chat.backends.protocol import Backend
 from rushlight.chat.models import ChatModels
-from rushlight.chat.observed import ObservedBackend
-from rushlight.chat.observed_tally import Tally
 from rushlight.device.device import Device
 from rushlight.device.downloads import build_provisioner
 from rushlight.device.planner import BudgetOverride, MemoryPlanner
@@ -44,7 +44,7 @@ from rushlight.state.responses import StoredResponses
 from rushlight_provisioning import Jobs
 
 if TYPE_CHECKING:
-    from rushlight.chat.upstream import UpstreamBackend
+    from rushlight.chat.backends.upstream.backend import UpstreamBackend
 
 
 class Parts:
@@ -108,7 +108,9 @@ class Parts:
 
 
 def _upstream(settings: Settings) -> "UpstreamBackend":
-    from rushlight.chat.upstream import UpstreamBackend  # httpx is a fifth of the start-up time.
+    from rushlight.chat.backends.upstream.backend import (
+        UpstreamBackend,  # httpx is a fifth of the start-up time.
+    )
 
     return UpstreamBackend(settings)
 

@@ -7,8 +7,8 @@ import socket
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from rushlight.chat.backends.observed.tally import Tally, TurnRecord
 from rushlight.chat.events import Finish, Report, Usage
-from rushlight.chat.observed_tally import Tally, TurnRecord
 from rushlight.errors import RushlightError
 from tests.support.provisioning import wait_until
 from tests.support.scripted import Hold
@@ -25,7 +25,11 @@ def metrics(server):
 
 
 def turn_lines(caplog):
-    return [record.getMessage() for record in caplog.records if record.name == "rushlight.chat.observed"]
+    return [
+        record.getMessage()
+        for record in caplog.records
+        if record.name == "rushlight.chat.backends.observed.backend"
+    ]
 
 
 def test_with_no_model_what_is_unknown_is_null_with_a_reason(server):

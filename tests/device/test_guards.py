@@ -6,7 +6,7 @@ import httpx
 import pytest
 from starlette.datastructures import Headers
 
-from rushlight.api.guards_sites import Sites
+from rushlight.api.http.guards.sites import Sites
 from rushlight.device.home import make_private
 from rushlight.errors import RushlightError
 from rushlight.settings import Settings

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rushlight_rag.chunk import Chunk, chunk_document
-from rushlight_rag.extract import Document, Heading, Paragraph, Table
+from rushlight_rag.read import Document, Heading, Paragraph, Table
 
 
 def count(text):

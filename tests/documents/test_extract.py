@@ -4,7 +4,7 @@ import io
 import openpyxl
 import pytest
 
-from rushlight_rag.extract import ExtractionError, Extractor, Heading, Paragraph, Table
+from rushlight_rag.read import ExtractionError, Extractor, Heading, Paragraph, Table
 from tests.support.documents import docx, epub, pdf, pptx, zipped
 
 

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from rushlight_rag.extract import ExtractionError, Extractor, Paragraph
+from rushlight_rag.read import ExtractionError, Extractor, Paragraph
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs named pipes")
 
@@ -29,7 +29,7 @@ def sound(tmp_path):
 def reader_of(pid):
     while True:
         for child in psutil.Process(pid).children():
-            if child.status() != psutil.STATUS_ZOMBIE and "rushlight_rag.extract.child" in child.cmdline():
+            if child.status() != psutil.STATUS_ZOMBIE and "rushlight_rag.read.child" in child.cmdline():
                 return child
         time.sleep(0.02)
 
@@ -68,7 +68,7 @@ def test_the_process_is_reused_at_low_priority_and_ends_when_idle(sound):
 
 
 def test_a_hung_reader_does_not_outlive_its_parent(hanging):
-    program = "import sys; from rushlight_rag.extract import Extractor; Extractor().extract(sys.argv[1])"
+    program = "import sys; from rushlight_rag.read import Extractor; Extractor().extract(sys.argv[1])"
     with subprocess.Popen([sys.executable, "-c", program, hanging]) as parent:
         reader = reader_of(parent.pid)
         with hanging.open("wb"):  # Returns once the reader has opened the other end.

@@ -5,7 +5,7 @@ from functools import reduce
 import pytest
 
 from rushlight_rag.errors import InvalidFilterError
-from rushlight_rag.filters import parse_filter
+from rushlight_rag.index.filters import parse_filter
 
 LEAF = {"type": "eq", "key": "year", "value": 2024}
 

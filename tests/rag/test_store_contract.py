@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from rushlight_rag.chunk import Chunk
-from rushlight_rag.embed import EmbedderSpec
+from rushlight_rag.encode.embedder import EmbedderSpec
 from rushlight_rag.errors import IncompatibleStoreError
-from rushlight_rag.filters import parse_filter
-from rushlight_rag.hybrid import embed_chunk, search
-from rushlight_rag.stores.base import StoredFile
+from rushlight_rag.index.filters import parse_filter
+from rushlight_rag.index.fusion import embed_chunk, search
+from rushlight_rag.index.protocol import StoredFile
 from tests.support.stores import bytes_on_disk, put_texts
 
 

@@ -10,13 +10,13 @@ from qdrant_client import models
 
 from rushlight_rag import StoreError
 from rushlight_rag.errors import IncompatibleStoreError, ReadOnlyStoreError
-from rushlight_rag.filters import parse_filter
-from rushlight_rag.hybrid import search
-from rushlight_rag.stores.mapping import PayloadMapping
-from rushlight_rag.stores.qdrant import QdrantStore
-from rushlight_rag.stores.qdrant_attached import AttachedQdrantStore
-from rushlight_rag.stores.qdrant_connection import QdrantConnection
-from rushlight_rag.stores.sqlite import SqliteStore
+from rushlight_rag.index.filters import parse_filter
+from rushlight_rag.index.fusion import search
+from rushlight_rag.index.qdrant.attached import AttachedQdrantStore
+from rushlight_rag.index.qdrant.connection import QdrantConnection
+from rushlight_rag.index.qdrant.index import QdrantStore
+from rushlight_rag.index.qdrant.mapping import PayloadMapping
+from rushlight_rag.index.sqlite.index import SqliteStore
 from tests.support.stores import put_texts
 
 LANGCHAIN_LAYOUT = PayloadMapping(

@@ -5,7 +5,7 @@ import json
 import openai
 import pytest
 
-from rushlight.api import streams
+from rushlight.api.http import streams
 from rushlight.errors import RushlightError
 from tests.responses.wire import WEATHER, calls_for, create, events, kinds, post, text_of, valid
 from tests.support.families import FAMILIES

@@ -6,7 +6,7 @@ import zlib
 import numpy as np
 
 from rushlight_rag import InputTooLongError
-from rushlight_rag.embed import EmbedderSpec
+from rushlight_rag.encode.embedder import EmbedderSpec
 
 
 class WordEmbedder:

@@ -6,11 +6,11 @@ import uuid
 import pytest
 
 from rushlight_rag.chunk import Chunk
-from rushlight_rag.hybrid import embed_chunk
-from rushlight_rag.stores.base import StoredFile
-from rushlight_rag.stores.qdrant import QdrantStore
-from rushlight_rag.stores.qdrant_connection import QdrantConnection
-from rushlight_rag.stores.sqlite import SqliteStore
+from rushlight_rag.index.fusion import embed_chunk
+from rushlight_rag.index.protocol import StoredFile
+from rushlight_rag.index.qdrant.connection import QdrantConnection
+from rushlight_rag.index.qdrant.index import QdrantStore
+from rushlight_rag.index.sqlite.index import SqliteStore
 
 QDRANT_URL_VARIABLE = "TEST_QDRANT_URL"
 QDRANT_KEY_VARIABLE = "TEST_QDRANT_API_KEY"

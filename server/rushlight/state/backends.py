@@ -9,13 +9,13 @@ from rushlight.errors import RushlightError
 from rushlight.settings import RagSettings
 from rushlight.state.stores import Backend, StoreRecord
 from rushlight_rag import StoreError
-from rushlight_rag.embed import EmbedderSpec
-from rushlight_rag.stores.base import Store
-from rushlight_rag.stores.mapping import PayloadMapping
-from rushlight_rag.stores.sqlite import SqliteStore
+from rushlight_rag.encode.embedder import EmbedderSpec
+from rushlight_rag.index.protocol import Store
+from rushlight_rag.index.qdrant.mapping import PayloadMapping
+from rushlight_rag.index.sqlite.index import SqliteStore
 
 if TYPE_CHECKING:
-    from rushlight_rag.stores.qdrant_connection import QdrantConnection
+    from rushlight_rag.index.qdrant.connection import QdrantConnection
 
 
 class Backends:
@@ -45,8 +45,8 @@ class Backends:
     def open(self, store: StoreRecord, embedder: EmbedderSpec) -> Store:
         if store.backend == "sqlite":
             return SqliteStore(self._path(store), embedder)
-        from rushlight_rag.stores.qdrant import QdrantStore
-        from rushlight_rag.stores.qdrant_attached import AttachedQdrantStore
+        from rushlight_rag.index.qdrant.attached import AttachedQdrantStore
+        from rushlight_rag.index.qdrant.index import QdrantStore
 
         if store.backend == "qdrant":
             return QdrantStore(self._qdrant(), store.id, embedder)
@@ -77,7 +77,7 @@ class Backends:
         settings = self._settings
         if self.for_new_stores != "qdrant":
             raise StoreError("The store is in Qdrant. Set rag.qdrant_url or rag.qdrant_path to reach it.")
-        from rushlight_rag.stores.qdrant_connection import QdrantConnection
+        from rushlight_rag.index.qdrant.connection import QdrantConnection
 
         with self._lock:
             if self._connection is None:

@@ -7,7 +7,7 @@ from rushlight.errors import RushlightError
 from rushlight.state.entries import Entries
 from rushlight.state.files import FileRecord, Files
 from rushlight.state.folders import is_unchanged
-from rushlight_rag.extract import ExtractionError, Extractor
+from rushlight_rag.read import ExtractionError, Extractor
 
 
 class Contents:

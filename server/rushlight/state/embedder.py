@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from rushlight.errors import RushlightError
 from rushlight_provisioning import Provisioner, ProvisioningError
-from rushlight_rag.embed import Embedder, OnnxEmbedder
+from rushlight_rag.encode.embedder import Embedder, OnnxEmbedder
 
 
 def provisioned_embedder(provisioner: Provisioner, model: str) -> Callable[[], Embedder]:

@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from rushlight.errors import RushlightError
 from rushlight.state.entries import Entries
 from rushlight.state.ingestion import Ingestion
-from rushlight_rag.embed import Embedder
+from rushlight_rag.encode.embedder import Embedder
 
 logger = logging.getLogger(__name__)
 

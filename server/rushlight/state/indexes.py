@@ -17,9 +17,9 @@ from rushlight.state.entries import Attributes, Entries, Entry
 from rushlight.state.files import FileRecord
 from rushlight.state.stores import StoreRecord, Stores
 from rushlight_rag.chunk import Chunk
-from rushlight_rag.embed import EmbedderSpec, Vector
+from rushlight_rag.encode.embedder import EmbedderSpec, Vector
 from rushlight_rag.errors import IncompatibleStoreError
-from rushlight_rag.stores.base import Store, StoredFile
+from rushlight_rag.index.protocol import Store, StoredFile
 
 
 class Indexes:

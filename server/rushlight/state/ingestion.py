@@ -11,9 +11,9 @@ from rushlight.state.indexes import Indexes
 from rushlight.state.pacing import AbandonedError, Pacer
 from rushlight_rag import StoreError
 from rushlight_rag.chunk import Chunk, chunk_document
-from rushlight_rag.embed import Embedder, Vector
-from rushlight_rag.extract import Document, ExtractionError, Extractor
-from rushlight_rag.hybrid import embed_chunk
+from rushlight_rag.encode.embedder import Embedder, Vector
+from rushlight_rag.index.fusion import embed_chunk
+from rushlight_rag.read import Document, ExtractionError, Extractor
 
 logger = logging.getLogger(__name__)
 

@@ -29,10 +29,10 @@ from rushlight.state.schema import MIGRATIONS
 from rushlight.state.stores import StoreRecord, Stores
 from rushlight.state.walk import resolve_roots
 from rushlight_rag import InputTooLongError, Passage, StoreError
-from rushlight_rag.embed import Embedder
-from rushlight_rag.extract import Extractor
-from rushlight_rag.filters import Filter
-from rushlight_rag.hybrid import search
+from rushlight_rag.encode.embedder import Embedder
+from rushlight_rag.index.filters import Filter
+from rushlight_rag.index.fusion import search
+from rushlight_rag.read import Extractor
 
 __all__ = ["Library", "provisioned_embedder"]
 

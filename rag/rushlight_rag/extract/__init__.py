@@ -1,6 +1,0 @@
-"""Turns a file into a `Document`. The readers are imported only by the process that runs them."""
-
-from rushlight_rag.extract.document import Document, ExtractionError, Heading, Paragraph, Table
-from rushlight_rag.extract.extractor import Extractor
-
-__all__ = ["Document", "ExtractionError", "Extractor", "Heading", "Paragraph", "Table"]

@@ -1,0 +1,36 @@
+"""Whether what a search found has anything to do with the question. A search always finds something."""
+
+import re
+from collections.abc import Sequence
+
+from rushlight_rag.ground.overlap import Keywords, Overlap
+from rushlight_rag.passage import Passage
+
+_WORD = re.compile(r"[A-Za-z0-9]+(?:[-_./][A-Za-z0-9]+)*")
+_SHORTEST_CODE = 4
+_SHORTEST_NUMERIC_CODE = 5  # Leaves out years.
+_KEYWORD_SHARE = 0.5
+
+
+def anything_matches(
+    query: str, passages: Sequence[Passage], keywords: Keywords, min_similarity: float
+) -> bool:
+    """By meaning; or by most of the query's words, or one code such as a part number, in a single passage."""
+    if any(passage.similarity is None or passage.similarity >= min_similarity for passage in passages):
+        return True
+    wanted = set(keywords(query))
+    codes = [set(keywords(word)) for word in _WORD.findall(query) if _is_code(word)]
+    texts = [set(keywords(f"{p.title}\n{p.heading}\n{p.text}")) for p in passages]
+    overlap = Overlap(texts)
+    return any(
+        overlap.share(wanted, text) >= _KEYWORD_SHARE or any(code and code <= text for code in codes)
+        for text in texts
+    )
+
+
+def _is_code(word: str) -> bool:
+    if word.isdigit():
+        return len(word) >= _SHORTEST_NUMERIC_CODE
+    if re.fullmatch(r"\d+(?:st|nd|rd|th|s)(?:-[a-z]+)?", word):
+        return False
+    return len(word) >= _SHORTEST_CODE and ("_" in word or any(character.isdigit() for character in word))

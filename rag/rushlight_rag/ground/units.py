@@ -1,0 +1,64 @@
+"""A passage as the pieces that can be quoted, each with the others that it makes no sense without."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from rushlight_rag.read.document import CELL_SEPARATOR
+from rushlight_rag.sentences import split_sentences
+
+_LINE = re.compile(r"[^\n]+")
+_BULLET = re.compile(r"\s*(?:[-*•]|\d{1,3}[.)])\s")
+_LONGEST_BARE_ITEM = 80
+_LEANS_ON_PREVIOUS = re.compile(
+    r"(?:It|Its|They|Their|He|His|She|Her|This|These|That|Those|Such|Er|Sie|Diese[mnrs]?)\b|[它他她这该]"
+)
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A sentence, a list item or a table row. `needs` and `header` are indexes of other units."""
+
+    start: int
+    end: int
+    needs: range = range(0)
+    header: int | None = None
+
+
+def split_units(text: str) -> list[Unit]:
+    units: list[Unit] = []
+    for kind, lines in _runs_of_lines(text):
+        first = len(units)
+        if kind == "row" and len(lines) > 1:
+            units.append(Unit(*lines[0].span()))
+            units += [Unit(*line.span(), needs=range(first, first + 1), header=first) for line in lines[1:]]
+        elif kind == "item" and (len(lines) > 1 or _BULLET.match(lines[0].group())):
+            # A list is one answer: any item, or the sentence that introduces it, brings the rest.
+            whole = range(max(first - 1, 0), first + len(lines))
+            if units and units[-1].header is None:
+                units[-1] = replace(units[-1], needs=whole)
+            units += [Unit(*line.span(), needs=whole) for line in lines]
+        else:
+            for line in lines:
+                for start, end in split_sentences(line.group()):
+                    leans = units and _LEANS_ON_PREVIOUS.match(line.group(), start)
+                    needs = range(len(units) - 1, len(units)) if leans else range(0)
+                    units.append(Unit(line.start() + start, line.start() + end, needs))
+    return units
+
+
+def _runs_of_lines(text: str) -> Iterator[tuple[str, list[re.Match[str]]]]:
+    """Neighbouring lines of one kind. An empty line ends a run, since a table's header follows one."""
+    for block in re.finditer(r"[^\n]+(?:\n[^\n]+)*", text):
+        lines = [line for line in _LINE.finditer(text, *block.span()) if not line.group().isspace()]
+        for kind, run in groupby(lines, lambda line: _kind(line.group().rstrip())):
+            yield kind, list(run)
+
+
+def _kind(line: str) -> str:
+    if CELL_SEPARATOR in line:
+        return "row"
+    if _BULLET.match(line) or (len(line) <= _LONGEST_BARE_ITEM and line[-1] not in ".!?:。！？："):
+        return "item"
+    return "prose"

@@ -1,0 +1,81 @@
+"""The interface of a store."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from rushlight_rag.chunk import Chunk
+from rushlight_rag.encode.embedder import EmbedderSpec, Vector
+from rushlight_rag.errors import IncompatibleStoreError
+from rushlight_rag.index.filters import Attributes, Filter
+from rushlight_rag.index.terms import term_ids
+from rushlight_rag.passage import Passage
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    id: str
+    title: str
+    url: str = ""
+    attributes: Attributes = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Probe:
+    """One query as a store sees it. The filter and the hidden files apply before the limit."""
+
+    vector: Vector
+    term_ids: frozenset[int]
+    limit: int
+    filter: Filter | None = None
+    hidden_file_ids: Collection[str] = ()
+
+
+@dataclass(frozen=True)
+class Candidate:
+    passage: Passage
+    similarity: float
+    keyword_score: float
+    """BM25, or 0 for a chunk that is not among the best by keyword."""
+
+
+class Store(Protocol):
+    """Safe to call from several threads. Every failure is a `StoreError`."""
+
+    def put(self, file: StoredFile, chunks: Sequence[Chunk], vectors: Sequence[Vector]) -> None:
+        """Add or replace a file. No search sees a part of it, even if the process is killed meanwhile."""
+
+    def remove(self, file_ids: Collection[str]) -> None:
+        """Erase files, whole or half written. Unknown ids are passed over."""
+
+    def set_attributes(self, file_id: str, attributes: Attributes) -> None:
+        """Replace a file's attributes. An unknown id is passed over."""
+
+    def file_ids(self) -> set[str]:
+        """Every file that has anything in the store, whole or half written."""
+
+    def candidates(self, probe: Probe) -> list[Candidate]:
+        """The nearest chunks by vector and the best by keyword, `probe.limit` of each, in no order."""
+
+    def close(self) -> None:
+        """Release what is open."""
+
+
+def chunk_term_ids(file: StoredFile, chunk: Chunk) -> list[int]:
+    """People ask for a document by its name, so that is searched too."""
+    return term_ids(f"{file.title}\n{chunk.heading}\n{chunk.text}")
+
+
+def check_format(found: int, supported: int) -> None:
+    if found > supported:
+        raise IncompatibleStoreError(
+            f"The store has format {found}, and this version reads up to {supported}. Upgrade Rushlight."
+        )
+
+
+def check_embedder(found: EmbedderSpec, given: EmbedderSpec) -> None:
+    if found != given:
+        raise IncompatibleStoreError(
+            f"The store was built with {found.name} ({found.dimensions} dimensions), not {given.name} "
+            f"({given.dimensions}). Use that embedder, or index the files into a new store."
+        )

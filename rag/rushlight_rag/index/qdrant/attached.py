@@ -1,0 +1,56 @@
+"""A Qdrant collection that somebody else writes, as a read-only store."""
+
+from collections.abc import Collection, Sequence
+from typing import NoReturn
+
+from rushlight_rag.chunk import Chunk
+from rushlight_rag.encode.embedder import EmbedderSpec, Vector
+from rushlight_rag.errors import ReadOnlyStoreError
+from rushlight_rag.index.filters import Attributes
+from rushlight_rag.index.protocol import Candidate, Probe, StoredFile
+from rushlight_rag.index.qdrant.connection import QdrantConnection
+from rushlight_rag.index.qdrant.mapping import PayloadMapping
+from rushlight_rag.index.qdrant.search import inspect_collection
+
+
+class AttachedQdrantStore:
+    """A collection that Rushlight wrote keeps its hybrid search. Any other is searched by vector alone."""
+
+    def __init__(
+        self,
+        connection: QdrantConnection,
+        collection: str,
+        embedder: EmbedderSpec,
+        mapping: PayloadMapping | None = None,
+    ) -> None:
+        self._connection = connection
+        with connection.client() as client:
+            self._reader = inspect_collection(client, collection, embedder, mapping or PayloadMapping())
+            # One point shows a wrong mapping now, rather than at the first question.
+            for point in client.scroll(collection, limit=1)[0]:
+                self._reader.mapping.read(str(point.id), point.payload or {})
+
+    def put(self, file: StoredFile, chunks: Sequence[Chunk], vectors: Sequence[Vector]) -> None:
+        self._refuse()
+
+    def remove(self, file_ids: Collection[str]) -> None:
+        self._refuse()
+
+    def set_attributes(self, file_id: str, attributes: Attributes) -> None:
+        self._refuse()
+
+    def file_ids(self) -> set[str]:
+        """None of its files are ours to manage."""
+        return set()
+
+    def candidates(self, probe: Probe) -> list[Candidate]:
+        with self._connection.client() as client:
+            return self._reader.candidates(client, probe)
+
+    def close(self) -> None:
+        """The connection belongs to whoever opened it."""
+
+    def _refuse(self) -> NoReturn:
+        raise ReadOnlyStoreError(
+            f"The collection '{self._reader.name}' is attached read-only. Change it where it was built."
+        )

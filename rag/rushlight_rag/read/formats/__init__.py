@@ -1,0 +1,1 @@
+"""One reader a format. Only the reader process imports them."""

@@ -1,0 +1,1 @@
+"""Rushlight's own routes: health, diagnostics, provisioning, the device and the page."""

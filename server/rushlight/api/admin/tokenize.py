@@ -1,0 +1,56 @@
+"""POST /v1/tokenize: the tokens of a text, or of the whole prompt that messages would make."""
+
+import asyncio
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
+from pydantic import AliasChoices, Field, ValidationError
+
+from rushlight.api.http.body import Wire, json_router
+from rushlight.api.http.errors import invalid_request
+from rushlight.api.openai.chat.request import ChatMessage, ChatRequest
+from rushlight.api.openai.options import invalid
+from rushlight.chat.models import ChatModels
+from rushlight.chat.prompt import with_system_prompt
+from rushlight.settings import Settings
+
+
+class TokenizeRequest(Wire):
+    """With `messages`, the chat options that shape a prompt count too, such as `tools`."""
+
+    model: str
+    input: str | None = Field(None, validation_alias=AliasChoices("input", "prompt", "text", "content"))
+    messages: list[ChatMessage] | None = None
+
+
+def tokenize_router(models: ChatModels, settings: Settings) -> APIRouter:
+    router = json_router()
+
+    @router.post("/tokenize")
+    async def tokenize(body: TokenizeRequest, request: Request) -> Response:
+        if (body.input is None) == (body.messages is None):
+            raise invalid("input", "give either input or messages")
+        model = await models.open(body.model)
+        turn = _as_chat(await request.json()).to_turn(request, settings) if body.input is None else None
+
+        def answer() -> Response:
+            if turn:
+                text = model.markup.plan(turn).render(with_system_prompt(turn.messages, settings.chat))
+            else:
+                text = model.vocabulary.as_text(body.input)
+            tokens = model.vocabulary.encode(text)
+            return JSONResponse(
+                {"object": "tokens", "model": body.model, "count": len(tokens), "tokens": tokens}
+            )
+
+        return await asyncio.to_thread(answer)
+
+    return router
+
+
+def _as_chat(body: Any) -> ChatRequest:
+    try:
+        return ChatRequest.model_validate(body)
+    except ValidationError as error:
+        raise invalid_request(error.errors()) from None

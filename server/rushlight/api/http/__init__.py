@@ -1,0 +1,1 @@
+"""What every dialect shares: bodies, streams, errors and guards."""

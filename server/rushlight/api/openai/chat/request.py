@@ -1,0 +1,215 @@
+"""A chat completions body, and its translation into a turn."""
+
+from typing import Any, Literal
+
+from fastapi import Request
+from pydantic import Field
+
+from rushlight.api.http.body import Wire
+from rushlight.api.openai.options import (
+    Positive,
+    ReasoningEffort,
+    Refusals,
+    ToolName,
+    TopLogprobs,
+    TurnOptions,
+    check_count,
+    check_refusals,
+    check_tool_results,
+    check_tools,
+    invalid,
+    unsupported,
+    with_description,
+)
+from rushlight.chat.turn import Message, Tool, ToolCall, ToolChoice, Turn
+from rushlight.errors import RushlightError
+from rushlight.settings import Settings
+
+_REFUSED: Refusals = {
+    "audio": ([], "Rushlight writes text only."),
+    "modalities": ([["text"], []], "Rushlight writes text only."),
+    "functions": ([[]], "Use tools."),
+    "function_call": (["none"], "Use tool_choice."),
+    "web_search_options": ([], "Rushlight searches your documents only; use the rag field."),
+    "verbosity": (["medium"], "Ask for the length that you want in the prompt."),
+    "moderation": ([], "Rushlight has no moderation model."),
+}
+
+
+class ContentPart(Wire):
+    type: str
+    text: str | None = None
+    refusal: str | None = None
+
+
+class FunctionCall(Wire):
+    name: str
+    arguments: str = "{}"
+
+
+class ChatToolCall(Wire):
+    id: str
+    function: FunctionCall
+
+
+class ChatMessage(Wire):
+    role: Literal["system", "developer", "user", "assistant", "tool"]
+    content: str | list[ContentPart] | None = None
+    name: str | None = None
+    refusal: str | None = None
+    reasoning_content: str | None = None
+    tool_calls: list[ChatToolCall] = []
+    tool_call_id: str | None = None
+
+    def to_message(self, param: str) -> Message:
+        extra = self.model_extra or {}
+        if media := next((key for key in ("audio", "images") if extra.get(key)), None):
+            raise _not_text(f"{param}.{media}", media)
+        if "function_call" in extra:
+            raise unsupported(f"{param}.function_call", "Use tool_calls.")
+        if self.content is None and self.role != "assistant":
+            raise invalid(f"{param}.content", f"a {self.role} message needs content")
+        if self.tool_calls and self.role != "assistant":
+            raise invalid(f"{param}.tool_calls", "only an assistant message can hold tool calls")
+        return Message(
+            role="system" if self.role == "developer" else self.role,
+            content=_text(self.content or self.refusal or "", f"{param}.content"),
+            name=self.name,
+            reasoning=self.reasoning_content,
+            tool_calls=tuple(ToolCall(c.id, c.function.name, c.function.arguments) for c in self.tool_calls),
+            tool_call_id=self.tool_call_id,
+        )
+
+
+class Function(Wire):
+    name: ToolName
+    description: str = ""
+    parameters: dict[str, Any] = {"type": "object", "properties": {}}
+
+
+class ChatTool(Wire):
+    type: str = "function"
+    function: Function | None = None
+
+    def to_tool(self, param: str) -> Tool:
+        if self.type != "function":
+            raise unsupported(f"{param}.type", f"Only function tools can be used, not {self.type!r}.")
+        if self.function is None:
+            raise invalid(f"{param}.function", "a function tool needs one")
+        return Tool(self.function.name, self.function.description, self.function.parameters)
+
+
+class AllowedTools(Wire):
+    mode: Literal["auto", "required"] = "auto"
+    tools: list[ChatTool]
+
+
+class ChosenTools(ChatTool):
+    allowed_tools: AllowedTools | None = None
+
+
+class JsonSchema(Wire):
+    description: str | None = None
+    schema_: dict[str, Any] = Field({"type": "object"}, alias="schema")
+
+
+class ResponseFormat(Wire):
+    type: Literal["text", "json_object", "json_schema"]
+    json_schema: JsonSchema | None = None
+
+    def to_schema(self) -> dict[str, Any] | None:
+        if self.type != "json_schema":
+            # llama.cpp's clients put a schema beside `json_object`.
+            schema = (self.model_extra or {}).get("schema")
+            return None if self.type == "text" else schema if isinstance(schema, dict) else {"type": "object"}
+        if self.json_schema is None:
+            raise invalid("response_format.json_schema", "the type json_schema needs one")
+        return with_description(self.json_schema.schema_, self.json_schema.description)
+
+
+class Prediction(Wire):
+    type: Literal["content"] = "content"
+    content: str | list[ContentPart]
+
+
+class ChatRequest(TurnOptions):
+    messages: list[ChatMessage] = Field(min_length=1)
+    max_tokens: Positive | None = None
+    max_completion_tokens: Positive | None = None
+    n: Positive = 1
+    logprobs: bool = False
+    top_logprobs: TopLogprobs = 0
+    tools: list[ChatTool] = []
+    tool_choice: Literal["auto", "none", "required"] | ChosenTools = "auto"
+    parallel_tool_calls: bool = True
+    response_format: ResponseFormat = ResponseFormat(type="text")
+    prediction: Prediction | None = None
+    reasoning_effort: ReasoningEffort | None = None
+    chat_template_kwargs: dict[str, Any] = {}
+    store: bool = Field(False, description="Chat completions are never stored; Responses are.")
+
+    @property
+    def ignored(self) -> list[str]:
+        return [key for key in super().ignored if key not in _REFUSED] + (["store"] if self.store else [])
+
+    def to_turn(self, request: Request, settings: Settings) -> Turn:
+        check_refusals(self.model_extra or {}, _REFUSED)
+        check_count("n", self.n, settings.limits.choices, "choices")
+        if self.top_logprobs and not self.logprobs:
+            raise invalid("top_logprobs", "it needs logprobs: true")
+        messages = to_messages(self.messages)
+        tools = tuple(tool.to_tool(f"tools[{at}]") for at, tool in enumerate(self.tools))
+        tool_choice = self._tool_choice()
+        check_tools(tools, tool_choice, settings.limits)
+        return Turn(
+            messages=messages,
+            max_tokens=self.max_completion_tokens or self.max_tokens,
+            choices=self.n,
+            top_logprobs=self.top_logprobs if self.logprobs else None,
+            tools=tools,
+            tool_choice=tool_choice,
+            schema=self.response_format.to_schema(),
+            reasoning_effort=self.reasoning_effort,
+            template_arguments=self.chat_template_kwargs,
+            prediction=_text(self.prediction.content, "prediction.content") if self.prediction else None,
+            **self.turn_fields(request, settings),
+        )
+
+    def _tool_choice(self) -> ToolChoice:
+        chosen = self.tool_choice
+        if isinstance(chosen, str):
+            return ToolChoice(chosen, parallel=self.parallel_tool_calls)
+        if chosen.type != "allowed_tools":
+            return ToolChoice("required", (chosen.to_tool("tool_choice").name,), parallel=False)
+        if chosen.allowed_tools is None:
+            raise invalid("tool_choice.allowed_tools", "the type allowed_tools needs one")
+        names = tuple(tool.to_tool("tool_choice.allowed_tools").name for tool in chosen.allowed_tools.tools)
+        return ToolChoice(chosen.allowed_tools.mode, names, self.parallel_tool_calls)
+
+
+def to_messages(wire: list[ChatMessage]) -> tuple[Message, ...]:
+    messages = tuple(message.to_message(f"messages[{at}]") for at, message in enumerate(wire))
+    check_tool_results(messages, "messages")
+    return messages
+
+
+def _text(content: str | list[ContentPart], param: str) -> str:
+    if isinstance(content, str):
+        return content
+    texts = []
+    for at, part in enumerate(content):
+        if part.type not in ("text", "refusal"):
+            raise _not_text(f"{param}[{at}]", part.type)
+        text = part.text if part.type == "text" else part.refusal
+        if text is None:
+            raise invalid(f"{param}[{at}].{part.type}", "it is missing")
+        texts.append(text)
+    return "\n".join(texts)
+
+
+def _not_text(param: str, kind: str) -> RushlightError:
+    return RushlightError(
+        "unsupported_content",
+        f"{param} is {kind!r}, and Rushlight's models read text only. Send text, or upload a document.",
+        param=param,
+    )

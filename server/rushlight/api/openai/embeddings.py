@@ -1,0 +1,108 @@
+"""POST /v1/embeddings, also under a store's base URL."""
+
+import asyncio
+import base64
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+from typing import Any, Literal
+
+from fastapi import APIRouter, Response
+from fastapi.responses import JSONResponse
+from pydantic import Field
+
+from rushlight.api.http.body import Wire, json_router
+from rushlight.api.http.streams import DeferredResponse
+from rushlight.api.openai.options import Positive, check_count, invalid, unsupported
+from rushlight.errors import RushlightError
+from rushlight.settings import Settings
+from rushlight_rag.encode.embedder import Embedder
+
+# The tokenizer reads no word longer than this, so a longer text is refused before it is tokenised.
+_MOST_CHARACTERS_PER_TOKEN = 100
+
+
+class EmbeddingRequest(Wire):
+    model: str = Field(min_length=1, max_length=4096)
+    input: str | list[Any] = Field(description="A text, or a list of texts.")
+    encoding_format: Literal["float", "base64"] = "float"
+    dimensions: Positive | None = None
+    user: str | None = None
+
+    def texts(self, most: int) -> list[str]:
+        inputs = [self.input] if isinstance(self.input, str) else self.input
+        if inputs and isinstance(inputs[0], int | list):
+            raise unsupported(
+                "input",
+                "It holds token ids, which belong to another model's tokenizer. Send text; in LangChain, set "
+                "check_embedding_ctx_length=False.",
+            )
+        check_count("input", len(inputs), most, "embedding_inputs")
+        if not inputs or not all(isinstance(text, str) and text for text in inputs):
+            raise invalid("input", "give a text or a list of texts, with none of them empty")
+        return inputs
+
+
+def embeddings_router(load_embedder: Callable[[], Embedder], settings: Settings) -> APIRouter:
+    router = json_router()
+
+    @router.post("/embeddings")
+    async def create_embeddings(body: EmbeddingRequest) -> Response:
+        texts = body.texts(settings.limits.embedding_inputs)
+        _check_model(body.model, settings)
+
+        async def respond(stack: AsyncExitStack) -> Response:
+            embedder = await asyncio.to_thread(load_embedder)
+            if body.dimensions not in (None, size := embedder.spec.dimensions):
+                raise unsupported("dimensions", f"This model's vectors have {size}, and cannot be shortened.")
+            tokens = await asyncio.to_thread(_count_within_window, embedder, texts)
+            data = []
+            for index, text in enumerate(texts):  # One at a time, so that a disconnect ends the work.
+                embedding = await asyncio.to_thread(_embed, embedder, text, body.encoding_format)
+                data.append({"object": "embedding", "index": index, "embedding": embedding})
+            reply = {
+                "object": "list",
+                "data": data,
+                "model": body.model,
+                "usage": {"prompt_tokens": tokens, "total_tokens": tokens},
+                "rushlight": {"ignored": body.ignored},
+            }
+            return await asyncio.to_thread(JSONResponse, reply)
+
+        return DeferredResponse(respond)
+
+    return router
+
+
+def _check_model(model: str, settings: Settings) -> None:
+    name = settings.rag.embedder
+    if settings.aliases.get(model, model) != name:
+        raise RushlightError(
+            "model_not_found",
+            f"{model!r} is not this server's embedding model. Use {name!r}, or make it an alias of that.",
+            param="model",
+            details={"models": [name]},
+        )
+
+
+def _count_within_window(embedder: Embedder, texts: list[str]) -> int:
+    total, longest = 0, embedder.window * _MOST_CHARACTERS_PER_TOKEN
+    for index, text in enumerate(texts):
+        tokens = embedder.count_tokens(text[:longest])
+        if tokens > embedder.window or len(text) > longest:
+            size = f"{tokens} tokens" if len(text) <= longest else f"{len(text)} characters"
+            raise RushlightError(
+                "context_length_exceeded",
+                f"The prompt is too long: input[{index}] has {size}, and {embedder.spec.name} reads "
+                f"{embedder.window} tokens. Split the text; it is never cut for you.",
+                param=f"input[{index}]",
+                details={"prompt_tokens": tokens, "context_tokens": embedder.window},
+            )
+        total += tokens
+    return total
+
+
+def _embed(embedder: Embedder, text: str, encoding: str) -> str | list[float]:
+    vector = embedder.embed(text)
+    if encoding == "base64":
+        return base64.b64encode(vector.astype("<f4").tobytes()).decode()
+    return [float(value) for value in vector]

@@ -1,0 +1,171 @@
+"""A Responses body, and its translation into a turn."""
+
+from typing import Any, Literal
+
+from fastapi import Request
+from pydantic import Field
+
+from rushlight.api.http.body import Wire
+from rushlight.api.openai.options import (
+    Positive,
+    ReasoningEffort,
+    Refusals,
+    TopLogprobs,
+    TurnOptions,
+    check_refusals,
+    check_tools,
+    invalid,
+    server_url,
+    with_description,
+)
+from rushlight.api.openai.responses.items import InputItem
+from rushlight.api.openai.responses.tools import (
+    AnyTool,
+    Chosen,
+    FileSearchTool,
+    FunctionTool,
+    described,
+    to_toolset,
+)
+from rushlight.chat.turn import Message, Turn
+from rushlight.errors import RushlightError
+from rushlight.settings import Settings
+
+SEARCH_RESULTS = "file_search_call.results"
+_LOGPROBS = "message.output_text.logprobs"
+NO_BACKGROUND = "Rushlight runs nothing in the background. Use stream: true, and disconnect to cancel."
+
+_REFUSED: Refusals = {
+    "background": ([False], NO_BACKGROUND),
+    "conversation": ([], "Use previous_response_id."),
+    "prompt": ([], "Rushlight stores no prompt templates. Use instructions and input."),
+    "context_management": ([[]], 'Use truncation: "auto".'),
+    "moderation": ([], "Rushlight has no moderation model."),
+    "text.verbosity": (["medium"], "Ask for the length that you want in the prompt."),
+    "reasoning.mode": (["standard"], "Use reasoning.effort."),
+    "reasoning.context": (["auto"], "The model's chat template decides which past reasoning it sees."),
+    # Chat's names, which are easily sent here by mistake.
+    "messages": ([], "Use input."),
+    "max_tokens": ([], "Use max_output_tokens."),
+    "max_completion_tokens": ([], "Use max_output_tokens."),
+    "response_format": ([], "Use text.format."),
+    "reasoning_effort": ([], "Use reasoning.effort."),
+    "logprobs": ([False], f'Use include: ["{_LOGPROBS}"].'),
+    "prediction": ([], "Use /v1/chat/completions."),
+    "n": ([1], "A response is one answer. Use /v1/chat/completions."),
+}
+
+
+class TextFormat(Wire):
+    type: Literal["text", "json_object", "json_schema"]
+    name: str = "response"
+    description: str | None = None
+    schema_: dict[str, Any] | None = Field(None, alias="schema")
+    strict: bool = Field(True, description="The answer follows its schema either way.")
+
+    def to_schema(self) -> dict[str, Any] | None:
+        if self.type != "json_schema":
+            return None if self.type == "text" else self.schema_ or {"type": "object"}
+        if self.schema_ is None:
+            raise invalid("text.format.schema", "the type json_schema needs one")
+        return with_description(self.schema_, self.description)
+
+    def described(self) -> dict[str, Any]:
+        fields = set(TextFormat.model_fields) if self.type == "json_schema" else {"type"}
+        return self.model_dump(include=fields, by_alias=True, exclude_none=True)
+
+
+class TextOptions(Wire):
+    format: TextFormat = TextFormat(type="text")
+
+
+class ReasoningOptions(Wire):
+    effort: ReasoningEffort | None = None
+    summary: Literal["auto", "concise", "detailed"] | None = None
+
+
+class ResponsesRequest(TurnOptions):
+    input: str | list[InputItem] = []
+    instructions: str | None = None
+    previous_response_id: str | None = None
+    store: bool = True
+    include: list[str] = []
+    max_output_tokens: Positive | None = None
+    max_tool_calls: Positive | None = Field(None, description="A turn makes one search at most.")
+    top_logprobs: TopLogprobs = 0
+    tools: list[AnyTool] = []
+    tool_choice: Chosen = "auto"
+    parallel_tool_calls: bool = True
+    text: TextOptions = TextOptions()
+    reasoning: ReasoningOptions = ReasoningOptions()
+    chat_template_kwargs: dict[str, Any] = {}
+    metadata: dict[str, str] | None = None
+
+    @property
+    def ignored(self) -> list[str]:
+        # Reasoning is returned in the clear, so that it can be sent back just as the encrypted form would be.
+        known = (SEARCH_RESULTS, _LOGPROBS, "reasoning.encrypted_content")
+        unknown = sorted(key for key in self._unknown_keys() if key not in _REFUSED)
+        return unknown + [f"include.{name}" for name in self.include if name not in known]
+
+    @property
+    def search_tool(self) -> FileSearchTool | None:
+        return to_toolset(self.tools, self.tool_choice, self.parallel_tool_calls).search
+
+    def refuse_unsupported(self) -> None:
+        check_refusals(self._unknown_keys(), _REFUSED)
+
+    def to_turn(self, messages: tuple[Message, ...], request: Request, settings: Settings) -> Turn:
+        toolset = to_toolset(self.tools, self.tool_choice, self.parallel_tool_calls)
+        check_tools(toolset.functions, toolset.choice, settings.limits)
+        fields = self.turn_fields(request, settings)
+        if search := toolset.search:
+            param = f"tools[{self.tools.index(search)}]"
+            fields["grounding"] = search.ground(fields["grounding"], server_url(request, settings), param)
+        return Turn(
+            messages=messages,
+            max_tokens=self.max_output_tokens,
+            top_logprobs=self.top_logprobs if self.top_logprobs or _LOGPROBS in self.include else None,
+            tools=toolset.functions,
+            tool_choice=toolset.choice,
+            schema=self.text.format.to_schema(),
+            reasoning_effort=self.reasoning.effort,
+            template_arguments=self.chat_template_kwargs,
+            **fields,
+        )
+
+    def described(self) -> dict[str, Any]:
+        """The options that a response repeats."""
+        plain = {"model", "instructions", "previous_response_id", "max_output_tokens", "max_tool_calls"}
+        plain |= {"temperature", "top_p", "top_logprobs", "truncation", "parallel_tool_calls"}
+        plain |= {"user", "safety_identifier", "prompt_cache_key"}
+        chosen = self.tool_choice
+        return self.model_dump(include=plain) | {
+            "background": False,
+            "metadata": self.metadata or {},
+            "reasoning": {"effort": self.reasoning.effort, "summary": self.reasoning.summary},
+            "text": {"format": self.text.format.described()},
+            "tool_choice": chosen if isinstance(chosen, str) else chosen.described(),
+            "tools": [described(tool) for tool in self.tools],
+        }
+
+    def in_own_words(self, error: RushlightError) -> RushlightError:
+        """The layers below name a field as chat does."""
+        names = {"messages": "input", "response_format": "text.format", "logprobs": "top_logprobs"}
+        names["reasoning_effort"] = "reasoning.effort"
+        functions = [at for at, tool in enumerate(self.tools) if isinstance(tool, FunctionTool)]
+        names |= {
+            f"tools[{n}].function.parameters": f"tools[{at}].parameters" for n, at in enumerate(functions)
+        }
+        if (search := self.search_tool) and search.filters is not None:
+            names["rag.filters"] = f"tools[{self.tools.index(search)}].filters"
+        if error.param not in names:
+            return error
+        message = error.message.replace(error.param, names[error.param])
+        return RushlightError(error.code, message, param=names[error.param], details=error.details)
+
+    def _unknown_keys(self) -> dict[str, Any]:
+        parts = {"": self, "text.": self.text, "reasoning.": self.reasoning}
+        return {
+            at + key: value for at, part in parts.items() for key, value in (part.model_extra or {}).items()
+        }

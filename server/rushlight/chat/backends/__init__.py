@@ -1,0 +1,1 @@
+"""What answers a turn. Each has one method, so they chain."""

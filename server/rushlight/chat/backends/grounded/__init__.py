@@ -1,0 +1,1 @@
+"""Adds sources and citations to another backend's answers."""

@@ -1,0 +1,124 @@
+"""A turn's options in the middleware's terms, and the reply when the middleware answers by itself."""
+
+from bisect import bisect_left
+from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import replace
+from typing import Protocol
+
+from rushlight.chat.events import Event, Finish, Report, TextDelta, Usage
+from rushlight.chat.stops import StopMatcher
+from rushlight.chat.turn import Grounding, Message, Turn
+from rushlight.errors import RushlightError
+from rushlight.settings import RagSettings
+from rushlight_rag import Grounder, Passage, StoreError
+from rushlight_rag.errors import InvalidFilterError
+from rushlight_rag.index.filters import Filter, parse_filter
+
+
+class Documents(Protocol):
+    """The user's stores. Both calls block, and raise `retrieval_failed` when a store fails."""
+
+    @property
+    def backend(self) -> str: ...
+
+    def files_pending(self, stores: Sequence[str]) -> int: ...
+
+    def search(
+        self,
+        stores: Sequence[str],
+        query: str,
+        *,
+        limit: int,
+        filter: Filter | None,  # noqa: A002
+        base_url: str | None,
+    ) -> list[Passage]: ...
+
+
+def question_as_message(turn: Turn) -> Turn:
+    """A bare prompt becomes a user's message: only inside a message is a document's text safe from being read
+    as control tokens."""
+    if turn.prompt is None:
+        return turn
+    if not isinstance(turn.prompt, str):
+        raise _unsupported("prompt", "Token ids cannot be searched for. Send the prompt as text.")
+    if turn.echo:
+        raise _unsupported("echo", "A grounded prompt is rewritten, so it cannot be echoed.")
+    return replace(turn, prompt=None, messages=(Message("user", turn.prompt),))
+
+
+def make_grounder(
+    turn: Turn,
+    asked: Grounding,
+    documents: Documents,
+    settings: RagSettings,
+    count_tokens: Callable[[str], int],
+    files_pending: int,
+) -> Grounder:
+    if asked.mode == "extractive":
+        _refuse_what_needs_a_model(turn)
+    try:
+        condition = parse_filter(asked.filters) if asked.filters else None
+    except InvalidFilterError as error:
+        raise RushlightError("invalid_request", str(error), param="rag.filters") from error
+
+    def retrieve(query: str, limit: int) -> list[Passage]:
+        try:
+            found = documents.search(
+                asked.stores, query, limit=limit, filter=condition, base_url=asked.server_url
+            )
+        except RushlightError as error:
+            if error.code == "retrieval_failed":
+                raise StoreError(error.message) from error
+            raise
+        return [passage for passage in found if passage.score >= (asked.score_threshold or 0)]
+
+    grounder = Grounder(
+        retrieve,
+        count_tokens,
+        top_k=asked.top_k or settings.top_k,
+        max_context_tokens=asked.max_context_tokens or settings.max_context_tokens,
+        max_source_characters=settings.max_source_characters,
+        min_similarity=settings.min_similarity,
+        mode=asked.mode,
+        on_failure=settings.on_failure,
+    )
+    if asked.always_search:
+        grounder = replace(grounder, needs_search=lambda message: True)
+    if files_pending:
+        files = "1 file is" if files_pending == 1 else f"{files_pending} files are"
+        note = f"{files} still being indexed, so ask again in a moment."
+        grounder = replace(grounder, no_match_answer=f"{grounder.no_match_answer} {note}")
+    return grounder
+
+
+async def fixed_reply(
+    turn: Turn, text: str, count_tokens: Callable[[str], int], stop_reason: str
+) -> AsyncIterator[Event]:
+    """Obeys the stop strings and the cap. No model ran, so no tokens were used."""
+    stops = StopMatcher(turn.stop)
+    text = stops.feed(text) + stops.flush()
+    finish = Finish("stop", Usage(), Report(stop_reason))
+    if (cap := turn.max_tokens) is not None and count_tokens(text) > cap:
+        text = text[
+            : bisect_left(range(len(text)), True, key=lambda last: count_tokens(text[: last + 1]) > cap)
+        ]
+        finish = replace(finish, reason="length")
+    for _ in range(turn.choices):
+        yield TextDelta(text)
+        yield finish
+
+
+def _refuse_what_needs_a_model(turn: Turn) -> None:
+    for param, present in [
+        ("tools", bool(turn.tools) and turn.tool_choice.mode != "none"),
+        ("response_format", turn.schema is not None),
+        ("logprobs", turn.top_logprobs is not None),
+    ]:
+        if present:
+            raise _unsupported(
+                param, "The extractive mode uses no language model. Leave out one or the other."
+            )
+
+
+def _unsupported(param: str, advice: str) -> RushlightError:
+    return RushlightError("unsupported_option", f"{param} is not supported here. {advice}", param=param)

@@ -1,0 +1,1 @@
+"""Answers with a model on this machine."""

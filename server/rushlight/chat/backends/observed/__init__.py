@@ -1,0 +1,1 @@
+"""Counts and logs another backend's turns."""

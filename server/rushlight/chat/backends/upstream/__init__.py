@@ -1,0 +1,1 @@
+"""Answers through another OpenAI-compatible server."""
