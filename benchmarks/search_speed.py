@@ -23,7 +23,7 @@ from rushlight_rag.chunk import Chunk
 from rushlight_rag.encode.embedder import EmbedderSpec, OnnxEmbedder, Vector
 from rushlight_rag.index.fusion import search
 from rushlight_rag.index.protocol import StoredFile
-from rushlight_rag.index.sqlite.index import SqliteStore
+from rushlight_rag.index.sqlite.index import SqliteIndex
 from tests.support.server import Running, rushlight
 
 _EMBEDDER = EmbedderSpec("all-minilm-l6-v2", 384)
@@ -71,7 +71,7 @@ def latency(running: Running, home: Path, arguments: argparse.Namespace) -> None
         resident_before = process.memory_info().rss
         route = _timed(partial(_ten_hits, running, store), claims)
         growth_mib = (process.memory_info().rss - resident_before) / 2**20
-        with closing(SqliteStore(path, _EMBEDDER)) as index:
+        with closing(SqliteIndex(path, _EMBEDDER)) as index:
             alone = _timed(partial(search, [index], embedder), claims)
         print(f"{chunks:,} chunks. Search: {alone}. Route: {route}; the server grew by {growth_mib:.0f} MiB")
 
@@ -107,7 +107,7 @@ def _timed(run: Callable[[str], object], queries: Sequence[str]) -> str:
 
 def _fill(path: Path, chunks: int, data: Path) -> None:
     sentences = [part for text in setup.scifact_files(data).values() for part in text.decode().split(". ")]
-    with closing(SqliteStore(path, _EMBEDDER)) as store:
+    with closing(SqliteIndex(path, _EMBEDDER)) as store:
         for number in range(len(store.file_ids()), chunks // _CHUNKS_PER_FILE):
             draw = random.Random(number)
             texts = [". ".join(draw.sample(sentences, _SENTENCES_PER_CHUNK)) for _ in range(_CHUNKS_PER_FILE)]

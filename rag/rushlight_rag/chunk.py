@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from rushlight_rag.layout import Layout
 from rushlight_rag.read.document import CELL_SEPARATOR, Block, Document, Heading, Paragraph, Table
 from rushlight_rag.sentences import split_sentences
 
@@ -23,6 +24,7 @@ class Chunk:
     heading: str
     page: int | None
     position: int
+    layout: Layout | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,25 +1,48 @@
-"""What search and grounding raise."""
+"""What the library, search and grounding raise."""
+
+from collections.abc import Mapping
 
 
 class RagError(Exception):
-    """The base of this package's search and grounding errors."""
+    """`code` names the kind of failure; `message` says what happened and what to do."""
+
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        *,
+        param: str | None = None,
+        details: Mapping[str, object] | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.param = param
+        self.details = dict(details or {})
 
 
 class InvalidFilterError(RagError):
     """An attribute filter is malformed or past a limit."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("invalid_request", message)
 
 
 class InputTooLongError(RagError):
     """A text is longer than its limit. Nothing is ever cut to make it fit."""
 
     def __init__(self, what: str, given: int, limit: int, unit: str) -> None:
-        super().__init__(f"{what} has {given} {unit}, and the limit is {limit}. Shorten or split it.")
+        message = f"{what} has {given} {unit}, and the limit is {limit}. Shorten or split it."
+        super().__init__("invalid_request", message)
         self.given = given
         self.limit = limit
 
 
 class StoreError(RagError):
     """A store is down, locked or damaged."""
+
+    def __init__(self, message: str = "The store failed.") -> None:
+        super().__init__("retrieval_failed", message)
 
 
 class IncompatibleStoreError(StoreError):

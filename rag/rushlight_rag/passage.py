@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from rushlight_rag.index.filters import Attributes
+from rushlight_rag.layout import Layout
 
 
 @dataclass(frozen=True)
@@ -21,3 +22,7 @@ class Passage:
     """From 0 to 1; the order of the results."""
     similarity: float | None = None
     """The cosine with the query. Without it, the passage is taken to match."""
+    path: str = ""
+    """Where the file lies below its folder, with forward slashes. Empty for any other file."""
+    layout: Layout | None = None
+    """None where it is not known."""

@@ -12,11 +12,11 @@ from rushlight_rag import StoreError
 from rushlight_rag.errors import IncompatibleStoreError, ReadOnlyStoreError
 from rushlight_rag.index.filters import parse_filter
 from rushlight_rag.index.fusion import search
-from rushlight_rag.index.qdrant.attached import AttachedQdrantStore
+from rushlight_rag.index.qdrant.attached import AttachedQdrantIndex
 from rushlight_rag.index.qdrant.connection import QdrantConnection
-from rushlight_rag.index.qdrant.index import QdrantStore
+from rushlight_rag.index.qdrant.index import QdrantIndex
 from rushlight_rag.index.qdrant.mapping import PayloadMapping
-from rushlight_rag.index.sqlite.index import SqliteStore
+from rushlight_rag.index.sqlite.index import SqliteIndex
 from tests.support.stores import put_texts
 
 LANGCHAIN_LAYOUT = PayloadMapping(
@@ -36,7 +36,7 @@ def dense(size=384, distance="Cosine"):
 
 
 def attach(qdrant, embedder, mapping=None):
-    return AttachedQdrantStore(qdrant.connection, qdrant.collection(), embedder.spec, mapping)
+    return AttachedQdrantIndex(qdrant.connection, qdrant.collection(), embedder.spec, mapping)
 
 
 @pytest.fixture
@@ -126,7 +126,7 @@ def test_a_qdrant_server_that_is_down_is_a_store_error(embedder):
             closing(QdrantConnection(url=url, timeout_seconds=2)) as connection,
             pytest.raises(StoreError, match="running and reachable"),
         ):
-            QdrantStore(connection, "docs", embedder.spec)
+            QdrantIndex(connection, "docs", embedder.spec)
 
 
 @pytest.mark.parametrize(
@@ -136,7 +136,7 @@ def test_a_server_is_asked_at_its_url_with_its_key_and_a_refusal_is_named(embedd
     with respx.mock() as mock, closing(QdrantConnection(url=url, api_key="secret")) as connection:
         route = mock.get(f"{url.rstrip('/')}/collections/docs/exists").respond(403, text="a user's text")
         with pytest.raises(StoreError, match=r"403 Forbidden\. Check its API key"):
-            QdrantStore(connection, "docs", embedder.spec)
+            QdrantIndex(connection, "docs", embedder.spec)
         assert route.calls.last.request.headers["api-key"] == "secret"
 
 
@@ -151,4 +151,4 @@ def test_a_newer_sqlite_format_is_refused(sqlite, embedder):
 def test_a_damaged_sqlite_file_is_a_store_error(tmp_path, embedder):
     (tmp_path / "store.sqlite").write_text("Not a database. " * 100)
     with pytest.raises(StoreError, match="not a database"):
-        SqliteStore(tmp_path / "store.sqlite", embedder.spec)
+        SqliteIndex(tmp_path / "store.sqlite", embedder.spec)

@@ -9,8 +9,8 @@ from rushlight_rag.chunk import Chunk
 from rushlight_rag.index.fusion import embed_chunk
 from rushlight_rag.index.protocol import StoredFile
 from rushlight_rag.index.qdrant.connection import QdrantConnection
-from rushlight_rag.index.qdrant.index import QdrantStore
-from rushlight_rag.index.sqlite.index import SqliteStore
+from rushlight_rag.index.qdrant.index import QdrantIndex
+from rushlight_rag.index.sqlite.index import SqliteIndex
 
 QDRANT_URL_VARIABLE = "TEST_QDRANT_URL"
 QDRANT_KEY_VARIABLE = "TEST_QDRANT_API_KEY"
@@ -22,7 +22,7 @@ class SqliteBackend:
         self._opened = []
 
     def open(self, spec, name="store"):
-        self._opened.append(SqliteStore(self.folder / f"{name}.sqlite", spec))
+        self._opened.append(SqliteIndex(self.folder / f"{name}.sqlite", spec))
         return self._opened[-1]
 
     def restart(self):
@@ -45,7 +45,7 @@ class QdrantBackend:
         return self._prefix + name
 
     def open(self, spec, name="store"):
-        return QdrantStore(self.connection, self.collection(name), spec)
+        return QdrantIndex(self.connection, self.collection(name), spec)
 
     def restart(self):
         self.connection.close()

@@ -40,6 +40,16 @@ class Embedder(Protocol):
         """A unit vector for a text of any length."""
 
 
+class Embedders(Protocol):
+    """The embedders that stores may name. Nothing here downloads."""
+
+    def canonical(self, name: str) -> str:
+        """The `spec.name` of the embedder that `name` refers to, whether or not it is on this machine."""
+
+    def get(self, name: str) -> Embedder:
+        """Raises `RagError`, with the code `model_not_provisioned` for one that awaits consent."""
+
+
 class OnnxEmbedder:
     """Runs each call on the calling thread alone, and releases the GIL: use threads to use more cores.
 

@@ -7,7 +7,7 @@ from rushlight_rag.chunk import Chunk
 from rushlight_rag.encode.embedder import Embedder, Vector
 from rushlight_rag.errors import InputTooLongError
 from rushlight_rag.index.filters import Filter
-from rushlight_rag.index.protocol import Probe, Store
+from rushlight_rag.index.protocol import Index, Probe
 from rushlight_rag.index.terms import term_ids
 from rushlight_rag.passage import Passage
 
@@ -23,7 +23,7 @@ def embed_chunk(embedder: Embedder, chunk: Chunk) -> Vector:
 
 
 def search(
-    stores: Sequence[Store],
+    stores: Sequence[Index],
     embedder: Embedder,
     query: str,
     *,

@@ -18,6 +18,7 @@ class StoredFile:
     title: str
     url: str = ""
     attributes: Attributes = field(default_factory=dict)
+    path: str = ""
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Candidate:
     """BM25, or 0 for a chunk that is not among the best by keyword."""
 
 
-class Store(Protocol):
+class Index(Protocol):
     """Safe to call from several threads. Every failure is a `StoreError`."""
 
     def put(self, file: StoredFile, chunks: Sequence[Chunk], vectors: Sequence[Vector]) -> None:

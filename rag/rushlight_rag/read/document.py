@@ -46,8 +46,24 @@ Block = Heading | Paragraph | Table
 
 
 @dataclass(frozen=True, slots=True)
+class Gap:
+    """A part of a file that was not read. It quotes none of the file's text."""
+
+    part: str
+    """As a person would name it: "page 3", "the attachment plan.dwg"."""
+    reason: str
+    """A sentence, in a user's words."""
+    page: int | None = None
+    awaits_ocr: bool = False
+    """Reading the file again with `ocr=True` fills it."""
+
+
+@dataclass(frozen=True, slots=True)
 class Document:
     blocks: tuple[Block, ...]
+    gaps: tuple[Gap, ...] = ()
+    reader: str = ""
+    """Which reader made it, and in which version, for `is_outdated`."""
 
     @property
     def text(self) -> str:

@@ -10,9 +10,9 @@ from rushlight.settings import RagSettings
 from rushlight.state.stores import Backend, StoreRecord
 from rushlight_rag import StoreError
 from rushlight_rag.encode.embedder import EmbedderSpec
-from rushlight_rag.index.protocol import Store
+from rushlight_rag.index.protocol import Index
 from rushlight_rag.index.qdrant.mapping import PayloadMapping
-from rushlight_rag.index.sqlite.index import SqliteStore
+from rushlight_rag.index.sqlite.index import SqliteIndex
 
 if TYPE_CHECKING:
     from rushlight_rag.index.qdrant.connection import QdrantConnection
@@ -42,18 +42,18 @@ class Backends:
             return attached.collection if attached else None
         return store.id if store.backend == "qdrant" else None
 
-    def open(self, store: StoreRecord, embedder: EmbedderSpec) -> Store:
+    def open(self, store: StoreRecord, embedder: EmbedderSpec) -> Index:
         if store.backend == "sqlite":
-            return SqliteStore(self._path(store), embedder)
-        from rushlight_rag.index.qdrant.attached import AttachedQdrantStore
-        from rushlight_rag.index.qdrant.index import QdrantStore
+            return SqliteIndex(self._path(store), embedder)
+        from rushlight_rag.index.qdrant.attached import AttachedQdrantIndex
+        from rushlight_rag.index.qdrant.index import QdrantIndex
 
         if store.backend == "qdrant":
-            return QdrantStore(self._qdrant(), store.id, embedder)
+            return QdrantIndex(self._qdrant(), store.id, embedder)
         if (attached := self._settings.attach.get(store.name)) is None:
             raise StoreError(f"The setting rag.attach no longer names {store.name!r}.")
         mapping = PayloadMapping(**attached.fields, vector=attached.vector)
-        return AttachedQdrantStore(self._qdrant(), attached.collection, embedder, mapping)
+        return AttachedQdrantIndex(self._qdrant(), attached.collection, embedder, mapping)
 
     def destroy(self, store: StoreRecord) -> None:
         """Works on an index that is too damaged to open, too."""

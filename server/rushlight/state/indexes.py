@@ -19,7 +19,7 @@ from rushlight.state.stores import StoreRecord, Stores
 from rushlight_rag.chunk import Chunk
 from rushlight_rag.encode.embedder import EmbedderSpec, Vector
 from rushlight_rag.errors import IncompatibleStoreError
-from rushlight_rag.index.protocol import Store, StoredFile
+from rushlight_rag.index.protocol import Index, StoredFile
 
 
 class Indexes:
@@ -30,11 +30,11 @@ class Indexes:
         self._stores = stores
         self._entries = entries
         self._folder = folder
-        self._opened: dict[str, Store] = {}
+        self._opened: dict[str, Index] = {}
         self._writers: defaultdict[str, threading.RLock] = defaultdict(threading.RLock)
         self._lock = threading.Lock()
 
-    def open(self, store: StoreRecord, embedder: EmbedderSpec) -> Store:
+    def open(self, store: StoreRecord, embedder: EmbedderSpec) -> Index:
         if embedder != EmbedderSpec(store.embedder, store.dimensions or embedder.dimensions):
             raise IncompatibleStoreError(
                 f"The store was built with the embedder {store.embedder}, and this server uses "
@@ -96,7 +96,7 @@ class Indexes:
             self._opened.popitem()[1].close()
         self._backends.close()
 
-    def _open_as_recorded(self, store: StoreRecord) -> Store:
+    def _open_as_recorded(self, store: StoreRecord) -> Index:
         """Erasing needs no embedder, so it works after the model was removed or replaced."""
         assert store.dimensions, "an entry is completed or unsettled only once its index exists"
         return self.open(store, EmbedderSpec(store.embedder, store.dimensions))

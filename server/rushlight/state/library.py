@@ -28,7 +28,7 @@ from rushlight.state.removal import Removal
 from rushlight.state.schema import MIGRATIONS
 from rushlight.state.stores import StoreRecord, Stores
 from rushlight.state.walk import resolve_roots
-from rushlight_rag import InputTooLongError, Passage, StoreError
+from rushlight_rag import InputTooLongError, Passage
 from rushlight_rag.encode.embedder import Embedder
 from rushlight_rag.index.filters import Filter
 from rushlight_rag.index.fusion import search
@@ -222,5 +222,3 @@ def _as_api_errors() -> Iterator[None]:
         yield
     except InputTooLongError as error:
         raise RushlightError("invalid_request", str(error), param="query") from error
-    except StoreError as error:
-        raise RushlightError("retrieval_failed", str(error)) from error

@@ -13,7 +13,7 @@ from rushlight_rag.index.qdrant.mapping import PayloadMapping
 from rushlight_rag.index.qdrant.search import inspect_collection
 
 
-class AttachedQdrantStore:
+class AttachedQdrantIndex:
     """A collection that Rushlight wrote keeps its hybrid search. Any other is searched by vector alone."""
 
     def __init__(

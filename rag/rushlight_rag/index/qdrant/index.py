@@ -33,7 +33,7 @@ _PAYLOAD_INDEXES = {
 }
 
 
-class QdrantStore:
+class QdrantIndex:
     def __init__(self, connection: QdrantConnection, collection: str, embedder: EmbedderSpec) -> None:
         self._connection = connection
         self._name = collection

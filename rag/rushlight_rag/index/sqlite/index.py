@@ -56,7 +56,7 @@ CREATE VIRTUAL TABLE vocabulary USING fts5vocab(keywords, row);
 """
 
 
-class SqliteStore:
+class SqliteIndex:
     """Has one connection that writes and one that reads, so that indexing never holds up a search."""
 
     def __init__(self, path: Path, embedder: EmbedderSpec) -> None:

@@ -15,6 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rushlight.errors import RushlightError
 from rushlight_provisioning import ProvisioningError
+from rushlight_rag.errors import RagError
 
 logger = logging.getLogger(__name__)
 
@@ -74,6 +75,8 @@ def as_rushlight_error(error: Exception) -> RushlightError:
     match error:
         case RushlightError():
             return error
+        case RagError():
+            return RushlightError(error.code, error.message, param=error.param, details=error.details)
         case ProvisioningError():
             param = "model" if error.code.startswith("model_") else None
             return RushlightError(error.code, error.message, param=param, details=error.details)
@@ -151,7 +154,7 @@ def install_error_handlers(app: FastAPI) -> None:
     async def nobody_is_listening(request: Request, error: Exception) -> Response:
         return Response(status_code=499)
 
-    for kind in (RushlightError, ProvisioningError, RequestValidationError, HTTPException):
+    for kind in (RushlightError, RagError, ProvisioningError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, answer)
     app.add_exception_handler(ClientDisconnect, nobody_is_listening)
     app.add_middleware(_LastResort)
