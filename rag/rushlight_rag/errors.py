@@ -51,3 +51,7 @@ class IncompatibleStoreError(StoreError):
 
 class ReadOnlyStoreError(StoreError):
     """A write was asked of an attached collection."""
+
+
+def disk_full(place: object) -> RagError:
+    return RagError("insufficient_disk", f"The disk that holds {place} is full. Free some space.")

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from rushlight.errors import RushlightError
 from rushlight.settings import ResponsesSettings
 from rushlight.state.responses import StoredResponses
+from rushlight_rag.errors import RagError
 
 TTL = 3
 STEPS = st.lists(st.tuples(st.sampled_from(["save", "chain", "chain", "delete", "wait"]), st.integers(0, 9)))
@@ -57,5 +58,5 @@ def test_living_responses_keep_their_history_and_nothing_else_is_kept(steps):
 def test_a_newer_format_is_refused(tmp_path):
     with closing(apsw.Connection(str(tmp_path / "responses.db"))) as connection:
         connection.execute("PRAGMA user_version = 99")
-    with pytest.raises(RushlightError, match="format 99"):
+    with pytest.raises(RagError, match="format 99"):
         StoredResponses(tmp_path, ResponsesSettings())

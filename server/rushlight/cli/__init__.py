@@ -13,6 +13,7 @@ from rushlight.cli.rm import rm
 from rushlight.cli.serve import serve
 from rushlight.errors import RushlightError
 from rushlight_provisioning import ProvisioningError
+from rushlight_rag.errors import RagError
 
 app = typer.Typer(
     help="A local OpenAI-compatible server that answers from your documents. "
@@ -29,7 +30,7 @@ for command in (serve, models, pull, rm, ingest, chat, doctor):
 def main() -> None:
     try:
         app(prog_name="rushlight")
-    except (RushlightError, ProvisioningError) as error:
+    except (RushlightError, ProvisioningError, RagError) as error:
         sys.exit(f"rushlight: {error.message}")
     except OSError as error:
         if error.filename is None:

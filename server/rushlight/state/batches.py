@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from rushlight.errors import RushlightError
-from rushlight.state.database import Database
 from rushlight.state.entries import Entries, Status
 from rushlight.state.paging import new_id
+from rushlight_rag.sqlite import Database
 
 
 @dataclass(frozen=True)

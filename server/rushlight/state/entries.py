@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from rushlight.errors import RushlightError
-from rushlight.state.database import Database
 from rushlight.state.paging import Page, PageRequest, read_page
+from rushlight_rag.sqlite import Database
 
 Status = Literal["in_progress", "completed", "failed", "cancelled"]
 Attributes = Mapping[str, str | float | bool]

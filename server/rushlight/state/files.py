@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from rushlight.errors import RushlightError
-from rushlight.state.database import Database
 from rushlight.state.paging import Page, PageRequest, new_id, read_page
+from rushlight_rag.sqlite import Database
 
 _SELECT = "SELECT id, name, purpose, bytes, created_at, expires_at, path, modified_ns, sha256 FROM files"
 _ABANDONED_AFTER_SECONDS = 600

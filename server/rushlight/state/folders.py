@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rushlight.settings import Settings
-from rushlight.state.database import Database
 from rushlight.state.entries import Entries, Entry, Options
 from rushlight.state.files import FileRecord, Files, Fingerprint
 from rushlight.state.pacing import Pacer
 from rushlight.state.removal import Removal
 from rushlight.state.walk import Listing, list_documents
+from rushlight_rag.sqlite import Database
 
 # These follow from the bytes alone, so reading the same bytes again would be wasted.
 _LASTING_FAILURES = frozenset({"empty", "damaged", "encrypted", "unsupported", "no_text_layer"})

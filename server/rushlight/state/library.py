@@ -15,7 +15,6 @@ from rushlight.settings import Settings
 from rushlight.state.backends import Backends
 from rushlight.state.batches import Batch, Batches
 from rushlight.state.contents import Contents
-from rushlight.state.database import Database
 from rushlight.state.embedder import SharedEmbedder, provisioned_embedder
 from rushlight.state.entries import Attributes, Entries, Entry, Options
 from rushlight.state.files import Files
@@ -33,6 +32,7 @@ from rushlight_rag.encode.embedder import Embedder
 from rushlight_rag.index.filters import Filter
 from rushlight_rag.index.fusion import search
 from rushlight_rag.read import Extractor
+from rushlight_rag.sqlite import Database
 
 __all__ = ["Library", "provisioned_embedder"]
 

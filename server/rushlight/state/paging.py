@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
-from rushlight.state.database import Database
+from rushlight_rag.sqlite import Database
 
 Item = TypeVar("Item")
 

@@ -4,12 +4,12 @@ import logging
 import time
 from collections.abc import Collection, Iterable
 
-from rushlight.state.database import Database
 from rushlight.state.entries import Entries
 from rushlight.state.files import Files
 from rushlight.state.indexes import Indexes
 from rushlight.state.stores import Stores, require_own
 from rushlight_rag import StoreError
+from rushlight_rag.sqlite import Database
 
 logger = logging.getLogger(__name__)
 

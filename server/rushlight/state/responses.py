@@ -10,7 +10,8 @@ from typing import Any
 
 from rushlight.errors import RushlightError
 from rushlight.settings import ResponsesSettings
-from rushlight.state.database import Database
+from rushlight_rag.errors import RagError
+from rushlight_rag.sqlite import Database
 
 logger = logging.getLogger(__name__)
 
@@ -125,7 +126,7 @@ class StoredResponses:
         while True:
             try:
                 self.sweep()
-            except RushlightError as error:
+            except RagError as error:
                 logger.warning("Expired responses could not be erased. %s", error.message)
             if self._closing.wait(min(max(self._ttl_seconds, 1), _LONGEST_SWEEP_INTERVAL_SECONDS)):
                 return

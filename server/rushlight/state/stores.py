@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from rushlight.errors import RushlightError
-from rushlight.state.database import Database
 from rushlight.state.paging import Page, PageRequest, new_id, read_page
+from rushlight_rag.sqlite import Database
 
 Backend = Literal["sqlite", "qdrant", "attached"]
 

@@ -39,6 +39,7 @@ STATUS_OF: Mapping[str, int] = {
     "busy": 429,
     "engine_failed": 500,
     "internal_error": 500,
+    "storage_failed": 500,
     "download_failed": 502,
     "checksum_mismatch": 502,
     "retrieval_failed": 502,

@@ -21,6 +21,7 @@ from rushlight.chat.turn import Turn
 from rushlight.errors import RushlightError
 from rushlight.settings import Settings
 from rushlight.state.responses import StoredResponses
+from rushlight_rag.errors import RagError
 
 
 async def create_response(
@@ -67,7 +68,7 @@ class _Run:
         except Exception as failure:
             error = error_body(failure)["error"]
             self._reply.fail(error)
-            with suppress(RushlightError):  # Storing may be the very thing that failed.
+            with suppress(RagError):  # Storing may be the very thing that failed.
                 await self._store()
             yield self._frame(self._reply.ending())
             # The flat keys are this API's error event; the nested one is what makes the SDKs raise.
