@@ -4,11 +4,12 @@ Paragraphs, list items and rows keep their own lines. Cells are joined by `CELL_
 of rows opens with its header line, at the start of the chunk or after an empty line.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from rushlight_rag.layout import Layout
+from rushlight_rag.layout import Layout, Region
 from rushlight_rag.read.document import CELL_SEPARATOR, Block, Document, Heading, Paragraph, Table
 from rushlight_rag.sentences import split_sentences
 
@@ -35,6 +36,8 @@ class _Piece:
     tokens: int
     glue: str = "\n"
     header: "_Piece | None" = None
+    regions: tuple[Region, ...] = ()
+    ocr: bool = False
 
 
 def chunk_document(
@@ -52,8 +55,8 @@ def chunk_document(
         room = cutter.window - (cutter.cost(heading) if heading else 0)
         pieces = [piece for _, block in placed for piece in cutter.pieces(block, room)]
         for group in _pack(pieces, room, overlap_tokens):
-            for text in cutter.verified(heading, group):
-                chunks.append(Chunk(text, heading, page, len(chunks)))
+            for text, layout in cutter.verified(heading, group):
+                chunks.append(Chunk(text, heading, page, len(chunks), layout))
     return chunks
 
 
@@ -65,20 +68,24 @@ def _under_headings(document: Document, cutter: "_Cutter") -> Iterator[tuple[str
     blocks: list[Block] = [*document.blocks, Heading("", level=-1)]  # The last closes every other.
     for block in blocks:
         if isinstance(block, Heading) and cutter.cost(block.text) > longest:
-            block = Paragraph(block.text, block.page)
+            block = _as_text(block)
         if isinstance(block, Heading):
             if unshown and unshown[-1].level >= block.level:
-                yield _path(open_headings[:-1]), Paragraph(unshown[-1].text, unshown[-1].page)
+                yield _path(open_headings[:-1]), _as_text(unshown[-1])
                 unshown.clear()
             open_headings = [heading for heading in open_headings if heading.level < block.level] + [block]
             unshown.append(block)
             while cutter.cost(path := _path(open_headings)) > longest:
                 if (outermost := open_headings.pop(0)) in unshown:
                     unshown.remove(outermost)
-                    yield "", Paragraph(outermost.text, outermost.page)
+                    yield "", _as_text(outermost)
         else:
             unshown.clear()
             yield path, block
+
+
+def _as_text(heading: Heading) -> Paragraph:
+    return Paragraph(heading.text, heading.page, heading.regions, heading.ocr)
 
 
 def _path(headings: Sequence[Heading]) -> str:
@@ -107,15 +114,55 @@ def _pack(pieces: Sequence[_Piece], room: int, overlap_tokens: int) -> Iterator[
                 spare -= pieces[start].tokens
 
 
-def _join(pieces: Sequence[_Piece]) -> str:
-    parts: list[str] = []
+def _join(pieces: Sequence[_Piece]) -> tuple[str, Layout]:
+    text = ""
+    tables: list[tuple[int, int]] = []
+    regions: list[Region] = []
+
+    def append(glue: str, piece: _Piece) -> None:
+        nonlocal text
+        text += glue if text else ""
+        for region in (region.moved(len(text)) for region in piece.regions):
+            shares_a_line = regions and (regions[-1].page, regions[-1].box) == (region.page, region.box)
+            regions.append(replace(regions.pop(), end=region.end) if shares_a_line else region)
+        text += piece.text
+
     header = None
     for piece in pieces:
         if piece.header and piece.header is not header:
-            parts += ["\n\n", piece.header.text]
-        parts += [piece.glue, piece.text]
-        header = piece.header
-    return "".join(parts[1:])
+            append("\n\n", piece.header)
+            tables.append((len(text) - len(piece.header.text), len(text)))
+        append(piece.glue, piece)
+        if header := piece.header:
+            tables[-1] = (tables[-1][0], len(text))
+    return text, Layout(tuple(tables), tuple(regions), any(piece.ocr for piece in pieces))
+
+
+def _located(pieces: Iterable[_Piece], text: str, regions: Sequence[Region], ocr: bool) -> Iterator[_Piece]:
+    """Gives the pieces that `text` was cut into their parts of its regions."""
+    if not regions and not ocr:
+        yield from pieces
+        return
+    end = 0
+    for piece in pieces:
+        start = text.index(piece.text, end)
+        end = start + len(piece.text)
+        first = bisect_right(regions, start, key=lambda region: region.end)
+        last = bisect_right(regions, end - 1, key=lambda region: region.start)
+        own = (
+            Region(max(r.start, start) - start, min(r.end, end) - start, r.page, r.box)
+            for r in regions[first:last]
+        )
+        yield replace(piece, regions=tuple(own), ocr=ocr)
+
+
+def _in_row(piece: _Piece, table: Table, row: int) -> _Piece:
+    """Row 0 is the header."""
+    if not table.boxes and not table.ocr:
+        return piece
+    box = table.boxes[row] if table.boxes else None
+    regions = (Region(0, len(piece.text), table.page, box),) if box and table.page else ()
+    return replace(piece, regions=regions, ocr=table.ocr)
 
 
 class _Cutter:
@@ -131,16 +178,19 @@ class _Cutter:
         return least if least > self.window else max(least, self._count_tokens(text) - self._special_tokens)
 
     def pieces(self, block: Paragraph | Table, room: int) -> Iterator[_Piece]:
-        return self._sentences(block.text, room) if isinstance(block, Paragraph) else self._rows(block, room)
+        if isinstance(block, Table):
+            return self._rows(block, room)
+        return _located(self._sentences(block.text, room), block.text, block.regions, block.ocr)
 
-    def verified(self, heading: str, pieces: Sequence[_Piece]) -> Iterator[str]:
+    def verified(self, heading: str, pieces: Sequence[_Piece]) -> Iterator[tuple[str, Layout]]:
         """The pieces as text: in several parts, for a tokenizer that counts the whole above its pieces."""
-        text = _join(pieces)
+        text, layout = _join(pieces)
         if self._count_tokens(f"{heading}\n{text}") - self._special_tokens <= self.window or len(text) == 1:
-            yield text
+            yield text, layout
             return
         if len(pieces) == 1:
-            pieces = list(self._halves(text, "", max(1, self.cost(text) // 2)))
+            halves = self._halves(text, "", max(1, self.cost(text) // 2))
+            pieces = list(_located(halves, text, layout.regions, layout.ocr))
         yield from self.verified(heading, pieces[: len(pieces) // 2])
         yield from self.verified(heading, pieces[len(pieces) // 2 :])
 
@@ -165,20 +215,23 @@ class _Cutter:
         yield from self._fitted(right, text[len(left) : len(text) - len(right)], room)
 
     def _rows(self, table: Table, room: int) -> Iterator[_Piece]:
+        alone = (
+            _in_row(piece, table, 0) for piece in self._sentences(CELL_SEPARATOR.join(table.header), room)
+        )
         if not table.rows:
-            yield from self._sentences(CELL_SEPARATOR.join(table.header), room)
+            yield from alone
             return
         names = [self._shortened(name, room // 4) for name in table.header]
-        header, lead = self._line(names), table.header
-        if names != list(lead) or header.tokens > room // 2:
+        header = _in_row(self._line(names), table, 0)
+        if names != list(table.header) or header.tokens > room // 2:
             # No row is sure to carry this header whole, so it also stands once by itself.
-            yield from self._sentences(CELL_SEPARATOR.join(lead), room)
-        for cells in table.rows:
+            yield from alone
+        for number, cells in enumerate(table.rows, start=1):
             row = self._line(cells)
             if header.tokens + row.tokens <= room:
-                yield replace(row, header=header)
+                yield _in_row(replace(row, header=header), table, number)
             else:
-                yield from self._wide_row(names, cells, room)
+                yield from (_in_row(part, table, number) for part in self._wide_row(names, cells, room))
 
     def _wide_row(self, names: Sequence[str], cells: Sequence[str], room: int) -> Iterator[_Piece]:
         """A few columns at a time, each part with the first column, which tells whose row it is."""

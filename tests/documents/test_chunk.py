@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rushlight_rag.chunk import Chunk, chunk_document
+from rushlight_rag.layout import Layout, Region
 from rushlight_rag.read import Document, Heading, Paragraph, Table
 
 
@@ -25,9 +26,9 @@ def test_chunks_follow_headings_and_pages():
         Paragraph("Rinse.", 2),
         Heading("Index", 2, 2),
     ) == [
-        Chunk("Descale it. Dry it.\n- vinegar", "Kettle > Care", 1, 0),
-        Chunk("Rinse.", "Kettle > Care", 2, 1),
-        Chunk("Index", "Kettle", 2, 2),
+        Chunk("Descale it. Dry it.\n- vinegar", "Kettle > Care", 1, 0, Layout()),
+        Chunk("Rinse.", "Kettle > Care", 2, 1, Layout()),
+        Chunk("Index", "Kettle", 2, 2, Layout()),
     ]
 
 
@@ -48,6 +49,37 @@ def test_a_row_too_wide_for_one_chunk_keeps_its_key_and_its_column_names():
         assert (header[0], row[0]) == ("Name", "Ada")
         found |= dict(zip(header[1:], row[1:], strict=True))
     assert found == {f"c{n}": f"v{n}" for n in range(60)}
+
+
+def test_the_layout_tells_rows_from_prose_that_looks_like_rows():
+    (chunk,) = chunks_of(
+        Paragraph("a | b\nc | d"),
+        Table(("Name", "Price"), (("Tea", "2"), ("Jam", ""))),
+        Paragraph("e | f"),
+        Table(("Day", "Hour"), (("Monday", "9"),)),
+    )
+    assert [chunk.text[start:end] for start, end in chunk.layout.tables] == [
+        "Name | Price\nTea | 2\nJam | -",
+        "Day | Hour\nMonday | 9",
+    ]
+
+
+def test_each_chunk_knows_the_lines_and_rows_that_it_came_from():
+    lines = [f"word{n} ends. Then word{n}" for n in range(40)]
+    text = " ".join(lines)
+    starts = [text.index(line) for line in lines]
+    regions = tuple(Region(s, s + len(lines[n]), 1 + n // 39, (0, n, 1, n + 1)) for n, s in enumerate(starts))
+    rows = tuple((f"word{n}", "x") for n in range(40, 80))
+    boxes = (None, *((0, n, 1, n + 1) for n in range(40, 80)))
+    chunks = chunks_of(
+        Paragraph(text, 1, regions), Table(("A", "B"), rows, 2, boxes, ocr=True), overlap_tokens=9
+    )
+    for chunk in chunks:
+        assert chunk.layout.ocr == (chunk.page == 2)
+        assert Layout.from_json(chunk.layout.to_json()) == chunk.layout
+        for word in re.finditer(r"word(\d+)", chunk.text):
+            (region,) = chunk.layout.regions_of(*word.span())
+            assert (region.box[1], region.page) == (int(word[1]), 1 if int(word[1]) < 39 else 2)
 
 
 def test_overlap_repeats_whole_sentences():

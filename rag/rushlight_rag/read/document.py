@@ -1,7 +1,9 @@
 """What every reader produces, whatever the format: headings, paragraphs and tables in reading order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
+
+from rushlight_rag.layout import Box, Region
 
 CELL_SEPARATOR = " | "
 
@@ -23,6 +25,8 @@ class Heading:
     text: str
     level: int
     page: int | None = None
+    regions: tuple[Region, ...] = field(default=(), compare=False, repr=False)
+    ocr: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +35,8 @@ class Paragraph:
 
     text: str
     page: int | None = None
+    regions: tuple[Region, ...] = field(default=(), compare=False, repr=False)
+    ocr: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +46,9 @@ class Table:
     header: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
     page: int | None = None
+    boxes: tuple[Box | None, ...] = field(default=(), compare=False, repr=False)
+    """Where the header and then each row lie. A header that only an earlier page shows has none."""
+    ocr: bool = False
 
 
 Block = Heading | Paragraph | Table
@@ -90,8 +99,15 @@ class ExtractionError(Exception):
 def too_large(limit_bytes: int) -> ExtractionError:
     return ExtractionError(
         "too_large",
-        f"The file unpacks to more than the limit of {limit_bytes:,} bytes. Split it, or raise the limit.",
+        f"The file is too large to read: unpacked, it is over {in_words(limit_bytes)}. Split it.",
     )
+
+
+def in_words(size_bytes: int) -> str:
+    for unit, size in (("GB", 2**30), ("MB", 2**20)):
+        if size_bytes >= size:
+            return f"{round(size_bytes / size, 1):g} {unit}"
+    return f"{round(size_bytes / 2**10, 1):g} kB"
 
 
 def encrypted() -> ExtractionError:
