@@ -2,5 +2,16 @@
 
 from rushlight_rag.read.document import Document, ExtractionError, Gap, Heading, Paragraph, Table
 from rushlight_rag.read.extractor import Extractor
+from rushlight_rag.read.registry import all_readers, is_outdated
 
-__all__ = ["Document", "ExtractionError", "Extractor", "Gap", "Heading", "Paragraph", "Table"]
+__all__ = [
+    "Document",
+    "ExtractionError",
+    "Extractor",
+    "Gap",
+    "Heading",
+    "Paragraph",
+    "Table",
+    "all_readers",
+    "is_outdated",
+]

@@ -9,8 +9,8 @@ import threading
 from pathlib import Path
 from queue import SimpleQueue
 
+from rushlight_rag.read.dispatch import read_document
 from rushlight_rag.read.document import Document, ExtractionError
-from rushlight_rag.read.registry import read_document
 
 _Request = tuple[Path, str, int, float]
 

@@ -6,16 +6,17 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
-from rushlight_rag.read.document import encrypted, too_large
+from rushlight_rag.read.document import encrypted
+from rushlight_rag.read.source import Source
 
 _ENCRYPTED_FLAG = 0x1
 
 
 class Archive:
-    def __init__(self, zip_file: ZipFile, max_unpacked_bytes: int) -> None:
+    def __init__(self, source: Source) -> None:
+        zip_file = ZipFile(source.stream)
         members = zip_file.infolist()
-        if sum(member.file_size for member in members) > max_unpacked_bytes:
-            raise too_large(max_unpacked_bytes)
+        source.spend(sum(member.file_size for member in members))
         if any(member.flag_bits & _ENCRYPTED_FLAG for member in members):
             raise encrypted()
         self.names = frozenset(member.filename for member in members)
@@ -33,6 +34,9 @@ class Archive:
             element.tag = element.tag.rpartition("}")[2]
             element.attrib = {_bare_attribute(key): value for key, value in element.attrib.items()}
         return root
+
+    def main_part(self) -> str:
+        return next(iter(self.related("", "officeDocument").values()))
 
     def related(self, name: str, kind: str) -> dict[str, str]:
         """The parts of one kind that an Office part points at, by relationship id."""

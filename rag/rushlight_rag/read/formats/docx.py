@@ -9,6 +9,7 @@ from rushlight_rag.read.document import Block, Heading, Paragraph
 from rushlight_rag.read.formats.archive import Archive
 from rushlight_rag.read.formats.lines import one_line, superscript, tidy_lines
 from rushlight_rag.read.formats.tables import table_blocks
+from rushlight_rag.read.source import Source
 
 # A fallback repeats a text box for old versions of Word; the others are tracked changes and formatting.
 _UNSHOWN = frozenset({"Fallback", "del", "moveFrom", "pPr", "rPr"})
@@ -17,7 +18,9 @@ _HEADING_STYLE = re.compile(r"heading ?([1-9])", re.IGNORECASE)
 _WIDEST_SPAN = 63
 
 
-def read_docx(archive: Archive, main: str) -> Iterator[Block]:
+def read_docx(source: Source) -> Iterator[Block]:
+    archive = Archive(source)
+    main = archive.main_part()
     reader = _Reader(archive, main)
     yield from reader.blocks(archive.xml(main))
     for title, kinds in ("Notes", ("footnotes", "endnotes")), ("Page margins", ("header", "footer")):

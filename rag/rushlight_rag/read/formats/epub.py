@@ -7,6 +7,7 @@ from rushlight_rag.read.document import Block, encrypted
 from rushlight_rag.read.formats.archive import Archive, resolve
 from rushlight_rag.read.formats.html import read_html
 from rushlight_rag.read.formats.text import decode
+from rushlight_rag.read.source import Source
 
 CONTAINER = "META-INF/container.xml"
 _ENCRYPTION = "META-INF/encryption.xml"
@@ -14,7 +15,8 @@ _ENCRYPTION = "META-INF/encryption.xml"
 _SELF_CLOSED = re.compile(r"<(?:title|script|style|iframe|textarea|nav|h[1-6])\b[^<>]*/>")
 
 
-def read_epub(archive: Archive) -> Iterator[Block]:
+def read_epub(source: Source) -> Iterator[Block]:
+    archive = Archive(source)
     package_name = archive.xml(CONTAINER).findall("rootfiles/rootfile")[0].attrib["full-path"]
     package = archive.xml(package_name)
     names = {item.get("id"): resolve(package_name, item.attrib["href"]) for item in package.iter("item")}

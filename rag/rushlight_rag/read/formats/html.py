@@ -8,6 +8,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from rushlight_rag.read.document import Block, Heading, Paragraph
 from rushlight_rag.read.formats.lines import one_line, superscript, tidy_lines, visible
 from rushlight_rag.read.formats.tables import table_blocks
+from rushlight_rag.read.formats.text import decode
+from rushlight_rag.read.source import Source
 
 _NOT_CONTENT = re.compile("script|style|noscript|template|svg|nav|select|iframe|annotation|rp|rt")
 _BLOCK = re.compile(
@@ -17,6 +19,10 @@ _BLOCK = re.compile(
 _HEADING = re.compile("h[1-6]")
 _WIDEST_SPAN = 64
 _LONGEST_REPEATED_CELL = 200
+
+
+def read_page(source: Source) -> list[Block]:
+    return read_html(decode(source.stream.read()))
 
 
 def read_html(markup: str, *, with_title: bool = True) -> list[Block]:

@@ -7,7 +7,8 @@ from markdown_it import MarkdownIt
 
 from rushlight_rag.read.document import Block
 from rushlight_rag.read.formats.html import read_html
-from rushlight_rag.read.formats.text import read_text
+from rushlight_rag.read.formats.text import decode, read_text
+from rushlight_rag.read.source import Source
 
 _FRONT_MATTER = re.compile(r"---\r?\n(\w+:.*?)\n---\r?\n", re.DOTALL)
 _FORMATTING = re.compile(
@@ -19,7 +20,8 @@ _LAYOUT = re.compile(
 )
 
 
-def read_markdown(text: str) -> Iterator[Block]:
+def read_markdown(source: Source) -> Iterator[Block]:
+    text = decode(source.stream.read())
     if front_matter := _FRONT_MATTER.match(text):
         yield from read_text(front_matter[1])
         text = text[front_matter.end() :]

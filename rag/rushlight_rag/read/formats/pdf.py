@@ -14,6 +14,7 @@ import pypdfium2.raw as pdfium
 
 from rushlight_rag.read.document import Block, ExtractionError, Heading, Paragraph, encrypted, too_large
 from rushlight_rag.read.formats.lines import one_line, unwrap
+from rushlight_rag.read.source import Source
 
 _LINE = re.compile(r"\S[^\r\n]*")
 _WORD = re.compile(r"\w+(?:-\w+)*")
@@ -30,8 +31,8 @@ class _Line:
     points: float
 
 
-def read_pdf(stream: BinaryIO, max_unpacked_bytes: int) -> Iterator[Block]:
-    lines = _lines(stream, max_unpacked_bytes)
+def read_pdf(source: Source) -> Iterator[Block]:
+    lines = _lines(source.stream, source.reading.max_unpacked_bytes)
     characters_by_size: Counter[float] = Counter()
     for line in lines:
         characters_by_size[line.points] += len(line.text)

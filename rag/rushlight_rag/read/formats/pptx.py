@@ -7,12 +7,15 @@ from rushlight_rag.read.document import Block, Heading, Paragraph
 from rushlight_rag.read.formats.archive import Archive
 from rushlight_rag.read.formats.lines import one_line, tidy_lines
 from rushlight_rag.read.formats.tables import table_blocks
+from rushlight_rag.read.source import Source
 
 _TITLES = ("title", "ctrTitle")
 _FURNITURE = ("sldNum", "dt", "sldImg")
 
 
-def read_pptx(archive: Archive, main: str) -> Iterator[Block]:
+def read_pptx(source: Source) -> Iterator[Block]:
+    archive = Archive(source)
+    main = archive.main_part()
     slides = archive.related(main, "slide")
     in_order = dict.fromkeys(
         slides[entry.attrib["r:id"]] for entry in archive.xml(main).findall("sldIdLst/sldId")

@@ -13,6 +13,7 @@ from charset_normalizer import from_bytes
 from rushlight_rag.read.document import Block, ExtractionError, Paragraph
 from rushlight_rag.read.formats.lines import one_line, unwrap
 from rushlight_rag.read.formats.tables import sheet_blocks
+from rushlight_rag.read.source import Source
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -43,7 +44,16 @@ def read_text(text: str) -> Iterator[Block]:
             yield from map(Paragraph, unwrap(list(lines)))
 
 
-def read_csv(text: str) -> Iterator[Block]:
+def read_plain(source: Source) -> Iterator[Block]:
+    text = decode(source.stream.read())
+    return _delimited(text) if source.suffix == ".txt" and is_tab_separated(text) else read_text(text)
+
+
+def read_csv(source: Source) -> Iterator[Block]:
+    return _delimited(decode(source.stream.read()))
+
+
+def _delimited(text: str) -> Iterator[Block]:
     if declared := _EXCEL_SEPARATOR_LINE.match(text):
         delimiter, text = declared[1], text[declared.end() :]
     else:

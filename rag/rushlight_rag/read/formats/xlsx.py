@@ -3,15 +3,18 @@
 import datetime
 from collections.abc import Iterator
 from contextlib import closing
-from typing import BinaryIO
 
 from openpyxl import load_workbook
 
 from rushlight_rag.read.document import Block, Heading, too_large
+from rushlight_rag.read.formats.archive import Archive
 from rushlight_rag.read.formats.tables import sheet_blocks
+from rushlight_rag.read.source import Source
 
 
-def read_xlsx(stream: BinaryIO, max_unpacked_bytes: int) -> Iterator[Block]:
+def read_xlsx(source: Source) -> Iterator[Block]:
+    Archive(source)
+    stream, max_unpacked_bytes = source.stream, source.reading.max_unpacked_bytes
     size = 0
     with closing(load_workbook(stream, read_only=True, data_only=True, keep_links=False)) as workbook:
         for sheet in workbook.worksheets:
