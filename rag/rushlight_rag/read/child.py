@@ -12,7 +12,7 @@ from queue import SimpleQueue
 from rushlight_rag.read.dispatch import read_document
 from rushlight_rag.read.document import Document, ExtractionError
 
-_Request = tuple[Path, str, int, float]
+_Request = tuple[Path, str, int, bool, float]
 
 
 def main() -> None:
@@ -24,12 +24,12 @@ def main() -> None:
     requests: SimpleQueue[_Request] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
     while True:
-        path, name, max_unpacked_bytes, timeout_seconds = requests.get()
+        path, name, max_unpacked_bytes, ocr, timeout_seconds = requests.get()
         # This watchdog needs no GIL, so it ends even a reader that hangs in native code with its parent gone.
         faulthandler.dump_traceback_later(timeout_seconds + 5, exit=True)
         reply: Document | ExtractionError
         try:
-            reply = read_document(path, name, max_unpacked_bytes)
+            reply = read_document(path, name, max_unpacked_bytes, ocr)
         except ExtractionError as error:
             reply = error
         faulthandler.cancel_dump_traceback_later()

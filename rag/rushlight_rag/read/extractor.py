@@ -36,8 +36,11 @@ class Extractor:
         self._child: _Child | None = None
         self._idle_timer: threading.Timer | None = None
 
-    def extract(self, path: Path | str, name: str | None = None) -> Document:
-        """Raises `ExtractionError`. `name` gives the format of a text file whose path does not."""
+    def extract(self, path: Path | str, name: str | None = None, ocr: bool = False) -> Document:
+        """Raises `ExtractionError`. `name` gives the format of a text file whose path does not.
+
+        Without `ocr`, each scanned page is a `Gap` that `awaits_ocr`, and there may be no blocks.
+        """
         path = Path(path).absolute()
         with self._turn:
             if self._child is None or self._child.process.poll() is not None:
@@ -46,7 +49,9 @@ class Extractor:
             if self._idle_timer:
                 self._idle_timer.cancel()
             try:
-                self._child.send((path, name or path.name, self._max_unpacked_bytes, self._timeout_seconds))
+                self._child.send(
+                    (path, name or path.name, self._max_unpacked_bytes, ocr, self._timeout_seconds)
+                )
                 reply = self._await_reply(self._child)
             except BaseException:
                 self._stop()
