@@ -108,7 +108,9 @@ def _timed(run: Callable[[str], object], queries: Sequence[str]) -> str:
 def _fill(path: Path, chunks: int, data: Path) -> None:
     sentences = [part for text in setup.scifact_files(data).values() for part in text.decode().split(". ")]
     with closing(SqliteIndex(path, _EMBEDDER)) as store:
-        for number in range(len(store.file_ids()), chunks // _CHUNKS_PER_FILE):
+        for number in range(chunks // _CHUNKS_PER_FILE):
+            if store.chunks(f"file-{number}"):
+                continue
             draw = random.Random(number)
             texts = [". ".join(draw.sample(sentences, _SENTENCES_PER_CHUNK)) for _ in range(_CHUNKS_PER_FILE)]
             vectors = np.random.default_rng(number).standard_normal((len(texts), _EMBEDDER.dimensions), "f")

@@ -49,6 +49,14 @@ class IncompatibleStoreError(StoreError):
     """A store is missing, has a newer format or another embedder, or does not fit its mapping."""
 
 
+class DamagedStoreError(StoreError):
+    """A store's file is corrupt. Deleting it and putting its files again is the remedy."""
+
+
+class UnavailableStoreError(StoreError):
+    """A store is down, overloaded or locked for now. The same call may succeed later."""
+
+
 class ReadOnlyStoreError(StoreError):
     """A write was asked of an attached collection."""
 

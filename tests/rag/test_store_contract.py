@@ -3,6 +3,7 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 from rushlight_rag.chunk import Chunk
@@ -11,6 +12,7 @@ from rushlight_rag.errors import IncompatibleStoreError
 from rushlight_rag.index.filters import parse_filter
 from rushlight_rag.index.fusion import embed_chunk, search
 from rushlight_rag.index.protocol import StoredFile
+from rushlight_rag.layout import Layout, Region
 from tests.support.stores import bytes_on_disk, put_texts
 
 
@@ -46,6 +48,35 @@ def test_a_passage_comes_back_whole_after_a_restart(backend, store, embedder):
     expected = embed_chunk(embedder, chunk) @ embedder.embed("pump warranty")
     assert found.similarity == pytest.approx(expected, abs=1e-5)
     assert 0 < found.score <= 1
+
+
+def test_a_files_chunks_come_back_in_order_with_their_vectors_and_layouts(backend, store, embedder):
+    layout = Layout(((0, 4),), (Region(0, 4, (0.1, 0.2, 0.3, 0.4)),), ocr=True)
+    chunks = [Chunk(f"Part {i}.", "Parts", i, i, [None, Layout(), layout][i % 3]) for i in range(70)]
+    vectors = [embed_chunk(embedder, chunk) for chunk in chunks]
+    store.put(StoredFile("a", "a.pdf"), chunks, vectors)
+    put_texts(store, embedder, "b", "Another file.")
+    backend.restart()
+    store = backend.open(embedder.spec)
+
+    assert [chunk for chunk, _ in store.chunks("a")] == chunks
+    assert np.allclose([vector for _, vector in store.chunks("a")], vectors, atol=1e-6)
+    assert store.chunks("unknown") == []
+    assert [search([store], embedder, f"Part {i}")[0].layout for i in (30, 31, 32)] == [
+        None,
+        Layout(),
+        layout,
+    ]
+
+
+def test_a_path_is_returned_and_its_names_are_keywords(store, embedder):
+    chunk = Chunk("The rent is due monthly.", "", None, 0)
+    for file_id, path in enumerate(["leases/lisbon/terms.txt", "leases/porto/terms.txt", ""]):
+        store.put(StoredFile(str(file_id), "terms.txt", path=path), [chunk], [embed_chunk(embedder, chunk)])
+
+    found = search([store], embedder, "Porto leases")
+
+    assert [p.path for p in found] == ["leases/porto/terms.txt", "leases/lisbon/terms.txt", ""]
 
 
 def test_an_empty_store_and_an_empty_file_find_nothing(store, embedder, find):
@@ -151,7 +182,6 @@ def test_a_removed_file_leaves_no_text(backend, store, embedder, find):
     store.remove(["gone", "unknown"])
 
     assert sorted(find("Zanzibar secret")) == ["kept", "later"]
-    assert store.file_ids() == {"kept", "later"}
     on_disk = bytes_on_disk(backend.folder)
     assert b"Ordinary words" in on_disk
     assert b"zanzibar" not in on_disk.lower()
@@ -170,7 +200,7 @@ def test_a_write_that_dies_midway_is_never_found_and_can_be_removed(backend, sto
         store.put(StoredFile("half", "half.txt"), chunks, [embedder.embed("Zanzibar")] * len(chunks))
 
     assert find("Zanzibar") == []
-    store.remove(store.file_ids())
+    store.remove(["half"])
     assert b"Zanzibar" not in bytes_on_disk(backend.folder)
 
 

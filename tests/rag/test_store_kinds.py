@@ -143,8 +143,8 @@ def test_a_server_is_asked_at_its_url_with_its_key_and_a_refusal_is_named(embedd
 def test_a_newer_sqlite_format_is_refused(sqlite, embedder):
     sqlite.open(embedder.spec).close()
     with closing(apsw.Connection(str(sqlite.folder / "store.sqlite"))) as db:
-        db.pragma("user_version", 2)
-    with pytest.raises(IncompatibleStoreError, match="format 2"):
+        db.pragma("user_version", 99)
+    with pytest.raises(IncompatibleStoreError, match="format 99"):
         sqlite.open(embedder.spec)
 
 

@@ -52,8 +52,8 @@ class Index(Protocol):
     def set_attributes(self, file_id: str, attributes: Attributes) -> None:
         """Replace a file's attributes. An unknown id is passed over."""
 
-    def file_ids(self) -> set[str]:
-        """Every file that has anything in the store, whole or half written."""
+    def chunks(self, file_id: str) -> list[tuple[Chunk, Vector]]:
+        """A file's chunks in order, with their vectors. Empty for an unknown id."""
 
     def candidates(self, probe: Probe) -> list[Candidate]:
         """The nearest chunks by vector and the best by keyword, `probe.limit` of each, in no order."""
@@ -63,8 +63,9 @@ class Index(Protocol):
 
 
 def chunk_term_ids(file: StoredFile, chunk: Chunk) -> list[int]:
-    """People ask for a document by its name, so that is searched too."""
-    return term_ids(f"{file.title}\n{chunk.heading}\n{chunk.text}")
+    """People ask for a document by its name or its folder, so those are searched too."""
+    names = [name for name in file.path.split("/") if name != file.title]
+    return term_ids("\n".join([*names, file.title, chunk.heading, chunk.text]))
 
 
 def check_format(found: int, supported: int) -> None:

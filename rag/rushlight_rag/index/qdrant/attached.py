@@ -39,9 +39,9 @@ class AttachedQdrantIndex:
     def set_attributes(self, file_id: str, attributes: Attributes) -> None:
         self._refuse()
 
-    def file_ids(self) -> set[str]:
+    def chunks(self, file_id: str) -> list[tuple[Chunk, Vector]]:
         """None of its files are ours to manage."""
-        return set()
+        return []
 
     def candidates(self, probe: Probe) -> list[Candidate]:
         with self._connection.client() as client:

@@ -6,7 +6,8 @@ and deleted last, holds their count: whatever a crash leaves can be found withou
 """
 
 import uuid
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 from qdrant_client import QdrantClient, models
@@ -23,7 +24,6 @@ from rushlight_rag.index.qdrant.search import KEYWORD_VECTOR, inspect_collection
 from rushlight_rag.index.terms import term_weight
 
 _POINTS_PER_WRITE = 64
-_POINTS_PER_SCROLL = 4096
 _PAYLOAD_INDEXES = {
     "searchable": models.PayloadSchemaType.BOOL,
     "file_id": models.PayloadSchemaType.KEYWORD,
@@ -75,8 +75,17 @@ class QdrantIndex:
                     self._name, attributes_payload(attributes), models.PointIdsList(points=ids)
                 )
 
-    def file_ids(self) -> set[str]:
-        return {(point.payload or {})["file_id"] for point in self._all_points()}
+    def chunks(self, file_id: str) -> list[tuple[Chunk, Vector]]:
+        dense = self._reader.dense_vector
+        with self._connection.client() as client:
+            points: Any = client.retrieve(self._name, self._stored_ids(client, file_id), with_vectors=[dense])
+        found = [
+            (self._reader.mapping.read("", point.payload), np.array(point.vector[dense], np.float32))
+            for point in points
+            if point.payload["searchable"]
+        ]
+        found.sort(key=lambda entry: entry[0].position)
+        return [(Chunk(p.text, p.heading, p.page, p.position, p.layout), vector) for p, vector in found]
 
     def candidates(self, probe: Probe) -> list[Candidate]:
         with self._connection.client() as client:
@@ -115,6 +124,8 @@ class QdrantIndex:
                 "file_id": file.id,
                 "title": file.title,
                 "url": file.url,
+                "rushlight_path": file.path,
+                "rushlight_layout": chunk.layout and chunk.layout.to_json(),
                 "chunk_count": chunk_count,
                 "searchable": False,
                 **attributes_payload(file.attributes),
@@ -129,17 +140,6 @@ class QdrantIndex:
         ids = _point_ids(file_id, (first[0].payload or {})["chunk_count"])
         present = {str(point.id) for point in client.retrieve(self._name, ids, with_payload=False)}
         return [point_id for point_id in ids if point_id in present]
-
-    def _all_points(self) -> Iterator[models.Record]:
-        offset = None
-        while True:
-            with self._connection.client() as client:
-                points, offset = client.scroll(
-                    self._name, limit=_POINTS_PER_SCROLL, offset=offset, with_payload=["file_id"]
-                )
-            yield from points
-            if offset is None:
-                return
 
 
 def _point_ids(file_id: str, count: int) -> list[models.ExtendedPointId]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rushlight_rag.errors import IncompatibleStoreError
+from rushlight_rag.layout import Layout
 from rushlight_rag.passage import Passage
 
 
@@ -43,6 +44,8 @@ class PayloadMapping:
                 for key, value in (fields.items() if isinstance(fields, Mapping) else ())
                 if isinstance(value, str | int | float) and value is not text
             },
+            path=payload.get("rushlight_path", ""),
+            layout=Layout.from_json(layout) if (layout := payload.get("rushlight_layout")) else None,
         )
 
 

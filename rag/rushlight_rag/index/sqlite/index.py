@@ -22,9 +22,9 @@ from rushlight_rag.index.protocol import (
     check_format,
     chunk_term_ids,
 )
-from rushlight_rag.index.sqlite.search import TERM_ID_TYPE, find_candidates
+from rushlight_rag.index.sqlite.search import TERM_ID_TYPE, find_candidates, read_chunks
 
-FORMAT = 1
+FORMAT = 2
 _BUSY_TIMEOUT_MS = 30_000
 
 # Every search reads all of `sketches`, so the wide columns live in tables of their own.
@@ -54,6 +54,10 @@ CREATE VIRTUAL TABLE keywords USING fts5(terms, content='', tokenize='ascii');
 INSERT INTO keywords (keywords, rank) VALUES ('secure-delete', 1);
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab(keywords, row);
 """
+_PATHS_AND_LAYOUTS = """
+ALTER TABLE files ADD COLUMN path TEXT NOT NULL DEFAULT '';
+ALTER TABLE chunks ADD COLUMN layout TEXT;
+"""
 
 
 class SqliteIndex:
@@ -77,7 +81,8 @@ class SqliteIndex:
         with self._writing() as db:
             replaced = _erase(db, file.id)
             row = db.execute(
-                "INSERT INTO files VALUES (NULL, ?, ?, ?, '{}') RETURNING id", (file.id, file.title, file.url)
+                "INSERT INTO files VALUES (NULL, ?, ?, ?, '{}', ?) RETURNING id",
+                (file.id, file.title, file.url, file.path),
             ).get
             _write_attributes(db, row, file.attributes)
             for chunk, vector in zip(chunks, vectors, strict=True):
@@ -96,9 +101,9 @@ class SqliteIndex:
             if (row := _file_row(db, file_id)) is not None:
                 _write_attributes(db, row, attributes)
 
-    def file_ids(self) -> set[str]:
-        with self._reader_lock, _as_store_error():
-            return {file_id for (file_id,) in self._reader.execute("SELECT file_id FROM files")}
+    def chunks(self, file_id: str) -> list[tuple[Chunk, Vector]]:
+        with self._reader_lock, _transaction(self._reader, "DEFERRED"):
+            return read_chunks(self._reader, file_id)
 
     def candidates(self, probe: Probe) -> list[Candidate]:
         with self._reader_lock, _transaction(self._reader, "DEFERRED"):
@@ -114,6 +119,9 @@ class SqliteIndex:
             if db.pragma("user_version") == 0:
                 db.execute(_SCHEMA)
                 db.execute("INSERT INTO embedder VALUES (?, ?)", (embedder.name, embedder.dimensions))
+                db.pragma("user_version", 1)
+            if db.pragma("user_version") == 1:
+                db.execute(_PATHS_AND_LAYOUTS)
                 db.pragma("user_version", FORMAT)
             check_format(db.pragma("user_version"), FORMAT)
             check_embedder(EmbedderSpec(*db.execute("SELECT name, dimensions FROM embedder").get), embedder)
@@ -185,8 +193,16 @@ def _write_chunk(db: apsw.Connection, file_row: int, chunk: Chunk, vector: Vecto
     row = db.last_insert_rowid()
     db.execute("INSERT INTO vectors VALUES (?, ?)", (row, vector.astype(np.float32).tobytes()))
     db.execute(
-        "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?)",
-        (row, np.array(ids, TERM_ID_TYPE).tobytes(), chunk.position, chunk.page, chunk.heading, chunk.text),
+        "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (
+            row,
+            np.array(ids, TERM_ID_TYPE).tobytes(),
+            chunk.position,
+            chunk.page,
+            chunk.heading,
+            chunk.text,
+            chunk.layout and chunk.layout.to_json(),
+        ),
     )
     db.execute("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", (row, _as_words(ids)))
 

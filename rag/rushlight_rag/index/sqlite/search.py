@@ -8,9 +8,12 @@ from typing import Any
 import apsw
 import numpy as np
 
+from rushlight_rag.chunk import Chunk
+from rushlight_rag.encode.embedder import Vector
 from rushlight_rag.index.filters import Bound, Compound, Filter, attribute_tag
 from rushlight_rag.index.protocol import Candidate, Probe
 from rushlight_rag.index.terms import rarity, term_weight
+from rushlight_rag.layout import Layout
 from rushlight_rag.passage import Passage
 
 TERM_ID_TYPE = np.dtype("<u4")
@@ -35,7 +38,7 @@ def find_candidates(db: apsw.Connection, probe: Probe) -> list[Candidate]:
     chunks = {*_nearest(db, probe, allowed), *keyword_scores}
     rows = db.execute(
         """SELECT chunk, 1 - vec_distance_cosine(vector, ?), attributes,
-                  text, title, url, file_id, heading, page, position
+                  text, title, url, file_id, heading, page, position, path, layout
            FROM sketches JOIN chunks USING (chunk) JOIN vectors USING (chunk) JOIN files ON id = file
            WHERE chunk IN (SELECT value FROM json_each(?))""",
         (probe.vector.astype(np.float32).tobytes(), json.dumps(list(chunks))),
@@ -43,11 +46,38 @@ def find_candidates(db: apsw.Connection, probe: Probe) -> list[Candidate]:
     parsed = cache(json.loads)  # Most files have the same attributes, or none.
     return [
         Candidate(
-            Passage(text, title, url, file_id, heading, page, position, parsed(attributes)),
-            similarity,
+            Passage(
+                text,
+                title,
+                url,
+                file_id,
+                heading,
+                page,
+                position,
+                parsed(given),
+                path=path,
+                layout=layout and Layout.from_json(layout),
+            ),
+            cosine,
             keyword_scores.get(chunk, 0.0),
         )
-        for chunk, similarity, attributes, text, title, url, file_id, heading, page, position in rows
+        for chunk, cosine, given, text, title, url, file_id, heading, page, position, path, layout in rows
+    ]
+
+
+def read_chunks(db: apsw.Connection, file_id: str) -> list[tuple[Chunk, Vector]]:
+    rows = db.execute(
+        """SELECT text, heading, page, position, layout, vector
+           FROM files JOIN sketches ON file = id JOIN chunks USING (chunk) JOIN vectors USING (chunk)
+           WHERE file_id = ? ORDER BY position, chunk""",
+        (file_id,),
+    )
+    return [
+        (
+            Chunk(text, heading, page, position, layout and Layout.from_json(layout)),
+            np.frombuffer(vector, np.float32),
+        )
+        for text, heading, page, position, layout, vector in rows
     ]
 
 
