@@ -18,9 +18,10 @@ import numpy as np
 import psutil
 
 from benchmarks import retrieval_setup as setup
+from rushlight.state.encoders import Encoders
 from rushlight_provisioning import Provisioner
 from rushlight_rag.chunk import Chunk
-from rushlight_rag.encode.embedder import EmbedderSpec, OnnxEmbedder, Vector
+from rushlight_rag.encode.embedder import Embedder, EmbedderSpec, Vector
 from rushlight_rag.index.fusion import search
 from rushlight_rag.index.protocol import StoredFile
 from rushlight_rag.index.sqlite.index import SqliteIndex
@@ -62,7 +63,7 @@ def _report_rate(label: str, running: Running, store: str, seconds: float) -> No
 def latency(running: Running, home: Path, arguments: argparse.Namespace) -> None:
     claims = setup.sample(list(setup.scifact_claims(arguments.data).values()), _QUERIES, arguments.seed)
     setup.post(running, "/v1/embeddings", model=_EMBEDDER.name, input=claims)
-    embedder = _EmbeddedBefore(Provisioner(home).get(_EMBEDDER.name).folder, claims)
+    embedder = _EmbeddedBefore(Encoders(Provisioner(home)).get(_EMBEDDER.name), claims)
     process = psutil.Process(running.ready["pid"])
     for chunks in arguments.chunks:
         name = f"chunks-{chunks}"
@@ -76,19 +77,22 @@ def latency(running: Running, home: Path, arguments: argparse.Namespace) -> None
         print(f"{chunks:,} chunks. Search: {alone}. Route: {route}; the server grew by {growth_mib:.0f} MiB")
 
 
-class _EmbeddedBefore(OnnxEmbedder):
+class _EmbeddedBefore:
     """Takes the embedder's time, which no store can change, out of a search."""
 
-    def __init__(self, folder: Path, texts: Sequence[str]) -> None:
-        super().__init__(folder)
+    def __init__(self, embedder: Embedder, texts: Sequence[str]) -> None:
+        self._embedder = embedder
         self._vectors: dict[str, Vector] = {}
         print(f"Embedding a query: {_timed(self._remember, texts)}")
 
-    def embed_long(self, text: str) -> Vector:
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._embedder, name)
+
+    def embed_long(self, text: str, role: str) -> Vector:
         return self._vectors[text]
 
     def _remember(self, text: str) -> None:
-        self._vectors[text] = super().embed_long(text)
+        self._vectors[text] = self._embedder.embed_long(text, "query")
 
 
 def _ten_hits(running: Running, store: str, query: str) -> None:

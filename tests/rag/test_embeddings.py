@@ -29,10 +29,12 @@ def test_the_whole_window_is_read_and_nothing_past_it_is_cut(minilm):
     filler = "one " * (minilm.window - 1)
     assert minilm.count_tokens(f"{filler}cat") == minilm.window == 254
     assert not np.allclose(minilm.embed(f"{filler}cat"), minilm.embed(f"{filler}dog"))
-    assert np.array_equal(minilm.embed_long(f"{filler}cat"), minilm.embed(f"{filler}cat"))
+    assert np.array_equal(minilm.embed_long(f"{filler}cat", "passage"), minilm.embed(f"{filler}cat"))
     with pytest.raises(InputTooLongError, match="255 tokens"):
         minilm.embed(f"{filler}one cat")
-    assert not np.allclose(minilm.embed_long(f"{filler}one cat"), minilm.embed_long(f"{filler}one dog"))
+    assert not np.allclose(
+        minilm.embed_long(f"{filler}one cat", "passage"), minilm.embed_long(f"{filler}one dog", "passage")
+    )
 
 
 def test_a_control_token_is_text(minilm):

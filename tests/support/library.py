@@ -22,12 +22,12 @@ class HoldingEmbedder(WordEmbedder):
         self.released = threading.Event()
         self.texts = []
 
-    def embed_long(self, text):
+    def embed_long(self, text, role):
         self.texts.append(text)
         if HELD_WORD in text:
             self.reached.set()
             assert self.released.wait(60)
-        return super().embed_long(text)
+        return super().embed_long(text, role)
 
     @contextmanager
     def holding(self):

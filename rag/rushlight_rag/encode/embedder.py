@@ -1,6 +1,5 @@
 """Sentence embeddings from a BERT-style ONNX model: the mean of its token states, at unit length."""
 
-import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from rushlight_rag.encode.card import Card, Role
 from rushlight_rag.errors import InputTooLongError
 
 Vector = NDArray[np.float32]
@@ -25,6 +25,9 @@ class EmbedderSpec:
 
 class Embedder(Protocol):
     @property
+    def card(self) -> Card: ...
+
+    @property
     def spec(self) -> EmbedderSpec: ...
 
     @property
@@ -33,10 +36,10 @@ class Embedder(Protocol):
 
     def count_tokens(self, text: str) -> int: ...
 
-    def embed(self, text: str) -> Vector:
-        """A unit vector, or `InputTooLongError`."""
+    def embed(self, text: str, role: Role | None = None) -> Vector:
+        """A unit vector, or `InputTooLongError`. With no role, the text gets no prefix."""
 
-    def embed_long(self, text: str) -> Vector:
+    def embed_long(self, text: str, role: Role) -> Vector:
         """A unit vector for a text of any length."""
 
 
@@ -56,7 +59,7 @@ class OnnxEmbedder:
     Texts are never batched. That would be no faster, and padding changes an int8 model's vectors.
     """
 
-    def __init__(self, folder: Path, name: str = "all-minilm-l6-v2", max_sequence_tokens: int = 256) -> None:
+    def __init__(self, folder: Path, card: Card) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
         from tokenizers import Tokenizer
@@ -65,31 +68,34 @@ class OnnxEmbedder:
         options.intra_op_num_threads = 1  # No pool, so no thread spins against the language model.
         options.enable_mem_pattern = False  # It would keep a plan for every length of text.
         self._session = onnxruntime.InferenceSession(
-            str(folder / "onnx" / "model_quantized.onnx"), options, providers=["CPUExecutionProvider"]
+            str(folder / card.graph), options, providers=["CPUExecutionProvider"]
         )
         tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
         tokenizer.padding = None
         tokenizer.truncation = None
         self._tokenizer = tokenizer.compile()
         self._start_id, self._end_id = self._tokenizer.encode("").ids
-        self.spec = EmbedderSpec(name, json.loads((folder / "config.json").read_bytes())["hidden_size"])
-        self.window = max_sequence_tokens - 2
+        self.spec = EmbedderSpec(card.name, card.dimensions)
+        self.card = card
+        self.window = card.window
 
     def count_tokens(self, text: str) -> int:
         """Leaves out the start and end tokens, so that the counts of a text's words add up."""
         return len(self._encode(text))
 
-    def embed(self, text: str) -> Vector:
+    def embed(self, text: str, role: Role | None = None) -> Vector:
         token_ids = self._encode(text)
         if len(token_ids) > self.window:
             raise InputTooLongError("The text to embed", len(token_ids), self.window, "tokens")
-        return _unit(self._sum_of_states(token_ids))
+        return _unit(self._sum_of_states([*self._encode(self.card.prefix(role)), *token_ids]))
 
-    def embed_long(self, text: str) -> Vector:
+    def embed_long(self, text: str, role: Role) -> Vector:
         """The mean over every token, a window at a time. Equal to `embed` for a text that fits."""
         token_ids = self._encode(text)
         starts = range(0, max(len(token_ids), 1), self.window)
-        return _unit(np.sum([self._sum_of_states(token_ids[i : i + self.window]) for i in starts], axis=0))
+        prefix = self._encode(self.card.prefix(role))
+        sums = [self._sum_of_states([*prefix, *token_ids[i : i + self.window]]) for i in starts]
+        return _unit(np.sum(sums, axis=0))
 
     def _encode(self, text: str) -> list[int]:
         # JSON can carry half a surrogate pair, which the tokenizer refuses.

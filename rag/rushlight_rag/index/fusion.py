@@ -19,7 +19,7 @@ _FLUENT_CHARACTERS_PER_TOKEN = 4
 
 
 def embed_chunk(embedder: Embedder, chunk: Chunk) -> Vector:
-    return embedder.embed_long(f"{chunk.heading}\n{chunk.text}")
+    return embedder.embed_long(f"{chunk.heading}\n{chunk.text}", "passage")
 
 
 def search(
@@ -35,7 +35,9 @@ def search(
     if len(query) > MAX_QUERY_CHARACTERS:
         raise InputTooLongError("The query", len(query), MAX_QUERY_CHARACTERS, "characters")
     side = max(limit, _CANDIDATES_PER_SIDE)
-    probe = Probe(embedder.embed_long(query), frozenset(term_ids(query)), side, filter, hidden_file_ids)
+    probe = Probe(
+        embedder.embed_long(query, "query"), frozenset(term_ids(query)), side, filter, hidden_file_ids
+    )
     # A file may be in several of the stores.
     distinct = {
         (found.passage.file_id, found.passage.position, found.passage.text): found

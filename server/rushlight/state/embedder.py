@@ -4,8 +4,10 @@ import threading
 from collections.abc import Callable
 
 from rushlight.errors import RushlightError
-from rushlight_provisioning import Provisioner, ProvisioningError
-from rushlight_rag.encode.embedder import Embedder, OnnxEmbedder
+from rushlight.state.encoders import Encoders
+from rushlight_provisioning import Provisioner
+from rushlight_rag.encode.embedder import Embedder
+from rushlight_rag.errors import RagError
 
 
 def provisioned_embedder(provisioner: Provisioner, model: str) -> Callable[[], Embedder]:
@@ -13,16 +15,9 @@ def provisioned_embedder(provisioner: Provisioner, model: str) -> Callable[[], E
 
     def load() -> Embedder:
         try:
-            installed = provisioner.get(model)
-        except ProvisioningError as error:
+            return Encoders(provisioner).get(model)
+        except RagError as error:
             raise RushlightError(error.code, error.message, details=error.details) from error
-        if installed.facts.kind != "embedder":
-            raise RushlightError("invalid_request", f"{model} is no embedding model. Change rag.embedder.")
-        try:
-            return OnnxEmbedder(installed.folder, installed.facts.id)
-        except Exception as error:  # The runtime's errors share no base class.
-            message = f"The embedder {model} could not be loaded ({error}). Remove it, and pull it again."
-            raise RushlightError("engine_failed", message) from error
 
     return load
 
