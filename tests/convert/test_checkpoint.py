@@ -20,7 +20,7 @@ from rushlight_provisioning.convert.layout import (
 )
 from tests.support.bundle_runner import BundleRunner
 from tests.support.reference_model import reference_logits
-from tests.support.tiny import VARIANTS, write_checkpoint
+from tests.support.tiny import GRANITE_4, VARIANTS, write_checkpoint
 
 TOKENS = np.random.default_rng(0).integers(0, 256, 256).tolist()
 # Long and short passes, shallow and deep, and at last too near the cache's end for attention to fold.
@@ -53,9 +53,9 @@ def change_weights(source, change):
     save_file(weights, source / "model.safetensors")
 
 
-@pytest.mark.parametrize("shards", [1, 3])
-@pytest.mark.parametrize("variant", VARIANTS)
-def test_fp32_matches_the_reference(tmp_path, variant, shards):
+@pytest.mark.parametrize(("variant", "shards"), [("llama", 3), *((variant, 1) for variant in VARIANTS)])
+def test_fp32_matches_the_reference(tmp_path, monkeypatch, variant, shards):
+    monkeypatch.setattr("rushlight_provisioning.convert.tensors.ELEMENTS_AT_ONCE", 3000)
     assert abs(errors(*convert(tmp_path, variant, shards=shards))).max() < 1e-3
 
 
@@ -132,6 +132,11 @@ def test_the_estimate_the_cache_and_the_progress_are_true(tmp_path, precision):
     ("config", "message"),
     [
         ({"model_type": "gemma3"}, "gemma3"),
+        ({"model_type": "qwen3_moe", "num_experts": 128}, "mixture of 128 experts"),
+        ({"model_type": "falcon_mamba"}, "Mamba layers"),
+        (GRANITE_4 | {"model_type": "granitemoehybrid", "num_local_experts": 64}, "mixture of 64 experts"),
+        (GRANITE_4 | {"model_type": "granitemoehybrid", "layer_types": ["mamba", "attention"]}, "Mamba"),
+        ({"model_type": "smollm3", "no_rope_layers": [1]}, "no_rope_layers"),
         ({"rope_scaling": {"rope_type": "yarn", "factor": 4}}, "yarn"),
         ({"hidden_act": "gelu"}, "gelu"),
         ({"quantization_config": {"bits": 4}}, "already quantised"),

@@ -1,4 +1,4 @@
-"""A float64 forward pass of Llama, Qwen2 and Qwen3 that shares no code with the converter."""
+"""A float64 forward pass of every family, which shares no code with the converter."""
 
 import json
 import math
@@ -27,24 +27,30 @@ def reference_logits(folder, tokens):
         x = norm(x, f"{name}.{part}_norm") if f"{name}.{part}_norm.weight" in weights else x
         return x.repeat(config["num_attention_heads"] // x.shape[1], axis=1)
 
-    x = weights["model.embed_tokens.weight"][tokens]
-    for index in range(config["num_hidden_layers"]):
+    def mlp(x, layer):
+        if f"{layer}.mlp.down_proj.weight" in weights:
+            gate, up = (linear(x, f"{layer}.mlp.{part}_proj") for part in ("gate", "up"))
+            return linear(gate / (1 + np.exp(-gate)) * up, f"{layer}.mlp.down_proj")
+        gate, up = np.split(linear(x, f"{layer}.shared_mlp.input_linear"), 2, axis=-1)
+        return linear(gate / (1 + np.exp(-gate)) * up, f"{layer}.shared_mlp.output_linear")
+
+    layers, residual = config["num_hidden_layers"], config.get("residual_multiplier", 1)
+    uses_rope = config.get("no_rope_layers", [config.get("position_embedding_type") != "nope"] * layers)
+    x = weights["model.embed_tokens.weight"][tokens] * config.get("embedding_multiplier", 1)
+    for index in range(layers):
         layer = f"model.layers.{index}"
         normed = norm(x, f"{layer}.input_layernorm")
         query, key, value = (heads(normed, f"{layer}.self_attn", part) for part in "qkv")
-        scores = (
-            np.einsum("qhd,khd->hqk", _rotate(query, config), _rotate(key, config))
-            / config["head_dim"] ** 0.5
-        )
+        if uses_rope[index]:
+            query, key = _rotate(query, config), _rotate(key, config)
+        scores = np.einsum("qhd,khd->hqk", query, key)
+        scores *= config.get("attention_multiplier", config["head_dim"] ** -0.5)
         shares = np.tril(np.exp(scores - scores.max(-1, keepdims=True)))
         attended = np.einsum("hqk,khd->qhd", shares / shares.sum(-1, keepdims=True), value)
-        x = x + linear(attended.reshape(len(tokens), -1), f"{layer}.self_attn.o_proj")
-        normed = norm(x, f"{layer}.post_attention_layernorm")
-        gate = linear(normed, f"{layer}.mlp.gate_proj")
-        x = x + linear(
-            gate / (1 + np.exp(-gate)) * linear(normed, f"{layer}.mlp.up_proj"), f"{layer}.mlp.down_proj"
-        )
-    return linear(norm(x, "model.norm"), "model.embed_tokens" if config["tie_word_embeddings"] else "lm_head")
+        x = x + residual * linear(attended.reshape(len(tokens), -1), f"{layer}.self_attn.o_proj")
+        x = x + residual * mlp(norm(x, f"{layer}.post_attention_layernorm"), layer)
+    head = "model.embed_tokens" if config["tie_word_embeddings"] else "lm_head"
+    return linear(norm(x, "model.norm"), head) / config.get("logits_scaling", 1)
 
 
 def _rotate(x, config):

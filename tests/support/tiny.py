@@ -26,6 +26,19 @@ LLAMA3_ROPE = {
     "high_freq_factor": 4.0,
     "original_max_position_embeddings": 64,
 }
+# The epsilon is large enough to matter, since the converter moves the embedding's multiplier into it.
+GRANITE_MULTIPLIERS = {
+    "embedding_multiplier": 3,
+    "attention_multiplier": 0.2,
+    "residual_multiplier": 0.7,
+    "logits_scaling": 1.5,
+    "rms_norm_eps": 0.05,
+}
+GRANITE_4 = GRANITE_MULTIPLIERS | {
+    "layer_types": ["attention"] * 2,
+    "num_local_experts": 0,
+    "shared_intermediate_size": 160,
+}
 # Every path through the converter, as (architecture, config) for `write_checkpoint`.
 VARIANTS = {
     "llama": ("llama", {}),
@@ -35,6 +48,10 @@ VARIANTS = {
     "one-layer": ("llama", {"num_hidden_layers": 1}),
     "qwen2": ("qwen2", {}),
     "qwen3": ("qwen3", {}),
+    "granite": ("granite", GRANITE_MULTIPLIERS | {"tie_word_embeddings": False}),
+    "granite4": ("granitemoehybrid", GRANITE_4 | {"position_embedding_type": "rope"}),
+    "granite4-no-rope": ("granitemoehybrid", GRANITE_4 | {"position_embedding_type": "nope"}),
+    "smollm3": ("smollm3", {"num_hidden_layers": 4, "no_rope_layers": [1, 1, 1, 0], "pad_token_id": 256}),
 }
 
 
@@ -150,6 +167,10 @@ def _random_weights(config, rng):
                 layer[f"self_attn.{part}_proj.bias"] = rng.normal(0, 0.2, size)
         if config["model_type"] == "qwen3":
             layer |= {f"self_attn.{part}_norm.weight": 1.5 * norm(head) for part in "qk"}
+        if config["model_type"] == "granitemoehybrid":
+            gate, up, down = (layer.pop(f"mlp.{part}_proj.weight") for part in ("gate", "up", "down"))
+            layer["shared_mlp.input_linear.weight"] = np.concatenate([gate, up])
+            layer["shared_mlp.output_linear.weight"] = down
         weights |= {f"model.layers.{index}.{name}": tensor for name, tensor in layer.items()}
     return {name: tensor.astype(np.float32) for name, tensor in weights.items()}
 

@@ -41,12 +41,13 @@ class Attention:
         graph, name = self._graph, f"layers.{index}.attention"
         past = [graph.input(f"past_key_values.{index}.{part}", *self._cache("past")) for part in PARTS]
         present = [graph.output(f"present.{index}.{part}", *self._cache("total")) for part in PARTS]
+        rope = self._model.uses_rope(index)
         if self._group == 1:
-            return self._plain(graph, name, qkv, past, present)
+            return self._plain(graph, name, qkv, past, present, rope)
         branches = {}
         for arm, write in (("then_branch", self._folded), ("else_branch", self._plain)):
             branch, results = graph.branch(), [f"{name}.{arm}.{part}" for part in PARTS]
-            attended = write(branch, f"{name}.{arm}", qkv, past, results)
+            attended = write(branch, f"{name}.{arm}", qkv, past, results, rope)
             branch.output(
                 attended, TensorProto.FLOAT, ["batch_size", "sequence_length", self._model.query_size]
             )
@@ -55,11 +56,15 @@ class Attention:
             branches[arm] = branch.subgraph()
         return graph.node("If", ["folds"], name, *present, **branches)
 
-    def _plain(self, graph: GraphWriter, name: str, qkv: str, past: list[str], present: list[str]) -> str:
-        inputs = [*past, *self._lengths, "cos", "sin"]
+    def _plain(
+        self, graph: GraphWriter, name: str, qkv: str, past: list[str], present: list[str], rope: bool
+    ) -> str:
+        inputs = [*past, *self._lengths, *(("cos", "sin") if rope else ())]
         return self._operator(graph, name, qkv, inputs, present, self._model.heads)
 
-    def _folded(self, graph: GraphWriter, name: str, qkv: str, past: list[str], present: list[str]) -> str:
+    def _folded(
+        self, graph: GraphWriter, name: str, qkv: str, past: list[str], present: list[str], rope: bool
+    ) -> str:
         model, group = self._model, self._group
 
         def reshape(source: str, step: str, *shape: int) -> str:
@@ -68,7 +73,8 @@ class Attention:
         heads = reshape(qkv, "heads", -1, model.head_size)
         picked = graph.node("Gather", [heads, "fold.heads"], f"{name}.picked", axis=1)
         folded = reshape(picked, "folded", -1, 3 * model.kv_size)
-        inputs = [*past, *self._folded_lengths, "cos", "sin", "fold.position_ids", "fold.bias"]
+        rotary = ("cos", "sin", "fold.position_ids") if rope else ("", "", "")
+        inputs = [*past, *self._folded_lengths, *rotary, "fold.bias"]
         attended = self._operator(graph, f"{name}.attended", folded, inputs, present, model.kv_heads)
         by_member = reshape(attended, "by_member", group, -1, model.head_size)
         by_head = graph.node("Transpose", [by_member], f"{name}.by_head", perm=[0, 2, 1, 3])
@@ -88,7 +94,7 @@ class Attention:
             domain=CONTRIB,
             num_heads=heads,
             kv_num_heads=self._model.kv_heads,
-            do_rotary=1,
+            do_rotary=int("cos" in inputs),
         )
         return graph.node("Cast", [name], f"{name}.fp32", to=TensorProto.FLOAT) if narrowed else name
 

@@ -1,33 +1,22 @@
-"""Convert a Llama, Qwen2 or Qwen3 checkpoint to an ONNX Runtime GenAI bundle."""
+"""Convert a chat model's checkpoint to an ONNX Runtime GenAI bundle."""
 
 import json
-import shutil
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from .architecture import Architecture, read_architecture
+from .architecture import Architecture
 from .balance import balance, balance_layer
 from .decoder import Decoder
-from .errors import ConversionError
-from .files import read_json_object
 from .forward import Forward
 from .genai_config import genai_config
 from .layout import Layout, Precision, layout_for
 from .sample import Tokens, continue_openings, encode_openings, join_openings
+from .sources import open_source
 from .tensors import Checkpoint
 from .writer import DATA_FILE, GRAPH_FILE, GraphWriter
 
 Report = Callable[[float], None]
-
-COPIED_FILES = (
-    "tokenizer.json",
-    "tokenizer_config.json",
-    "special_tokens_map.json",
-    "chat_template.jinja",
-    "chat_template.json",
-    "generation_config.json",
-)
 
 
 def convert_checkpoint(
@@ -38,32 +27,23 @@ def convert_checkpoint(
     genai_config.json is written last, so an interrupted conversion is never taken for a bundle.
     """
     report = on_progress or (lambda fraction: None)
-    configs = [read_json_object(source / "config.json")]
-    if (source / "generation_config.json").is_file():
-        configs.append(read_json_object(source / "generation_config.json"))
-    model = read_architecture(configs[0])
+    files = open_source(source)
+    model, checkpoint = files.model, Checkpoint(files)
     layout = precision if isinstance(precision, Layout) else layout_for(precision)
-    description = genai_config(model, configs)
-    if not (source / "tokenizer.json").is_file():
-        raise ConversionError(
-            f"tokenizer.json is missing from {source}; other tokenizer formats are not read."
-        )
-    checkpoint = Checkpoint(source, model)
+    description = genai_config(model, files.configs)
 
     target.mkdir(parents=True, exist_ok=True)
+    files.write_tokenizer(target)
     sample = None
     if layout.error_feedback:
         # A first build, plainly rounded, writes the text that the second is fitted to.
-        openings = encode_openings(source / "tokenizer.json", model)
+        openings = encode_openings(target / "tokenizer.json", model)
         _write_graph(checkpoint, model, replace(layout, balanced=False), None, target, _part(report, 0, 0.05))
         sample = continue_openings(target / GRAPH_FILE, model, openings, _part(report, 0.05, 0.35))
         report = _part(report, 0.35, 1)
     elif layout.balanced:
-        sample = join_openings(encode_openings(source / "tokenizer.json", model), model)
+        sample = join_openings(encode_openings(target / "tokenizer.json", model), model)
     _write_graph(checkpoint, model, layout, sample, target, report)
-    for name in COPIED_FILES:
-        if (source / name).is_file():
-            shutil.copyfile(source / name, target / name)
     (target / "genai_config.json").write_text(json.dumps(description, indent=2), encoding="utf-8")
     report(1.0)
 
@@ -89,7 +69,7 @@ def _write_graph(
             report((index + 1) / (model.layers + 2))
             layer, seen = checkpoint.layer(index), None
             if hidden is not None:
-                seen = forward.layer(layer, hidden)
+                seen = forward.layer(index, layer, hidden)
                 layer = balance_layer(model, layer, seen)
             decoder.add_layer(index, layer, seen if layout.error_feedback else None)
             del layer, seen

@@ -24,14 +24,14 @@ class Forward:
         self._model = model
         self._cos, self._sin = rotary_tables(model)
 
-    def layer(self, layer: LayerWeights, hidden: Floats) -> Inputs:
+    def layer(self, index: int, layer: LayerWeights, hidden: Floats) -> Inputs:
         """Take `hidden`, [sequences, positions, hidden_size], through the layer in place."""
         shape = hidden.shape[:2]
         matrices = (layer.qkv, layer.output, layer.gate_up, layer.down)
         seen = [np.empty((*shape, matrix.shape[1]), np.float32) for matrix in matrices]
         for sequence, normed, attended, mlp_normed, product in zip(hidden, *seen, strict=True):
             normed[:] = self.norm(sequence, layer.attention_norm)
-            attended[:] = self._attend(layer, normed @ layer.qkv.T)
+            attended[:] = self._attend(index, layer, normed @ layer.qkv.T)
             sequence += attended @ layer.output.T
             mlp_normed[:] = self.norm(sequence, layer.mlp_norm)
             gate, up = np.split(mlp_normed @ layer.gate_up.T, 2, axis=-1)
@@ -44,7 +44,7 @@ class Forward:
         normed: Floats = values / np.sqrt(power + self._model.norm_epsilon) * weight
         return normed
 
-    def _attend(self, layer: LayerWeights, qkv: Floats) -> Floats:
+    def _attend(self, index: int, layer: LayerWeights, qkv: Floats) -> Floats:
         model, positions = self._model, len(qkv)
         if layer.qkv_bias is not None:
             qkv = qkv + layer.qkv_bias
@@ -54,7 +54,9 @@ class Forward:
         )
         if layer.query_norm is not None and layer.key_norm is not None:
             query, key = self.norm(query, layer.query_norm), self.norm(key, layer.key_norm)
-        scores = self._rotate(query) @ self._rotate(key).swapaxes(-1, -2) / model.head_size**0.5
+        if model.uses_rope(index):
+            query, key = self._rotate(query), self._rotate(key)
+        scores = query @ key.swapaxes(-1, -2) / model.head_size**0.5
         scores += np.triu(np.full((positions, positions), -np.inf, np.float32), 1)
         # The floor keeps out subnormal numbers, which are slow.
         shares = np.exp(np.maximum(scores - scores.max(axis=-1, keepdims=True), -50))

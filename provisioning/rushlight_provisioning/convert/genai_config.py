@@ -17,7 +17,7 @@ def genai_config(model: Architecture, configs: Sequence[Mapping[str, Any]]) -> d
         )
     return {
         "model": {
-            "type": model.family,
+            "type": "llama",  # The runtime drives every converted graph alike.
             "vocab_size": model.vocab,
             "context_length": model.context,
             "bos_token_id": (_token_ids(configs, "bos_token_id", model.vocab) or eos_ids)[0],

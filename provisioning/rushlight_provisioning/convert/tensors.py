@@ -1,22 +1,35 @@
-"""Read a safetensors checkpoint, whole or sharded, one tensor at a time and as fp32."""
+"""A model's weights as fp32, a layer at a time, in one form whatever its family and file format."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
-import ml_dtypes  # noqa: F401  (teaches numpy bfloat16, which most checkpoints use)
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import SafetensorError, safe_open
 
 from .architecture import Architecture
+from .config import Config
 from .errors import ConversionError
-from .files import file_inside, read_json_object
 
 Floats = NDArray[np.float32]
 
-SINGLE_FILE = "model.safetensors"
-INDEX_FILE = "model.safetensors.index.json"
 EMBEDDING = "model.embed_tokens.weight"
+HEAD = "lm_head.weight"
+ELEMENTS_AT_ONCE = 1 << 23  # A source reads this many at a time, so that no large tensor is held twice.
+
+
+class Source(Protocol):
+    """The files that a model came in."""
+
+    model: Architecture
+    configs: Sequence[Config]  # These give the special tokens' ids.
+
+    def read(self, name: str, into: Floats) -> None:
+        """Fill `into` with the tensor that transformers calls `name`, or refuse one of another shape."""
+
+    def write_tokenizer(self, target: Path) -> None:
+        """Write tokenizer.json, the chat template and their settings into that folder."""
 
 
 @dataclass(frozen=True)
@@ -35,85 +48,67 @@ class LayerWeights:
 
 
 class Checkpoint:
-    def __init__(self, folder: Path, model: Architecture) -> None:
-        self._folder = folder
-        self._model = model
-        self._shards = None if (folder / SINGLE_FILE).is_file() else _read_index(folder)
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._model = source.model
 
     def embedding(self) -> Floats:
-        return self._read(EMBEDDING, self._model.vocab, self._model.hidden_size)
+        return self._stack({EMBEDDING: self._model.vocab}, self._model.hidden_size)
 
     def head(self) -> Floats:
-        name = EMBEDDING if self._model.tied_embeddings else "lm_head.weight"
-        return self._read(name, self._model.vocab, self._model.hidden_size)
+        name = EMBEDDING if self._model.tied_embeddings else HEAD
+        return self._stack({name: self._model.vocab}, self._model.hidden_size)
 
     def final_norm(self) -> Floats:
-        return self._read("model.norm.weight", self._model.hidden_size)
+        return self._stack({"model.norm.weight": self._model.hidden_size}) * self._model.gains.final_norm
 
     def layer(self, index: int) -> LayerWeights:
-        model, hidden = self._model, self._model.hidden_size
+        model, family, hidden = self._model, self._model.family, self._model.hidden_size
 
-        def read(name: str, *shape: int) -> Floats:
-            return self._read(f"model.layers.{index}.{name}", *shape)
-
-        def read_qkv(kind: str, *columns: int) -> Floats:
-            sizes = {"q": model.query_size, "k": model.kv_size, "v": model.kv_size}
-            return np.concatenate(
-                [read(f"self_attn.{part}_proj.{kind}", rows, *columns) for part, rows in sizes.items()]
+        def stack(parts: dict[str, int], *columns: int, kind: str = "weight") -> Floats:
+            return self._stack(
+                {f"model.layers.{index}.{part}.{kind}": rows for part, rows in parts.items()}, *columns
             )
 
-        return LayerWeights(
-            attention_norm=read("input_layernorm.weight", hidden),
-            qkv=read_qkv("weight", hidden),
-            qkv_bias=read_qkv("bias") if model.qkv_bias else None,
-            query_norm=read("self_attn.q_norm.weight", model.head_size) if model.qk_norm else None,
-            key_norm=read("self_attn.k_norm.weight", model.head_size) if model.qk_norm else None,
-            output=read("self_attn.o_proj.weight", hidden, model.query_size),
-            mlp_norm=read("post_attention_layernorm.weight", hidden),
-            gate_up=np.concatenate(
-                [read(f"mlp.{part}_proj.weight", model.mlp_size, hidden) for part in ("gate", "up")]
-            ),
-            down=read("mlp.down_proj.weight", hidden, model.mlp_size),
+        sizes = {"q": model.query_size, "k": model.kv_size, "v": model.kv_size}
+        qkv = {f"self_attn.{part}_proj": rows for part, rows in sizes.items()}
+        gate_up = dict.fromkeys(family.gate_up_tensors, 2 * model.mlp_size // len(family.gate_up_tensors))
+        layer = LayerWeights(
+            attention_norm=stack({"input_layernorm": hidden}),
+            qkv=stack(qkv, hidden),
+            qkv_bias=stack(qkv, kind="bias") if family.qkv_bias else None,
+            query_norm=stack({"self_attn.q_norm": model.head_size}) if family.qk_norm else None,
+            key_norm=stack({"self_attn.k_norm": model.head_size}) if family.qk_norm else None,
+            output=stack({"self_attn.o_proj": hidden}, model.query_size),
+            mlp_norm=stack({"post_attention_layernorm": hidden}),
+            gate_up=stack(gate_up, hidden),
+            down=stack({family.down_tensor: hidden}, model.mlp_size),
         )
+        if family.multipliers:
+            layer.qkv[: model.query_size] *= model.gains.query
+            layer.output[:] *= model.gains.update
+            layer.down[:] *= model.gains.update
+        return layer
 
-    def _read(self, name: str, *shape: int) -> Floats:
-        path = self._file_of(name)
+    def _stack(self, rows_by_name: dict[str, int], *columns: int) -> Floats:
+        shape = (sum(rows_by_name.values()), *columns)
         try:
-            # Opened for each tensor: a mapping held open would keep the whole file resident.
-            with safe_open(path, "numpy") as file:
-                header = file.get_slice(name)
-                dtype, found = header.get_dtype(), tuple(header.get_shape())
-                if dtype not in ("BF16", "F16", "F32"):
-                    raise ConversionError(
-                        f"{name} is stored as {dtype}; the converter reads BF16, F16 and F32."
-                    )
-                if found != shape:
-                    raise ConversionError(f"{name} has the shape {found}, but config.json implies {shape}.")
-                stored = file.get_tensor(name)
-        except SafetensorError as error:
-            raise ConversionError(
-                f"Cannot read {name} from {path.name}: {error}. Fetch the file again."
-            ) from error
-        tensor: Floats = stored.astype(np.float32, copy=False)
-        if not np.isfinite([tensor.min(), tensor.max()]).all():
-            raise ConversionError(f"{name} holds values that are not finite; the checkpoint is damaged.")
-        return tensor
-
-    def _file_of(self, name: str) -> Path:
-        if self._shards is None:
-            return self._folder / SINGLE_FILE
-        if name not in self._shards:
-            raise ConversionError(f"{INDEX_FILE} does not list the tensor {name}.")
-        return self._shards[name]
+            stacked, start = np.empty(shape, np.float32), 0
+        except MemoryError:
+            raise ConversionError(f"There is no memory for {', '.join(rows_by_name)}, of {shape}.") from None
+        for name, rows in rows_by_name.items():
+            part, start = stacked[start : start + rows], start + rows
+            self._source.read(name, part)
+            if not np.isfinite([part.min(), part.max()]).all():
+                raise ConversionError(f"{name} holds values that are not finite; the model is damaged.")
+        return stacked
 
 
-def _read_index(folder: Path) -> dict[str, Path]:
-    if not (folder / INDEX_FILE).is_file():
+def row_spans(name: str, found: Sequence[int], into: Floats) -> list[slice]:
+    """The runs of rows in which to read a tensor whose file gives it the shape `found`."""
+    if tuple(found) != into.shape:
         raise ConversionError(
-            f"{folder} has neither {SINGLE_FILE} nor {INDEX_FILE}. The converter reads safetensors only, "
-            "not pickled (.bin, .pt) or GGUF weights."
+            f"{name} has the shape {tuple(found)}, but the model's configuration implies {into.shape}."
         )
-    weight_map = read_json_object(folder / INDEX_FILE).get("weight_map")
-    if not isinstance(weight_map, dict):
-        raise ConversionError(f"{INDEX_FILE} has no weight_map.")
-    return {tensor: file_inside(folder, name, INDEX_FILE) for tensor, name in weight_map.items()}
+    rows = max(1, ELEMENTS_AT_ONCE * len(into) // into.size)
+    return [slice(start, min(start + rows, len(into))) for start in range(0, len(into), rows)]
