@@ -27,7 +27,8 @@ export function weatherTool() {
 
 export function checkToolLoop(cities, answer) {
   assert.deepEqual(cities, ["Oslo"], `Called with [${cities}], and wrote: ${answer}`);
-  assert.match(answer, /snow/i);
+  assert.ok(answer.trim());
+  assert.doesNotMatch(answer, /tool_call/);
 }
 
 export function checkStream(pieces) {

@@ -4,7 +4,8 @@ QUESTIONS = ["What is the capital of France?", "And of Italy?"]
 
 
 def test_a_chain_equals_chat_and_hits_the_cache(real_server):
-    client, options = real_server.openai, {"model": CHAT_MODEL, "temperature": 0}
+    # A seed keeps timings from changing the size of a pass, and so its rounding.
+    client, options = real_server.openai, {"model": CHAT_MODEL, "temperature": 0, "extra_body": {"seed": 0}}
     messages, chats, responses = [{"role": "system", "content": "Be brief."}], [], []
 
     # Each API has a key of its own, so that both start cold and pass through the cache alike.
