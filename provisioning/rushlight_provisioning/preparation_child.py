@@ -4,12 +4,12 @@ import json
 import os
 import sys
 import threading
-from dataclasses import fields
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, cast
 
-from rushlight_provisioning.convert.layout import ConversionError
-from rushlight_provisioning.records import Geometry, Precision
+from rushlight_provisioning.convert.errors import ConversionError
+from rushlight_provisioning.records import Precision
 
 
 def main() -> None:
@@ -37,9 +37,7 @@ def _prepare(bundle: str, edited_graph: str) -> dict[str, Any]:
     from rushlight_provisioning.convert.bundle import prepare_bundle
 
     _exit_with_parent()
-    report = prepare_bundle(Path(bundle), Path(edited_graph))
-    geometry = {field.name: getattr(report, field.name) for field in fields(Geometry)}
-    return {"weights_bytes": report.weights_bytes, "geometry": geometry}
+    return asdict(prepare_bundle(Path(bundle), Path(edited_graph)))
 
 
 def _send(kind: str, payload: object) -> None:

@@ -7,9 +7,10 @@ from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from rushlight_provisioning.convert.layout import ConversionError, estimate
+from rushlight_provisioning.convert.errors import ConversionError
+from rushlight_provisioning.convert.layout import estimate
 from rushlight_provisioning.errors import ProvisioningError
-from rushlight_provisioning.records import Geometry, ModelFacts, RemoteFile
+from rushlight_provisioning.records import ModelFacts, RemoteFile
 from rushlight_provisioning.references import DEFAULT_PRECISION, Reference, is_plain_name
 
 Form = Literal["checkpoint", "bundle", "embedder"]
@@ -81,10 +82,7 @@ def with_conversion(facts: ModelFacts, config: Mapping[str, Any], reference: Ref
         raise ProvisioningError(
             "invalid_request", f"{reference.name} cannot be converted: {error}"
         ) from error
-    geometry = Geometry(
-        size.kv_layers, size.kv_heads, size.head_size, size.vocab, size.context, size.kv_element_bytes
-    )
-    return replace(facts, precision=precision, geometry=geometry, weights_bytes=size.weights_bytes)
+    return replace(facts, precision=precision, geometry=size.geometry, weights_bytes=size.weights_bytes)
 
 
 def require_no_precision(reference: Reference) -> None:

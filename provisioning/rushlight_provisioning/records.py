@@ -23,6 +23,14 @@ class Geometry:
 
 
 @dataclass(frozen=True)
+class Size:
+    """What a chat model takes once it is loaded."""
+
+    weights_bytes: int
+    geometry: Geometry
+
+
+@dataclass(frozen=True)
 class License:
     """`spdx` is "NOASSERTION" where the licence is unknown."""
 

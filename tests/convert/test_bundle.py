@@ -9,7 +9,7 @@ from onnx import helper, numpy_helper
 
 from rushlight_provisioning.convert.bundle import prepare_bundle
 from rushlight_provisioning.convert.checkpoint import convert_checkpoint
-from rushlight_provisioning.convert.layout import ConversionError
+from rushlight_provisioning.convert.errors import ConversionError
 from tests.support.bundle_runner import BundleRunner
 from tests.support.tiny import write_checkpoint, write_published_bundle
 
@@ -65,7 +65,7 @@ def test_the_edit_keeps_fp32_logits_and_leaves_the_folder_alone(tmp_path, edited
     folder = write_published_bundle(tmp_path / "bundle", architecture)
     original = contents(folder)
     report = prepare_bundle(folder, edited)
-    assert (report.edited, report.kv_element_bytes) == (True, 4)
+    assert (edited.exists(), report.geometry.kv_element_bytes) == (True, 4)
     assert report.weights_bytes == len(original["model.onnx"]) + len(original["model.onnx.data"])
     assert_same_logits(folder, edited, 1e-5)
     assert contents(folder) == original
@@ -74,7 +74,7 @@ def test_the_edit_keeps_fp32_logits_and_leaves_the_folder_alone(tmp_path, edited
 @pytest.mark.parametrize("architecture", ["qwen3-int4", "qwen3.5-int4"])
 def test_a_quantised_bundle_gets_an_fp16_cache(tmp_path, edited, architecture):
     folder = write_published_bundle(tmp_path / "bundle", architecture)
-    assert prepare_bundle(folder, edited).kv_element_bytes == 2
+    assert prepare_bundle(folder, edited).geometry.kv_element_bytes == 2
     # The logits' spread is 2. Rounding activations to int8 magnifies the cache's rounding.
     assert_same_logits(folder, edited, 0.4)
     runner = BundleRunner(folder, edited)
@@ -83,7 +83,7 @@ def test_a_quantised_bundle_gets_an_fp16_cache(tmp_path, edited, architecture):
 
 
 def test_a_hybrid_counts_its_attention_layers_and_its_state(tmp_path, edited):
-    report = prepare_bundle(write_published_bundle(tmp_path / "bundle", "qwen3.5"), edited)
+    report = prepare_bundle(write_published_bundle(tmp_path / "bundle", "qwen3.5"), edited).geometry
     assert (report.kv_layers, report.kv_heads, report.head_size) == (1, 2, 64)
     assert (report.vocab, report.context) == (272, 4096)
     assert report.recurrent_state_bytes == 4 * (128 * 3 + 4 * 16 * 16)
@@ -91,21 +91,22 @@ def test_a_hybrid_counts_its_attention_layers_and_its_state(tmp_path, edited):
 
 def test_the_edit_passes_through_a_bias_after_the_head(llama, edited):
     append_to_logits(llama, "Add", np.arange(263, dtype=np.float32))
-    assert prepare_bundle(llama, edited).edited
+    prepare_bundle(llama, edited)
     assert_same_logits(llama, edited, 1e-4)
 
 
 def test_a_graph_that_mixes_positions_after_the_head_runs_unedited(llama, edited):
     append_to_logits(llama, "CumSum", np.array(1))
-    report = prepare_bundle(llama, edited)
-    assert (report.edited, report.kv_layers, report.recurrent_state_bytes) == (False, 2, 0)
+    geometry = prepare_bundle(llama, edited).geometry
+    assert (geometry.kv_layers, geometry.recurrent_state_bytes) == (2, 0)
     assert not edited.exists()
 
 
 def test_a_converted_bundle_needs_no_edit_and_a_newer_one_is_refused(tmp_path, edited):
     folder = tmp_path / "bundle"
     convert_checkpoint(write_checkpoint(tmp_path / "source"), folder, "int8")
-    assert not prepare_bundle(folder, edited).edited
+    prepare_bundle(folder, edited)
+    assert not edited.exists()
     change_graph(folder, lambda model: setattr(model, "model_version", model.model_version + 1))
     with pytest.raises(ConversionError, match="newer Rushlight"):
         prepare_bundle(folder, edited)

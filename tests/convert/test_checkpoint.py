@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from typing import get_args
 
 import ml_dtypes
 import numpy as np
@@ -10,14 +11,9 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from rushlight_provisioning.convert.checkpoint import convert_checkpoint
-from rushlight_provisioning.convert.layout import (
-    FP32,
-    INT4,
-    INT8,
-    PRECISIONS,
-    ConversionError,
-    estimate,
-)
+from rushlight_provisioning.convert.errors import ConversionError
+from rushlight_provisioning.convert.layout import FP32, INT4, INT8, estimate
+from rushlight_provisioning.records import Precision
 from tests.support.bundle_runner import BundleRunner
 from tests.support.reference_model import reference_logits
 from tests.support.tiny import GRANITE_4, VARIANTS, write_checkpoint
@@ -114,7 +110,7 @@ def test_matrices_of_zeros_and_a_short_context_convert(tmp_path, layout):
     np.testing.assert_allclose(logits, reference_logits(source, TOKENS[:8])[-1], atol=0.3)
 
 
-@pytest.mark.parametrize("precision", PRECISIONS)
+@pytest.mark.parametrize("precision", get_args(Precision))
 def test_the_estimate_the_cache_and_the_progress_are_true(tmp_path, precision):
     config = {"hidden_size": 256, "intermediate_size": 1024, "head_dim": 64}
     source, bundle, heard = write_checkpoint(tmp_path / "a", config=config, context=32), tmp_path / "b", []
@@ -122,8 +118,8 @@ def test_the_estimate_the_cache_and_the_progress_are_true(tmp_path, precision):
     size = estimate(json.loads((source / "config.json").read_text()), precision)
     assert (bundle / "model.onnx.data").stat().st_size == pytest.approx(size.weights_bytes, rel=0.05)
     cache = onnx.load(bundle / "model.onnx", load_external_data=False).graph.input[-1].type.tensor_type
-    assert onnx.helper.tensor_dtype_to_np_dtype(cache.elem_type).itemsize == size.kv_element_bytes
-    assert size.kv_element_bytes == (4 if precision == "fp32" else 2)
+    assert onnx.helper.tensor_dtype_to_np_dtype(cache.elem_type).itemsize == size.geometry.kv_element_bytes
+    assert size.geometry.kv_element_bytes == (4 if precision == "fp32" else 2)
     assert heard == sorted(heard)
     assert heard[0] < 0.5 < heard[-1] == 1
 

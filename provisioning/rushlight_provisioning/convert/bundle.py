@@ -3,11 +3,12 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import onnx
+
+from rushlight_provisioning.records import Geometry, Size
 
 from .containment import CONFIG_FILE, external_files, load_graph, named_files
 from .edit import keep_tail_logits, narrow_kv_cache
@@ -19,21 +20,8 @@ from .writer import FORMAT_VERSION, PRODUCER
 MAX_EDITED_GRAPH_BYTES = 64 << 20
 
 
-@dataclass(frozen=True)
-class BundleReport:
-    edited: bool
-    weights_bytes: int
-    kv_layers: int
-    kv_heads: int
-    head_size: int
-    vocab: int
-    context: int
-    kv_element_bytes: int
-    recurrent_state_bytes: int
-
-
-def prepare_bundle(folder: Path, edited_graph: Path) -> BundleReport:
-    """Write `edited_graph` if the report says `edited`. Nothing in `folder` changes."""
+def prepare_bundle(folder: Path, edited_graph: Path) -> Size:
+    """Write `edited_graph` if an edit applies. Nothing in `folder` changes."""
     settings = _section(read_json_object(folder / CONFIG_FILE), "model")
     graphs = {path: load_graph(path) for path in named_files(folder) if path.suffix != ".json"}
     weights = set(graphs).union(*(external_files(model, path) for path, model in graphs.items()))
@@ -60,9 +48,7 @@ def prepare_bundle(folder: Path, edited_graph: Path) -> BundleReport:
         # Whoever chose fp32 weights wants exact results, so their cache stays fp32 too.
         if any(node.op_type == "MatMulNBits" for node in graph.node):
             edited |= narrow_kv_cache(graph, [past.name for past in keys + values])
-    report = BundleReport(
-        edited=edited,
-        weights_bytes=sum(file.stat().st_size for file in weights),
+    geometry = Geometry(
         kv_layers=len(keys),
         kv_heads=_dimension(keys[0], 1) or _count(decoder, "num_key_value_heads"),
         head_size=_dimension(keys[0], 3) or _count(decoder, "head_size"),
@@ -74,7 +60,7 @@ def prepare_bundle(folder: Path, edited_graph: Path) -> BundleReport:
     if edited:
         edited_graph.parent.mkdir(parents=True, exist_ok=True)
         edited_graph.write_bytes(graphs[path].SerializeToString())
-    return report
+    return Size(sum(file.stat().st_size for file in weights), geometry)
 
 
 def _past_inputs(graph: onnx.GraphProto, decoder: Mapping[str, Any], part: str) -> list[onnx.ValueInfoProto]:

@@ -5,12 +5,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from rushlight_provisioning.records import Precision
+
 from .architecture import Architecture
 from .balance import balance, balance_layer
 from .decoder import Decoder
 from .forward import Forward
 from .genai_config import genai_config
-from .layout import Layout, Precision, layout_for
+from .layout import Layout, layout_for
 from .sample import Tokens, continue_openings, encode_openings, join_openings
 from .sources import open_source
 from .tensors import Checkpoint

@@ -2,15 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, get_args
+
+from rushlight_provisioning.records import Geometry, Precision, Size
 
 from .architecture import Architecture, read_architecture
 from .errors import ConversionError
-
-__all__ = ["PRECISIONS", "ConversionError", "Estimate", "Precision", "estimate"]
-
-Precision = Literal["int8", "int4", "fp32"]
-PRECISIONS: tuple[Precision, ...] = ("int8", "int4", "fp32")
 
 TAIL_OUTPUT = "tail_logits"
 TAIL_POSITIONS = 16
@@ -50,17 +47,6 @@ INT8 = Layout(Rows(), Rows(), Blocks(8, 64), kv_element_bytes=2, balanced=True)
 INT4 = Layout(Blocks(4, 64), Rows(), Blocks(8, 64), kv_element_bytes=2, balanced=True, error_feedback=True)
 
 
-@dataclass(frozen=True)
-class Estimate:
-    weights_bytes: int
-    kv_layers: int
-    kv_heads: int
-    head_size: int
-    vocab: int
-    context: int
-    kv_element_bytes: int
-
-
 def layout_for(precision: str) -> Layout:
     match precision:
         case "int8":
@@ -69,14 +55,14 @@ def layout_for(precision: str) -> Layout:
             return INT4
         case "fp32":
             return FP32
-    raise ConversionError(f"The precision {precision!r} is not implemented, only {', '.join(PRECISIONS)}.")
+    known = ", ".join(get_args(Precision))
+    raise ConversionError(f"The precision {precision!r} is not implemented, only {known}.")
 
 
-def estimate(config: Mapping[str, Any], precision: str) -> Estimate:
+def estimate(config: Mapping[str, Any], precision: str) -> Size:
     """Size the bundle that converting a checkpoint with this config.json would give."""
     model, layout = read_architecture(config), layout_for(precision)
-    return Estimate(
-        weights_bytes=_weights_bytes(model, layout),
+    geometry = Geometry(
         kv_layers=model.layers,
         kv_heads=model.kv_heads,
         head_size=model.head_size,
@@ -84,6 +70,7 @@ def estimate(config: Mapping[str, Any], precision: str) -> Estimate:
         context=model.context,
         kv_element_bytes=layout.kv_element_bytes,
     )
+    return Size(_weights_bytes(model, layout), geometry)
 
 
 def _weights_bytes(model: Architecture, layout: Layout) -> int:
