@@ -1,58 +1,29 @@
-"""The child process of `preparation`: does one piece of work, and reports on stdout."""
+"""The child process of `preparation`: does one piece of work, and reports how it goes."""
 
-import json
-import os
-import sys
-import threading
-from dataclasses import asdict
-from pathlib import Path
-from typing import Any, cast
-
+from rushlight_child import Parent
 from rushlight_provisioning.convert.errors import ConversionError
-from rushlight_provisioning.records import Precision
 
 
 def main() -> None:
-    form, *arguments = sys.argv[1:]
+    parent = Parent()
     try:
-        outcome = _convert(*arguments) if form == "checkpoint" else _prepare(*arguments)
-    except ConversionError as error:
-        outcome = {"refusal": str(error)}
-    except OSError as error:
-        outcome = {"errno": error.errno, "reason": str(error)}
-    _send("@outcome", outcome)
+        parent.send(("result", _work(parent)))
+    except (ConversionError, OSError) as error:
+        parent.send(("error", error))
 
 
-def _convert(source: str, target: str, precision: str) -> dict[str, Any]:
-    from rushlight_provisioning.convert.checkpoint import convert_checkpoint
+def _work(parent: Parent) -> object:
+    match request := parent.messages.get():
+        case ("checkpoint", source, target, precision):
+            from rushlight_provisioning.convert.checkpoint import convert_checkpoint
 
-    _exit_with_parent()
-    convert_checkpoint(
-        Path(source), Path(target), cast(Precision, precision), lambda done: _send("@progress", done)
-    )
-    return {}
+            convert_checkpoint(source, target, precision, lambda done: parent.send(("progress", done)))
+            return None
+        case ("bundle", bundle, edited_graph):
+            from rushlight_provisioning.convert.bundle import prepare_bundle
 
-
-def _prepare(bundle: str, edited_graph: str) -> dict[str, Any]:
-    from rushlight_provisioning.convert.bundle import prepare_bundle
-
-    _exit_with_parent()
-    return asdict(prepare_bundle(Path(bundle), Path(edited_graph)))
-
-
-def _send(kind: str, payload: object) -> None:
-    # On a line of its own, whatever a library has printed.
-    print(f"\n{kind} {json.dumps(payload)}", flush=True)
-
-
-def _exit_with_parent() -> None:
-    """Call after the imports: on Windows a pending read of stdin can block the loading of a DLL."""
-
-    def watch() -> None:
-        os.read(sys.stdin.fileno(), 1)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+            return prepare_bundle(bundle, edited_graph)
+    raise ValueError(f"Unknown request: {request!r}")
 
 
 if __name__ == "__main__":

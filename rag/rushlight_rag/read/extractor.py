@@ -1,17 +1,14 @@
 """Reads files in a child process, so that a reader that hangs, swells or crashes fails one file alone."""
 
-import pickle
-import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
 from pathlib import Path
-from queue import Empty, SimpleQueue
 from typing import Self
 
 import psutil
 
+from rushlight_child import Child
 from rushlight_rag.read.document import Document, ExtractionError
 
 _WATCH_SECONDS = 0.2
@@ -33,7 +30,7 @@ class Extractor:
         self._max_memory_bytes = max_memory_bytes
         self._idle_seconds = idle_seconds
         self._turn = threading.Lock()
-        self._child: _Child | None = None
+        self._child: Child | None = None
         self._idle_timer: threading.Timer | None = None
 
     def extract(self, path: Path | str, name: str | None = None, ocr: bool = False) -> Document:
@@ -43,9 +40,9 @@ class Extractor:
         """
         path = Path(path).absolute()
         with self._turn:
-            if self._child is None or self._child.process.poll() is not None:
+            if self._child is None or not self._child.running:
                 self._stop()
-                self._child = _Child()
+                self._child = Child("rushlight_rag.read.child", low_priority=True)
             if self._idle_timer:
                 self._idle_timer.cancel()
             try:
@@ -66,7 +63,7 @@ class Extractor:
     def close(self) -> None:
         """Ends the process now. A file that is being read fails as `crashed`."""
         if child := self._child:
-            child.process.kill()
+            child.kill()
         self._stop_between_files()
 
     def __enter__(self) -> Self:
@@ -75,14 +72,16 @@ class Extractor:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _await_reply(self, child: "_Child") -> Document | ExtractionError:
+    def _await_reply(self, child: Child) -> Document | ExtractionError:
         deadline = time.monotonic() + self._timeout_seconds
         while time.monotonic() < deadline:
-            with suppress(Empty):
-                if (reply := child.replies.get(timeout=_WATCH_SECONDS)) is None:
-                    raise ExtractionError("crashed", "The reader crashed on this file. Save it anew.")
+            try:
+                reply: Document | ExtractionError | None = child.receive(_WATCH_SECONDS)
+            except EOFError:  # Its last words are not passed on: readers' warnings quote the file.
+                raise ExtractionError("crashed", "The reader crashed on this file. Save it anew.") from None
+            if reply is not None:
                 return reply
-            if child.resident_bytes() > self._max_memory_bytes:
+            if _resident_bytes(child.pid) > self._max_memory_bytes:
                 raise ExtractionError(
                     "too_large",
                     f"Reading the file takes more than {self._max_memory_bytes:,} bytes of memory. "
@@ -101,49 +100,15 @@ class Extractor:
         if self._idle_timer:
             self._idle_timer.cancel()
         if self._child:
-            self._child.end()
+            self._child.close()
         self._child = None
 
 
-class _Child:
-    def __init__(self) -> None:
-        # Not multiprocessing, whose children import the caller's main module again. -P keeps the working
-        # folder, which may be the documents' own, off the import path. Readers' warnings quote the file.
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "rushlight_rag.read.child"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            creationflags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0),
-        )
-        self.replies: SimpleQueue[Document | ExtractionError | None] = SimpleQueue()
-        self._listener = threading.Thread(target=self._listen, name="extractor", daemon=True)
-        self._listener.start()
-
-    def send(self, request: object) -> None:
-        assert self.process.stdin
-        with suppress(OSError):  # The listener reports a process that has gone.
-            pickle.dump(request, self.process.stdin)
-            self.process.stdin.flush()
-
-    def resident_bytes(self) -> int:
-        try:
-            process = psutil.Process(self.process.pid)
-            # On Windows, a virtual environment's Python is a launcher, and its child is the reader.
-            launched = process.children() if sys.platform == "win32" else []
-            return sum(each.memory_info().rss for each in (process, *launched))
-        except psutil.Error:
-            return 0
-
-    def end(self) -> None:
-        with suppress(OSError), self.process:
-            self.process.kill()
-            self._listener.join()
-        self.process.wait()
-
-    def _listen(self) -> None:
-        assert self.process.stdout
-        with suppress(EOFError, OSError, pickle.UnpicklingError):
-            while True:
-                self.replies.put(pickle.load(self.process.stdout))
-        self.replies.put(None)
+def _resident_bytes(pid: int) -> int:
+    try:
+        process = psutil.Process(pid)
+        # On Windows, a virtual environment's Python is a launcher, and its child is the reader.
+        launched = process.children() if sys.platform == "win32" else []
+        return sum(each.memory_info().rss for each in (process, *launched))
+    except psutil.Error:
+        return 0

@@ -1,14 +1,11 @@
-"""What the server and the worker process say to each other, and how it is framed on a pipe."""
+"""What the server and the worker process say to each other."""
 
-import pickle
-import struct
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 MAX_UNREAD_UPDATES = 16
-FRAME_HEADER = struct.Struct("<I")
 
 
 @dataclass(frozen=True)
@@ -136,8 +133,3 @@ class Failed:
 
 Update = Started | Prefilled | Decoded | Ended
 Reply = Update | Loaded | Failed
-
-
-def frame(message: Command | Reply) -> bytes:
-    body = pickle.dumps(message)
-    return FRAME_HEADER.pack(len(body)) + body

@@ -2,14 +2,10 @@
 
 import asyncio
 import contextlib
-import os
-import pickle
-import sys
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from typing import Protocol, Self
 
 from rushlight.engine.messages import (
-    FRAME_HEADER,
     MAX_UNREAD_UPDATES,
     Cancel,
     Command,
@@ -23,9 +19,9 @@ from rushlight.engine.messages import (
     Read,
     Reply,
     Update,
-    frame,
 )
 from rushlight.errors import RushlightError
+from rushlight_child import frame, read_message_async, start_async
 
 _READ_BATCH = MAX_UNREAD_UPDATES // 2
 _DIED = (
@@ -67,12 +63,8 @@ class WorkerProcess:
 
     @classmethod
     async def launch(cls, load: Load, on_death: Callable[[], None], *, step_timeout_seconds: float) -> Self:
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "rushlight.engine.worker"),
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # The sampler needs no second thread pool.
-        )
+        # The sampler needs no second thread pool.
+        process = await start_async("rushlight.engine.worker", {"OPENBLAS_NUM_THREADS": "1"})
         worker = cls(process, step_timeout_seconds)
         try:
             worker.send(load)
@@ -139,10 +131,9 @@ class WorkerProcess:
         return reply
 
     async def _listen(self, pipe: asyncio.StreamReader) -> None:
-        with contextlib.suppress(asyncio.IncompleteReadError):
+        with contextlib.suppress(EOFError):
             while True:
-                (size,) = FRAME_HEADER.unpack(await pipe.readexactly(FRAME_HEADER.size))
-                self._deliver(pickle.loads(await pipe.readexactly(size)))
+                self._deliver(await read_message_async(pipe))
         if self._on_death:
             self._on_death()
         self._commands.close()

@@ -1,18 +1,12 @@
-"""The worker process: reads commands on stdin, runs the decoder, and writes replies on stdout."""
+"""The worker process: takes the server's commands, runs the decoder, and replies."""
 
-import os
-import pickle
-import signal
-import sys
-import threading
 import time
+from collections.abc import Callable
 from queue import Empty, SimpleQueue
-from typing import BinaryIO
 
 from rushlight.device.allocator import return_freed_memory
 from rushlight.engine.decode import Decoder
 from rushlight.engine.messages import (
-    FRAME_HEADER,
     MAX_UNREAD_UPDATES,
     Cancel,
     Command,
@@ -26,15 +20,15 @@ from rushlight.engine.messages import (
     Pace,
     Read,
     Reply,
-    frame,
 )
 from rushlight.errors import RushlightError
+from rushlight_child import Parent
 
 
 class _Worker:
-    def __init__(self, commands: SimpleQueue[Command], replies: BinaryIO) -> None:
-        self._commands = commands
-        self._replies = replies
+    def __init__(self, server: Parent) -> None:
+        self._commands: SimpleQueue[Command] = server.messages
+        self._send: Callable[[Reply], None] = server.send
         self._tokens_per_second: float | None = None
         self._unread = 0
 
@@ -94,10 +88,6 @@ class _Worker:
                 case Pace():
                     self._tokens_per_second = command.tokens_per_second
 
-    def _send(self, reply: Reply) -> None:
-        self._replies.write(frame(reply))
-        self._replies.flush()
-
 
 def _failure(error: Exception, what: str) -> Failed:
     if isinstance(error, RushlightError):
@@ -106,29 +96,5 @@ def _failure(error: Exception, what: str) -> Failed:
     return Failed(code, f"{what}: {error}. `rushlight doctor` reports on this installation.")
 
 
-def _receive(commands: SimpleQueue[Command]) -> None:
-    # The pipe closes when the server ends, however it ends.
-    with open(sys.stdin.fileno(), "rb", closefd=False) as pipe:
-        try:
-            while header := pipe.read(FRAME_HEADER.size):
-                commands.put(pickle.loads(pipe.read(*FRAME_HEADER.unpack(header))))
-        finally:
-            os._exit(0)
-
-
-def main() -> None:
-    # A terminal or a service manager signals the whole group; the server first ends its streams, then us.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Native code may print.
-    commands: SimpleQueue[Command] = SimpleQueue()
-    threading.Thread(target=_receive, args=(commands,), daemon=True).start()
-    try:
-        _Worker(commands, replies).run()
-    except BrokenPipeError:
-        os._exit(0)
-
-
 if __name__ == "__main__":
-    main()
+    _Worker(Parent()).run()
