@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-Precision = Literal["int8", "int4", "fp32"]
+Precision = Literal["int8", "int4", "fp16", "fp32"]
 Stage = Literal["downloading", "verifying", "converting"]
 
 

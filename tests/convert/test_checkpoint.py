@@ -21,6 +21,12 @@ from tests.support.tiny import GRANITE_4, VARIANTS, write_checkpoint
 TOKENS = np.random.default_rng(0).integers(0, 256, 256).tolist()
 # Long and short passes, shallow and deep, and at last too near the cache's end for attention to fold.
 PASSES = (1, 16, 17, 100, 1, 5, 16, 32, 33, 20, 12, 2, 1)
+# Each has a kernel in onnxruntime-gpu 1.32 for the types that the graph gives it.
+CUDA_OPERATORS = {
+    *("Add", "Cast", "Concat", "Gather", "Greater", "MatMul", "Mul", "ReduceSum", "Reshape", "Shape"),
+    *("Slice", "Split", "Sub", "Where", "GroupQueryAttention", "QuickGelu"),
+    *("SimplifiedLayerNormalization", "SkipSimplifiedLayerNormalization"),
+}
 
 
 def convert(tmp_path, variant="llama", precision="fp32", **options):
@@ -65,6 +71,22 @@ def test_balancing_changes_nothing_until_weights_are_rounded(tmp_path, variant):
 def test_rounded_builds_stay_near_the_reference(tmp_path, monkeypatch, variant, layout, limit):
     monkeypatch.setattr("rushlight_provisioning.convert.sample.POSITIONS", 64)
     assert errors(*convert(tmp_path, variant, layout)).std() < limit  # The logits' spread is 2.
+
+
+@pytest.mark.parametrize("variant", ["qwen2", "qwen3", "granite4", "smollm3"])
+def test_fp16_is_near_the_reference_and_needs_only_what_cuda_has(tmp_path, variant):
+    source, bundle = convert(tmp_path, variant, "fp16")
+    assert errors(source, bundle).std() < 0.02
+    graph = onnx.load(bundle / "model.onnx", load_external_data=False).graph
+    assert {node.op_type for node in graph.node} <= CUDA_OPERATORS
+    narrowed = {
+        node.output[0]
+        for node in graph.node
+        if node.op_type == "Cast" and node.attribute[0].i == onnx.TensorProto.FLOAT16
+    }
+    for attention in (node for node in graph.node if node.op_type == "GroupQueryAttention"):
+        assert attention.input[0] in narrowed
+        assert not any(attention.input[9:])  # position ids, and the bias that turns flash attention off
 
 
 def test_balancing_rescues_a_model_with_loud_channels(tmp_path):

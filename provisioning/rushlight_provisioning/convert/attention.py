@@ -12,6 +12,7 @@ import numpy as np
 from onnx import TensorProto, helper
 
 from .architecture import Architecture
+from .layout import Half, Layout
 from .rope import rotary_tables
 from .writer import CONTRIB, GraphWriter
 
@@ -23,9 +24,9 @@ PARTS = ("key", "value")
 class Attention:
     """Reads the graph's `positions`, the length of the pass, and its `attention_mask`."""
 
-    def __init__(self, graph: GraphWriter, model: Architecture, kv_element_bytes: int) -> None:
+    def __init__(self, graph: GraphWriter, model: Architecture, layout: Layout) -> None:
         self._graph, self._model = graph, model
-        self._dtype = np.dtype(f"float{8 * kv_element_bytes}")
+        self._dtype = np.dtype(f"float{8 * layout.kv_element_bytes}")
         self._element = helper.np_dtype_to_tensor_dtype(self._dtype)
         self._group = model.heads // model.kv_heads
         for name, table in zip(("cos", "sin"), rotary_tables(model), strict=True):
@@ -34,7 +35,9 @@ class Attention:
         graph.node("Gather", ["mask_shape", graph.integers(1)], "length")
         graph.node("ReduceSum", ["attention_mask", graph.integers([1])], "lengths", keepdims=0)
         self._lengths = self._as_operator_lengths("lengths", "length")
-        if self._group > 1:
+        # On CUDA, the bias that folding needs would turn flash attention off.
+        self._folds = self._group > 1 and not isinstance(layout.layers, Half)
+        if self._folds:
             self._plan_folding()
 
     def attend(self, index: int, qkv: str) -> str:
@@ -42,7 +45,7 @@ class Attention:
         past = [graph.input(f"past_key_values.{index}.{part}", *self._cache("past")) for part in PARTS]
         present = [graph.output(f"present.{index}.{part}", *self._cache("total")) for part in PARTS]
         rope = self._model.uses_rope(index)
-        if self._group == 1:
+        if not self._folds:
             return self._plain(graph, name, qkv, past, present, rope)
         branches = {}
         for arm, write in (("then_branch", self._folded), ("else_branch", self._plain)):

@@ -5,8 +5,8 @@ from onnx import TensorProto
 from .architecture import Architecture
 from .attention import Attention
 from .forward import Inputs
-from .layout import TAIL_OUTPUT, TAIL_POSITIONS, Layout
-from .projections import project, project_uneven, rotate
+from .layout import TAIL_OUTPUT, TAIL_POSITIONS, Half, Layout
+from .projections import project, project_uneven, rotate, to_half
 from .quantize import round_blocks
 from .tensors import Floats, LayerWeights
 from .writer import CONTRIB, GraphWriter
@@ -27,12 +27,17 @@ class Decoder:
         graph.node(
             "Gather", [graph.node("Shape", ["input_ids"], "pass_shape"), graph.integers(1)], "positions"
         )
-        self._attention = Attention(graph, model, layout.kv_element_bytes)
+        self._attention = Attention(graph, model, layout)
 
     def embed(self, table: Floats) -> None:
         graph, blocks = self._graph, self._layout.embedding
         if blocks is None:
             graph.node("Gather", [graph.weight("embedding", table), "input_ids"], "embedded")
+            return
+        if isinstance(blocks, Half):
+            halves = graph.weight("embedding", to_half("the embedding", table))
+            rows = graph.node("Gather", [halves, "input_ids"], "embedded.fp16")
+            graph.node("Cast", [rows], "embedded", to=TensorProto.FLOAT)
             return
         rounded = round_blocks(table, blocks)
         packed = graph.weight("embedding", rounded.packed)

@@ -29,20 +29,26 @@ class Rows:
     """Weights as 8-bit integers, with one fp32 scale for a whole row."""
 
 
-Format = Blocks | Rows | None  # `None` is plain fp32.
+@dataclass(frozen=True)
+class Half:
+    """Weights and their inputs as fp16, for CUDA. What lies between multiplications stays fp32."""
+
+
+Format = Blocks | Rows | Half | None  # `None` is plain fp32.
 
 
 @dataclass(frozen=True)
 class Layout:
     layers: Format
     head: Format
-    embedding: Blocks | None
+    embedding: Blocks | Half | None
     kv_element_bytes: int
     balanced: bool = False  # Inputs are scaled and rotated before each multiplication.
     error_feedback: bool = False
 
 
 FP32 = Layout(None, None, None, kv_element_bytes=4)
+FP16 = Layout(Half(), Half(), Half(), kv_element_bytes=2)
 INT8 = Layout(Rows(), Rows(), Blocks(8, 64), kv_element_bytes=2, balanced=True)
 INT4 = Layout(Blocks(4, 64), Rows(), Blocks(8, 64), kv_element_bytes=2, balanced=True, error_feedback=True)
 
@@ -53,6 +59,8 @@ def layout_for(precision: str) -> Layout:
             return INT8
         case "int4":
             return INT4
+        case "fp16":
+            return FP16
         case "fp32":
             return FP32
     known = ", ".join(get_args(Precision))
@@ -93,4 +101,6 @@ def _matrix_bytes(rows: int, columns: int, stored_as: Format) -> int:
             return rows * stored_as.count(columns) * (size * bits // 8 + 4)
         case Rows():
             return rows * (columns + 4)
+        case Half():
+            return 2 * rows * columns
     return 4 * rows * columns

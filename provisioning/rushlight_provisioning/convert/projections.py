@@ -1,10 +1,13 @@
 """Write a multiplication by a weight matrix, in each of the formats that a matrix can have."""
 
 import numpy as np
+from numpy.typing import NDArray
+from onnx import TensorProto
 
 from .balance import rotation_for
+from .errors import ConversionError
 from .feedback import round_with_feedback
-from .layout import Blocks, Format, Rows
+from .layout import Blocks, Format, Half, Rows
 from .quantize import Quantized, round_blocks, round_rows
 from .tensors import Floats
 from .writer import CONTRIB, GraphWriter
@@ -32,7 +35,18 @@ def project(
             codes, scales = round_rows(matrix)
             weights = [graph.weight(f"{name}.weight", codes), graph.weight(f"{name}.scales", scales)]
             return graph.node("DynamicQuantizeMatMul", [source, *weights], name, domain=CONTRIB)
+        case Half():
+            narrowed = graph.node("Cast", [source], f"{name}.input", to=TensorProto.FLOAT16)
+            weight = graph.weight(f"{name}.weight", to_half(name, matrix.T))
+            product = graph.node("MatMul", [narrowed, weight], f"{name}.fp16")
+            return graph.node("Cast", [product], name, to=TensorProto.FLOAT)
     return graph.node("MatMul", [source, graph.weight(f"{name}.weight", matrix.T)], name)
+
+
+def to_half(name: str, matrix: Floats) -> NDArray[np.float16]:
+    if max(matrix.max(), -matrix.min()) > np.finfo(np.float16).max:
+        raise ConversionError(f"The weights of {name} are too large for fp16. Choose another precision.")
+    return matrix.astype(np.float16, order="C")
 
 
 def project_uneven(
