@@ -4,7 +4,10 @@ from collections.abc import Mapping
 
 
 class RushlightError(Exception):
-    """`code` is a row of the API's error table; `message` says what happened and what to do."""
+    """`code` is a row of the API's error table; `message` says what happened and what to do.
+
+    Below the API, `param` is a field of a `Turn` or a setting, never a name from one API's wire format.
+    """
 
     def __init__(
         self,

@@ -18,7 +18,7 @@ LOOP = (
 
 
 def test_the_dialect_is_chosen_from_the_template(bench):
-    assert bench.markup.dialect_name == bench.name
+    assert bench.markup.dialect.name == bench.name
 
 
 def test_calls_and_results_are_written_as_the_model_would(bench):
@@ -100,9 +100,9 @@ def test_reasoning_is_replayed_within_a_tool_loop_only(thinker):
     ("options", "param"),
     [
         ({"reasoning_effort": "high"}, "reasoning_effort"),
-        ({"template_arguments": {"enable_thinking": True}}, "chat_template_kwargs.enable_thinking"),
-        ({"template_arguments": {"messages": []}}, "chat_template_kwargs.messages"),
-        ({"template_arguments": {"tools": []}}, "chat_template_kwargs.tools"),
+        ({"template_arguments": {"enable_thinking": True}}, "template_arguments.enable_thinking"),
+        ({"template_arguments": {"messages": []}}, "template_arguments.messages"),
+        ({"template_arguments": {"tools": []}}, "template_arguments.tools"),
     ],
 )
 def test_what_a_model_cannot_honour_is_refused_by_name(benches, options, param):

@@ -55,14 +55,14 @@ def refusal(bench, **options):
 )
 def test_what_cannot_be_enforced_is_named(plain, schema, keyword):
     error = refusal(plain, schema=schema)
-    assert (error.code, error.param) == ("invalid_schema", "response_format")
+    assert (error.code, error.param) == ("invalid_schema", "schema")
     assert keyword in error.message.partition("enforced:")[2]
 
 
 def test_a_tools_schema_is_refused_by_its_place(plain):
     for parameters in ({"properties": {"a": {"not": NUMBER}}}, {"type": "string"}):
         error = refusal(plain, tools=(*TOOLS, Tool("odd", "", parameters)))
-        assert (error.code, error.param) == ("invalid_schema", "tools[2].function.parameters")
+        assert (error.code, error.param) == ("invalid_schema", "tools[2].parameters")
 
 
 def test_a_remote_reference_is_never_fetched(plain):
@@ -136,9 +136,3 @@ def test_a_range_admits_just_the_numbers_in_it(plain, low, high):
 def test_a_number_that_overflowed_is_refused_even_in_a_tool_that_is_not_offered(plain):
     error = refusal(plain, tools=(Tool("f", "", {"default": math.inf}),), tool_choice=ToolChoice("none"))
     assert (error.code, error.param) == ("invalid_schema", "tools")
-
-
-@pytest.mark.parametrize(("tools", "allowed"), [((), None), (TOOLS, ()), (TOOLS, ("get_news",))])
-def test_a_choice_that_no_tool_can_meet_is_refused(plain, tools, allowed):
-    error = refusal(plain, tools=tools, tool_choice=ToolChoice("required", allowed))
-    assert (error.code, error.param) == ("invalid_request", "tool_choice")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from rushlight.chat.history import shortenings
 from rushlight.chat.markup.plan import ReplyPlan
 from rushlight.chat.models import ChatModel
+from rushlight.chat.refusals import FieldNames, TurnError
 from rushlight.chat.turn import Message, Turn
 from rushlight.chat.vocabulary import Vocabulary
 from rushlight.engine.prefix_cache import common_prefix_length
@@ -89,13 +90,11 @@ def _raw_tokens(prompt: str | tuple[int, ...], vocabulary: Vocabulary, room: int
     return tokens
 
 
-def check_token_ids(tokens: Collection[int], vocabulary: Vocabulary, param: str) -> None:
+def check_token_ids(tokens: Collection[int], vocabulary: Vocabulary, field: str) -> None:
     if tokens and not 0 <= min(tokens) <= max(tokens) < vocabulary.size:
-        raise RushlightError(
-            "invalid_request",
-            f"{param} holds a token id outside this model's vocabulary (0 to {vocabulary.size - 1}). "
-            "/v1/tokenize gives its ids.",
-            param=param,
+        problem = f"holds a token id outside this model's vocabulary (0 to {vocabulary.size - 1})"
+        raise TurnError(
+            "invalid_request", field, lambda name: f"{name(field)} {problem}. /v1/tokenize gives its ids."
         )
 
 
@@ -108,14 +107,17 @@ def _encode(
     return tuple(tokens)
 
 
-def _too_long(turn: Turn, prompt_tokens: int, context_tokens: int, reserve_tokens: int) -> RushlightError:
-    can_truncate = turn.prompt is None and not turn.truncate
-    return RushlightError(
-        "context_length_exceeded",
-        f"The prompt is too long: at least {prompt_tokens} tokens, where the context holds {context_tokens} "
-        f"and {reserve_tokens} are kept for the reply. Shorten it, "
-        + ('send truncation: "auto" to drop old turns, ' if can_truncate else "")
-        + "or start the server with a larger --context.",
-        param="messages" if turn.prompt is None else "prompt",
-        details={"prompt_tokens": prompt_tokens, "context_tokens": context_tokens},
+def _too_long(turn: Turn, prompt_tokens: int, context_tokens: int, reserve_tokens: int) -> TurnError:
+    def wording(name: FieldNames) -> str:
+        can_truncate = turn.prompt is None and not turn.truncate
+        return (
+            f"The prompt is too long: at least {prompt_tokens} tokens, where the context holds "
+            f"{context_tokens} and {reserve_tokens} are kept for the reply. Shorten it, "
+            + (f"send {name('truncate=True')} to drop old turns, " if can_truncate else "")
+            + "or start the server with a larger --context."
+        )
+
+    details = {"prompt_tokens": prompt_tokens, "context_tokens": context_tokens}
+    return TurnError(
+        "context_length_exceeded", "messages" if turn.prompt is None else "prompt", wording, details
     )

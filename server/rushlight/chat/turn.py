@@ -61,7 +61,7 @@ class Grounding:
     server_url: str  # where this client reaches us, without `/v1`, for links to uploaded files
     top_k: int | None = None
     max_context_tokens: int | None = None
-    filters: Mapping[str, Any] | None = None  # in OpenAI's shape
+    filters: Mapping[str, Any] | None = None  # as `parse_filter` reads it
     mode: Literal["generative", "extractive"] = "generative"
     always_search: bool = False  # even for a greeting, as the `file_search` tool promises
     score_threshold: float | None = None
@@ -90,3 +90,13 @@ class Turn:
     cache_key: str | None = None
     grounding: Grounding | None = None
     source_text: str = ""  # what grounding put into the messages, whose wording the reply should prefer
+
+    @property
+    def allowed_tools(self) -> list[Tool]:
+        """Those that `tool_choice` names, or else all."""
+        allowed = self.tool_choice.allowed
+        return [tool for tool in self.tools if allowed is None or tool.name in allowed]
+
+    @property
+    def may_call_tools(self) -> bool:
+        return bool(self.tools) and self.tool_choice.mode != "none"

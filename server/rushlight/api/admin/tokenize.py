@@ -8,11 +8,14 @@ from fastapi.responses import JSONResponse
 from pydantic import AliasChoices, Field, ValidationError
 
 from rushlight.api.http.body import Wire, json_router
+from rushlight.api.http.dialect import Caller
 from rushlight.api.http.errors import invalid_request
 from rushlight.api.openai.chat.request import ChatMessage, ChatRequest
 from rushlight.api.openai.options import invalid
+from rushlight.chat.checks import check_turn
 from rushlight.chat.models import ChatModels
 from rushlight.chat.prompt import with_system_prompt
+from rushlight.chat.refusals import in_own_words
 from rushlight.settings import Settings
 
 
@@ -32,11 +35,14 @@ def tokenize_router(models: ChatModels, settings: Settings) -> APIRouter:
         if (body.input is None) == (body.messages is None):
             raise invalid("input", "give either input or messages")
         model = await models.open(body.model)
-        turn = _as_chat(await request.json()).to_turn(request, settings) if body.input is None else None
+        chat = _as_chat(await request.json()) if body.input is None else None
 
         def answer() -> Response:
-            if turn:
-                text = model.markup.plan(turn).render(with_system_prompt(turn.messages, settings.chat))
+            if chat:
+                turn = chat.to_turn(Caller.of(request, settings))
+                with in_own_words(chat.field_name):
+                    check_turn(turn, settings.limits)
+                    text = model.markup.plan(turn).render(with_system_prompt(turn.messages, settings.chat))
             else:
                 text = model.vocabulary.as_text(body.input)
             tokens = model.vocabulary.encode(text)

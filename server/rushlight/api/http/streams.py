@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack
 from typing import Any, TypeVar
 
-from fastapi.responses import Response
+from fastapi.responses import Response, StreamingResponse
 from sse_starlette import EventSourceResponse, ServerSentEvent
 from sse_starlette.sse import SendTimeoutError
 from starlette.requests import ClientDisconnect
@@ -38,7 +38,7 @@ class DeferredResponse(Response):
         try:
             async with AsyncExitStack() as stack:
                 response = await _unless_disconnected(receive, self._build(stack))
-                if isinstance(response, EventSourceResponse):
+                if isinstance(response, EventSourceResponse | StreamingResponse):
                     await response(scope, receive, send)
                     return
         except SendTimeoutError:

@@ -12,7 +12,8 @@ from pydantic import Field
 
 from rushlight.api.http.body import Wire, json_router
 from rushlight.api.http.streams import DeferredResponse
-from rushlight.api.openai.options import Positive, check_count, invalid, unsupported
+from rushlight.api.openai.options import Positive, invalid, unsupported
+from rushlight.chat.checks import check_count
 from rushlight.errors import RushlightError
 from rushlight.settings import Settings
 from rushlight_rag.encode.embedder import Embedder

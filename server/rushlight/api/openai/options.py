@@ -1,16 +1,18 @@
 """The request fields that chat, completions and Responses have in common, and the checks on them."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from fastapi import Request
 from pydantic import ConfigDict, Field
 
 from rushlight.api.http.body import Wire
-from rushlight.chat.turn import Grounding, Message, SamplingOptions, Tool, ToolChoice
+from rushlight.api.http.dialect import Caller
+from rushlight.chat.turn import Grounding, SamplingOptions
 from rushlight.errors import RushlightError
-from rushlight.settings import LimitSettings, Settings
 
+Json = dict[str, Any]
+FormatKind = Literal["text", "json_object", "json_schema"]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Penalty = Annotated[float, Field(ge=-2, le=2)]
 Positive = Annotated[int, Field(gt=0)]
@@ -20,6 +22,16 @@ ToolName = Annotated[str, Field(pattern=r"^[\w.:-]{1,128}$")]
 TokenKey = Annotated[str, Field(pattern=r"^[0-9]{1,9}$")]
 # Options that would change the answer, with the values that would not, and what to do instead.
 Refusals = Mapping[str, tuple[list[Any], str]]
+
+_FIELD_NAMES = {
+    "choices": "n",
+    "schema": "response_format",
+    "top_logprobs": "logprobs",
+    "truncate=True": 'truncation: "auto"',
+    "template_arguments": "chat_template_kwargs",
+    "grounding": "rag",
+}
+TOOL_SCHEMA = re.compile(r"tools\[(\d+)\]\.parameters")
 
 
 class RagOptions(Wire):
@@ -62,10 +74,9 @@ class TurnOptions(Wire):
     prompt_cache_retention: str | None = None
     metadata: dict[str, Any] | None = None
 
-    def turn_fields(self, request: Request, settings: Settings) -> dict[str, Any]:
+    def turn_fields(self, caller: Caller) -> dict[str, Any]:
         """The arguments of `Turn` that these options decide."""
         stop = [self.stop] if isinstance(self.stop, str) else self.stop
-        check_count("stop", len(stop), settings.limits.stop_strings, "stop_strings")
         sampling = SamplingOptions(
             temperature=self.temperature,
             top_p=self.top_p,
@@ -85,24 +96,25 @@ class TurnOptions(Wire):
             "truncate": self.truncation == "auto",
             "use_cache": self.cache_prompt,
             "cache_key": self.prompt_cache_key,
-            "grounding": self._grounding(request, settings),
+            "grounding": self._grounding(caller),
         }
 
-    def _grounding(self, request: Request, settings: Settings) -> Grounding | None:
-        store = request.path_params.get("store")
+    def field_name(self, path: str) -> str:
+        """What chat and completions call a field of a `Turn`."""
+        if tool := TOOL_SCHEMA.fullmatch(path):
+            return f"tools[{tool[1]}].function.parameters"
+        field, dot, rest = path.removeprefix("sampling.").partition(".")
+        return _FIELD_NAMES.get(field, field) + dot + rest
+
+    def _grounding(self, caller: Caller) -> Grounding | None:
+        store = caller.store
         if store is None and self.rag is None:
             return None
         rag = self.rag or RagOptions()
         stores = tuple(dict.fromkeys([store, *rag.vector_store_ids] if store else rag.vector_store_ids))
         if not stores:
             raise invalid("rag.vector_store_ids", "name at least one vector store")
-        return Grounding(
-            stores, server_url(request, settings), rag.top_k, rag.max_context_tokens, rag.filters, rag.mode
-        )
-
-
-def server_url(request: Request, settings: Settings) -> str:
-    return str(settings.public_url or request.base_url).rstrip("/")
+        return Grounding(stores, caller.server_url, rag.top_k, rag.max_context_tokens, rag.filters, rag.mode)
 
 
 def invalid(param: str, problem: str) -> RushlightError:
@@ -113,10 +125,15 @@ def unsupported(param: str, advice: str) -> RushlightError:
     return RushlightError("unsupported_option", f"{param} is not supported. {advice}", param=param)
 
 
-def with_description(schema: dict[str, Any], description: str | None) -> dict[str, Any]:
-    """The model is shown the schema alone, so a format's description has to travel inside it."""
+def to_schema(kind: FormatKind, schema: Json | None, description: str | None, param: str) -> Json | None:
+    """What an answer in that format must satisfy. `param` is where the request gives its schema."""
+    if kind != "json_schema":
+        return None if kind == "text" else schema or {"type": "object"}
+    if schema is None:
+        raise invalid(param, "the type json_schema needs one")
     if not description or description == schema.get("description"):
         return schema
+    # The model is shown the schema alone, so a format's description has to travel inside it.
     return schema | {"description": f"{description} {schema.get('description', '')}".rstrip()}
 
 
@@ -124,32 +141,3 @@ def check_refusals(given: Mapping[str, Any], refusals: Refusals) -> None:
     for key, (harmless, advice) in refusals.items():
         if key in given and given[key] not in harmless:
             raise unsupported(key, advice)
-
-
-def check_count(param: str, count: int, limit: int, setting: str) -> None:
-    if count > limit:
-        raise RushlightError(
-            "invalid_request",
-            f"{param}: {count} is over the limit of {limit}. Ask for fewer, or raise limits.{setting}.",
-            param=param,
-            details={"limit": limit, "given": count},
-        )
-
-
-def check_tools(tools: Sequence[Tool], choice: ToolChoice, limits: LimitSettings) -> None:
-    check_count("tools", len(tools), limits.tools, "tools")
-    names = [tool.name for tool in tools]
-    if repeated := next((name for name in names if names.count(name) > 1), None):
-        raise invalid("tools", f"two tools are named {repeated}; give each its own name")
-    if unknown := next((name for name in choice.allowed or () if name not in names), None):
-        raise invalid("tool_choice", f"{unknown} is not among the tools")
-    if choice.mode == "required" and (not tools or choice.allowed == ()):
-        raise invalid("tool_choice", "a call is required, but no tool is offered")
-
-
-def check_tool_results(messages: Sequence[Message], param: str) -> None:
-    called: set[str | None] = set()
-    for message in messages:
-        called.update(call.id for call in message.tool_calls)
-        if message.role == "tool" and message.tool_call_id not in called:
-            raise invalid(param, f"the tool result {message.tool_call_id!r} answers no earlier tool call")

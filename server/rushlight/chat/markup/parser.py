@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from rushlight.chat.events import ReasoningDelta, TextDelta, ToolCalled
 from rushlight.chat.markup.dialect import Dialect
 from rushlight.chat.markup.reasoning import END_OF_REASONING
+from rushlight.chat.stops import partial_start
 from rushlight.chat.turn import Tool, ToolCall
 
 Piece = TextDelta | ReasoningDelta | ToolCalled
@@ -27,7 +28,7 @@ class _Until:
             return text, None
         text = self._partial + text
         found = text.find(self._marker)
-        cut = found if found >= 0 else self._start_of_partial_marker(text)
+        cut = found if found >= 0 else partial_start(text, self._marker)
         certain = text[:cut].rstrip()
         if certain and self._only_at_start:
             self._watching, self._partial = False, text
@@ -43,10 +44,6 @@ class _Until:
         held = "".join(self._space) + self._partial
         self._space, self._partial = [], ""
         return held
-
-    def _start_of_partial_marker(self, text: str) -> int:
-        starts = range(max(0, len(text) - len(self._marker) + 1), len(text))
-        return next((start for start in starts if self._marker.startswith(text[start:])), len(text))
 
 
 class ReplyParser:

@@ -12,11 +12,11 @@ from rushlight.chat.markup.lark import Rules, admits, literal
 from rushlight.chat.markup.parser import ReplyParser
 from rushlight.chat.markup.reasoning import END_OF_REASONING, can_reason, steer, wants_reasoning
 from rushlight.chat.markup.schemas import check_size, enforceable, enforceable_tool
+from rushlight.chat.refusals import TurnError
 from rushlight.chat.template import ChatTemplate
 from rushlight.chat.turn import Message, Tool, Turn
 from rushlight.chat.vocabulary import Vocabulary
 from rushlight.engine.messages import Constraint, Sampling
-from rushlight.errors import RushlightError
 
 _OUR_VARIABLES = ("messages", "tools", "custom_tools", "add_generation_prompt")
 # A longer one would crowd the context, and the grammar holds the answer to it anyway.
@@ -30,7 +30,6 @@ class Markup:
         self.template = template
         self.vocabulary = vocabulary
         self.dialect: Dialect = choose_dialect(template.source)
-        self.dialect_name = self.dialect.name
         self.history = History(template, vocabulary)
         self.reasons = can_reason(template.source, template.render([{"role": "user", "content": "Hi"}], {}))
 
@@ -40,20 +39,19 @@ class Markup:
 
 class ReplyPlan:
     def __init__(self, markup: Markup, turn: Turn) -> None:
-        for name in _OUR_VARIABLES:
-            if name in turn.template_arguments:
-                param = f"chat_template_kwargs.{name}"
-                raise RushlightError(
-                    "unsupported_option", f"The server sets {param}. Remove it.", param=param
-                )
+        if ours := next((name for name in _OUR_VARIABLES if name in turn.template_arguments), None):
+            field = f"template_arguments.{ours}"
+            raise TurnError(
+                "unsupported_option", field, lambda name: f"The server sets {name(field)}. Remove it."
+            )
         check_size(turn)
         self._markup = markup
         self._turn = turn
         self._reasoning = wants_reasoning(turn, possible=markup.reasons)
-        self._offered = _offered_tools(turn)
+        self._offered = turn.allowed_tools if turn.may_call_tools else []
         self._callable = {tool.name: enforceable_tool(tool, turn.tools.index(tool)) for tool in self._offered}
         self._required = turn.tool_choice.mode == "required"
-        self._schema = None if turn.schema is None else enforceable(turn.schema, param="response_format")
+        self._schema = None if turn.schema is None else enforceable(turn.schema, field="schema")
         self.constraint = self._constraint(self._answers) if turn.tools or self._schema is not None else None
         self.intent = self._intent()
 
@@ -148,18 +146,3 @@ def _ask_for_json(schema: Mapping[str, Any]) -> str:
     if schema == {"type": "object"} or len(shown) > _LONGEST_SHOWN_SCHEMA_CHARACTERS:
         return "Give your answer as JSON."
     return f"Give your answer as JSON that follows this schema: {shown}"
-
-
-def _offered_tools(turn: Turn) -> list[Tool]:
-    choice = turn.tool_choice
-    declared = {tool.name for tool in turn.tools}
-    for name in choice.allowed or ():
-        if name not in declared:
-            problem = f"tool_choice names {name!r}, which is not in tools. Declare it there."
-            raise RushlightError("invalid_request", problem, param="tool_choice")
-    allowed = declared if choice.allowed is None else choice.allowed
-    tools = [tool for tool in turn.tools if tool.name in allowed and choice.mode != "none"]
-    if choice.mode == "required" and not tools:
-        problem = "tool_choice requires a call, but there is no tool to call. Add one to tools."
-        raise RushlightError("invalid_request", problem, param="tool_choice")
-    return tools

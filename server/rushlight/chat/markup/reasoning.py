@@ -1,7 +1,7 @@
 """Decides whether a turn reasons, and leaves the prompt inside or after the model's `<think>` block."""
 
+from rushlight.chat.refusals import TurnError
 from rushlight.chat.turn import Turn
-from rushlight.errors import RushlightError
 
 START_OF_REASONING = "<think>"
 END_OF_REASONING = "</think>"
@@ -14,14 +14,18 @@ def can_reason(template_source: str, sample_prompt: str) -> bool:
 
 def wants_reasoning(turn: Turn, *, possible: bool) -> bool:
     switch = turn.template_arguments.get("enable_thinking")
-    param = "chat_template_kwargs.enable_thinking"
+    field = "template_arguments.enable_thinking"
     if switch is not None and not isinstance(switch, bool):
-        raise RushlightError("invalid_request", f"{param} must be true or false.", param=param)
+        raise TurnError("invalid_request", field, lambda name: f"{name(field)} must be true or false.")
     if switch is None:
-        switch, param = turn.reasoning_effort not in (None, "none"), "reasoning_effort"
+        switch, field = turn.reasoning_effort not in (None, "none"), "reasoning_effort"
     if switch and not possible:
-        message = f"This model does not reason. Leave out {param}, or use a model that does, such as Qwen3."
-        raise RushlightError("unsupported_option", message, param=param)
+        advice = "or use a model that does, such as Qwen3."
+        raise TurnError(
+            "unsupported_option",
+            field,
+            lambda name: f"This model does not reason. Leave out {name(field)}, {advice}",
+        )
     return switch
 
 

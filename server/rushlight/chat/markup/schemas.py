@@ -8,8 +8,8 @@ from typing import Any
 
 from rushlight.chat.markup.lark import compile_error, json_value
 from rushlight.chat.markup.numbers import inexact_keyword, tighten_bounds
+from rushlight.chat.refusals import TurnError
 from rushlight.chat.turn import Tool, Turn
-from rushlight.errors import RushlightError
 
 Schema = dict[str, Any]
 
@@ -53,37 +53,37 @@ class _UnenforceableError(Exception):
 
 
 def check_size(turn: Turn) -> None:
-    for param, schemas in (("response_format", turn.schema), ("tools", [t.parameters for t in turn.tools])):
+    for field, schemas in (("schema", turn.schema), ("tools", [t.parameters for t in turn.tools])):
         try:
             size = len(json.dumps(schemas, allow_nan=False))
         except ValueError:
-            problem = f"{param} holds a number too large for a double. Use a smaller one."
-            raise RushlightError("invalid_schema", problem, param=param) from None
+            raise _refusal("", field, "holds a number too large for a double. Use a smaller one.") from None
         if size > MAX_SCHEMA_BYTES:
-            raise RushlightError(
-                "invalid_schema",
-                f"{param} holds {size} bytes of schema, and the limit is {MAX_SCHEMA_BYTES}. Send less.",
-                param=param,
-            )
+            problem = f"holds {size} bytes of schema, and the limit is {MAX_SCHEMA_BYTES}. Send less."
+            raise _refusal("", field, problem)
 
 
 def enforceable_tool(tool: Tool, index: int) -> Tool:
-    param = f"tools[{index}].function.parameters"
+    field = f"tools[{index}].parameters"
     parameters = {"type": "object", **tool.parameters}
     if parameters["type"] != "object":
-        raise RushlightError("invalid_schema", f"The 'type' in {param} must be 'object'.", param=param)
+        raise _refusal("The 'type' in ", field, "must be 'object'.")
     if {keyword for keyword, value in parameters.items() if value not in ({}, [])} <= {"type", *ANNOTATIONS}:
         parameters["additionalProperties"] = parameters.get("additionalProperties", False)  # No arguments.
-    return replace(tool, parameters=enforceable(parameters, param=param))
+    return replace(tool, parameters=enforceable(parameters, field=field))
 
 
-def enforceable(schema: Mapping[str, Any], *, param: str) -> Schema:
+def enforceable(schema: Mapping[str, Any], *, field: str) -> Schema:
     """Returns a schema that compiles, and whose instances all satisfy `schema`."""
     try:
         return _prepare(schema)
     except _UnenforceableError as problem:
-        message = f"The schema in {param} cannot be enforced: {problem}. Remove or replace that keyword."
-        raise RushlightError("invalid_schema", message, param=param) from None
+        advice = f"cannot be enforced: {problem}. Remove or replace that keyword."
+        raise _refusal("The schema in ", field, advice) from None
+
+
+def _refusal(lead: str, field: str, problem: str) -> TurnError:
+    return TurnError("invalid_schema", field, lambda name: f"{lead}{name(field)} {problem}")
 
 
 def _prepare(schema: Mapping[str, Any]) -> Schema:

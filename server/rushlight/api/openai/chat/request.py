@@ -2,28 +2,26 @@
 
 from typing import Any, Literal
 
-from fastapi import Request
 from pydantic import Field
 
 from rushlight.api.http.body import Wire
+from rushlight.api.http.dialect import Caller
 from rushlight.api.openai.options import (
+    FormatKind,
+    Json,
     Positive,
     ReasoningEffort,
     Refusals,
     ToolName,
     TopLogprobs,
     TurnOptions,
-    check_count,
     check_refusals,
-    check_tool_results,
-    check_tools,
     invalid,
+    to_schema,
     unsupported,
-    with_description,
 )
 from rushlight.chat.turn import Message, Tool, ToolCall, ToolChoice, Turn
 from rushlight.errors import RushlightError
-from rushlight.settings import Settings
 
 _REFUSED: Refusals = {
     "audio": ([], "Rushlight writes text only."),
@@ -114,17 +112,16 @@ class JsonSchema(Wire):
 
 
 class ResponseFormat(Wire):
-    type: Literal["text", "json_object", "json_schema"]
+    type: FormatKind
     json_schema: JsonSchema | None = None
 
-    def to_schema(self) -> dict[str, Any] | None:
-        if self.type != "json_schema":
-            # llama.cpp's clients put a schema beside `json_object`.
-            schema = (self.model_extra or {}).get("schema")
-            return None if self.type == "text" else schema if isinstance(schema, dict) else {"type": "object"}
-        if self.json_schema is None:
-            raise invalid("response_format.json_schema", "the type json_schema needs one")
-        return with_description(self.json_schema.schema_, self.json_schema.description)
+    def schema_to_satisfy(self) -> Json | None:
+        param = "response_format.json_schema"
+        if self.type == "json_schema" and self.json_schema:
+            return to_schema(self.type, self.json_schema.schema_, self.json_schema.description, param)
+        # llama.cpp's clients put a schema beside `json_object`.
+        beside = (self.model_extra or {}).get("schema") if self.type == "json_object" else None
+        return to_schema(self.type, beside if isinstance(beside, dict) else None, None, param)
 
 
 class Prediction(Wire):
@@ -152,27 +149,22 @@ class ChatRequest(TurnOptions):
     def ignored(self) -> list[str]:
         return [key for key in super().ignored if key not in _REFUSED] + (["store"] if self.store else [])
 
-    def to_turn(self, request: Request, settings: Settings) -> Turn:
+    def to_turn(self, caller: Caller) -> Turn:
         check_refusals(self.model_extra or {}, _REFUSED)
-        check_count("n", self.n, settings.limits.choices, "choices")
         if self.top_logprobs and not self.logprobs:
             raise invalid("top_logprobs", "it needs logprobs: true")
-        messages = to_messages(self.messages)
-        tools = tuple(tool.to_tool(f"tools[{at}]") for at, tool in enumerate(self.tools))
-        tool_choice = self._tool_choice()
-        check_tools(tools, tool_choice, settings.limits)
         return Turn(
-            messages=messages,
+            messages=tuple(message.to_message(f"messages[{at}]") for at, message in enumerate(self.messages)),
             max_tokens=self.max_completion_tokens or self.max_tokens,
             choices=self.n,
             top_logprobs=self.top_logprobs if self.logprobs else None,
-            tools=tools,
-            tool_choice=tool_choice,
-            schema=self.response_format.to_schema(),
+            tools=tuple(tool.to_tool(f"tools[{at}]") for at, tool in enumerate(self.tools)),
+            tool_choice=self._tool_choice(),
+            schema=self.response_format.schema_to_satisfy(),
             reasoning_effort=self.reasoning_effort,
             template_arguments=self.chat_template_kwargs,
             prediction=_text(self.prediction.content, "prediction.content") if self.prediction else None,
-            **self.turn_fields(request, settings),
+            **self.turn_fields(caller),
         )
 
     def _tool_choice(self) -> ToolChoice:
@@ -185,12 +177,6 @@ class ChatRequest(TurnOptions):
             raise invalid("tool_choice.allowed_tools", "the type allowed_tools needs one")
         names = tuple(tool.to_tool("tool_choice.allowed_tools").name for tool in chosen.allowed_tools.tools)
         return ToolChoice(chosen.allowed_tools.mode, names, self.parallel_tool_calls)
-
-
-def to_messages(wire: list[ChatMessage]) -> tuple[Message, ...]:
-    messages = tuple(message.to_message(f"messages[{at}]") for at, message in enumerate(wire))
-    check_tool_results(messages, "messages")
-    return messages
 
 
 def _text(content: str | list[ContentPart], param: str) -> str:

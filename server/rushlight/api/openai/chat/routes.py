@@ -1,19 +1,19 @@
 """POST /v1/chat/completions, also under a store's base URL."""
 
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 from sse_starlette import ServerSentEvent
 
 from rushlight.api.http.body import json_router
-from rushlight.api.http.streams import DeferredResponse, event_stream, frame
+from rushlight.api.http.dialect import Caller, answer
+from rushlight.api.http.streams import event_stream, frame
 from rushlight.api.openai.chat.reply import ChatReply
 from rushlight.api.openai.chat.request import ChatRequest
 from rushlight.chat.backends.protocol import Backend
 from rushlight.chat.events import Event
-from rushlight.settings import Settings
+from rushlight.settings import LimitSettings, Settings
 
 
 def chat_router(backend: Backend, settings: Settings) -> APIRouter:
@@ -21,31 +21,33 @@ def chat_router(backend: Backend, settings: Settings) -> APIRouter:
 
     @router.post("/chat/completions")
     async def create_chat_completion(body: ChatRequest, request: Request) -> Response:
-        turn = body.to_turn(request, settings)
-        reply = ChatReply(body.model, body.ignored, logprobs=body.logprobs)
-
-        async def respond(stack: AsyncExitStack) -> Response:
-            events = await stack.enter_async_context(backend.open(turn))
-            if not body.stream:
-                return JSONResponse(reply.join([c async for event in events for c in reply.chunks(event)]))
-            frames = _frames(reply, events, body.stream_options.include_usage)
-            return event_stream(
-                frames, settings.limits.slow_reader_seconds, lambda: frame(reply.keep_alive())
-            )
-
-        return DeferredResponse(respond)
+        dialect = _ChatDialect(body, Caller.of(request, settings), settings.limits)
+        return answer(dialect, backend, settings.limits)
 
     return router
 
 
-async def _frames(
-    reply: ChatReply, events: AsyncIterator[Event], include_usage: bool
-) -> AsyncIterator[ServerSentEvent]:
-    for chunk in reply.open_choice():
-        yield frame(chunk)
-    async for event in events:
-        for chunk in reply.chunks(event):
+class _ChatDialect:
+    def __init__(self, body: ChatRequest, caller: Caller, limits: LimitSettings) -> None:
+        self.turns = [body.to_turn(caller)]
+        self.field_name = body.field_name
+        self._body = body
+        self._limits = limits
+        self._reply = ChatReply(body.model, body.ignored, logprobs=body.logprobs)
+
+    async def respond(self, events: AsyncIterator[Event]) -> Response:
+        reply = self._reply
+        if not self._body.stream:
+            return JSONResponse(reply.join([c async for event in events for c in reply.chunks(event)]))
+        patience = self._limits.slow_reader_seconds
+        return event_stream(self._frames(events), patience, lambda: frame(reply.keep_alive()))
+
+    async def _frames(self, events: AsyncIterator[Event]) -> AsyncIterator[ServerSentEvent]:
+        for chunk in self._reply.open_choice():
             yield frame(chunk)
-    if include_usage:
-        yield frame(reply.usage_chunk())
-    yield frame("[DONE]")
+        async for event in events:
+            for chunk in self._reply.chunks(event):
+                yield frame(chunk)
+        if self._body.stream_options.include_usage:
+            yield frame(self._reply.usage_chunk())
+        yield frame("[DONE]")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from rushlight.api.openai.options import check_tool_results, invalid
+from rushlight.api.openai.options import invalid
 from rushlight.api.openai.responses.items import InputItem, ItemReference, MessageItem, new_item_id
 from rushlight.chat.turn import Message, ToolCall
 from rushlight.errors import RushlightError
@@ -28,7 +28,6 @@ class Conversation:
                 messages += map(_message, run)
         if not messages:
             raise invalid("input", "give text, or at least one message")
-        check_tool_results(messages, "input")
         return (Message("system", instructions), *messages) if instructions else tuple(messages)
 
 

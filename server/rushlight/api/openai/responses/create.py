@@ -2,64 +2,49 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, suppress
+from contextlib import suppress
 from itertools import count
 
-from fastapi import Request, Response
+from fastapi import Response
 from fastapi.responses import JSONResponse
 from sse_starlette import ServerSentEvent
 
+from rushlight.api.http.dialect import Caller
 from rushlight.api.http.errors import error_body
-from rushlight.api.http.streams import DeferredResponse, event_stream, frame
-from rushlight.api.openai.responses.conversation import Conversation, gather
+from rushlight.api.http.streams import event_stream, frame
+from rushlight.api.openai.responses.conversation import gather
 from rushlight.api.openai.responses.output import StreamEvent
 from rushlight.api.openai.responses.reply import Reply
 from rushlight.api.openai.responses.request import ResponsesRequest
-from rushlight.chat.backends.protocol import Backend
 from rushlight.chat.events import Event
-from rushlight.chat.turn import Turn
-from rushlight.errors import RushlightError
-from rushlight.settings import Settings
+from rushlight.settings import LimitSettings
 from rushlight.state.responses import StoredResponses
 from rushlight_rag.errors import RagError
 
 
-async def create_response(
-    body: ResponsesRequest, request: Request, backend: Backend, stored: StoredResponses, settings: Settings
-) -> Response:
-    def translate() -> tuple[Conversation, Turn]:
+class ResponsesDialect:
+    def __init__(
+        self, body: ResponsesRequest, caller: Caller, stored: StoredResponses, limits: LimitSettings
+    ) -> None:
+        """Blocks, to read the stored items that the body refers to."""
         body.refuse_unsupported()
-        conversation = gather(body.previous_response_id, body.input, stored, settings.limits.json_bytes)
-        return conversation, body.to_turn(conversation.messages(body.instructions), request, settings)
-
-    conversation, turn = await asyncio.to_thread(translate)
-    run = _Run(Reply(body, can_store=stored.enabled), conversation, stored)
-
-    async def respond(stack: AsyncExitStack) -> Response:
-        try:
-            events = await stack.enter_async_context(backend.open(turn))
-        except RushlightError as error:
-            raise body.in_own_words(error) from error
-        if not body.stream:
-            return await run.whole(events)
-        return event_stream(run.frames(events), settings.limits.slow_reader_seconds, run.keep_alive)
-
-    return DeferredResponse(respond)
-
-
-class _Run:
-    def __init__(self, reply: Reply, conversation: Conversation, stored: StoredResponses) -> None:
-        self._reply = reply
-        self._conversation = conversation
+        self._conversation = gather(body.previous_response_id, body.input, stored, limits.json_bytes)
+        self.turns = [body.to_turn(self._conversation.messages(body.instructions), caller)]
+        self.field_name = body.field_name
+        self._streams = body.stream
+        self._reply = Reply(body, can_store=stored.enabled)
         self._stored = stored
+        self._limits = limits
         self._sequence = count()
 
-    async def whole(self, events: AsyncIterator[Event]) -> Response:
+    async def respond(self, events: AsyncIterator[Event]) -> Response:
+        if self._streams:
+            return event_stream(self._frames(events), self._limits.slow_reader_seconds, self._keep_alive)
         async for _ in self._answer(events):
             pass
         return JSONResponse(self._reply.response)
 
-    async def frames(self, events: AsyncIterator[Event]) -> AsyncIterator[ServerSentEvent]:
+    async def _frames(self, events: AsyncIterator[Event]) -> AsyncIterator[ServerSentEvent]:
         yield self._frame(self._reply.progress("created"))
         yield self._frame(self._reply.progress())
         try:
@@ -76,7 +61,7 @@ class _Run:
         else:
             yield self._frame(self._reply.ending())
 
-    def keep_alive(self) -> ServerSentEvent:
+    def _keep_alive(self) -> ServerSentEvent:
         return self._frame(self._reply.progress())
 
     async def _answer(self, events: AsyncIterator[Event]) -> AsyncIterator[StreamEvent]:

@@ -2,21 +2,20 @@
 
 from typing import Any, Literal
 
-from fastapi import Request
 from pydantic import Field
 
 from rushlight.api.http.body import Wire
+from rushlight.api.http.dialect import Caller
 from rushlight.api.openai.options import (
+    TOOL_SCHEMA,
+    FormatKind,
     Positive,
     ReasoningEffort,
     Refusals,
     TopLogprobs,
     TurnOptions,
     check_refusals,
-    check_tools,
-    invalid,
-    server_url,
-    with_description,
+    to_schema,
 )
 from rushlight.api.openai.responses.items import InputItem
 from rushlight.api.openai.responses.tools import (
@@ -28,8 +27,6 @@ from rushlight.api.openai.responses.tools import (
     to_toolset,
 )
 from rushlight.chat.turn import Message, Turn
-from rushlight.errors import RushlightError
-from rushlight.settings import Settings
 
 SEARCH_RESULTS = "file_search_call.results"
 _LOGPROBS = "message.output_text.logprobs"
@@ -54,21 +51,21 @@ _REFUSED: Refusals = {
     "prediction": ([], "Use /v1/chat/completions."),
     "n": ([1], "A response is one answer. Use /v1/chat/completions."),
 }
+_FIELD_NAMES = {
+    "messages": "input",
+    "max_tokens": "max_output_tokens",
+    "schema": "text.format",
+    "top_logprobs": "top_logprobs",
+    "reasoning_effort": "reasoning.effort",
+}
 
 
 class TextFormat(Wire):
-    type: Literal["text", "json_object", "json_schema"]
+    type: FormatKind
     name: str = "response"
     description: str | None = None
     schema_: dict[str, Any] | None = Field(None, alias="schema")
     strict: bool = Field(True, description="The answer follows its schema either way.")
-
-    def to_schema(self) -> dict[str, Any] | None:
-        if self.type != "json_schema":
-            return None if self.type == "text" else self.schema_ or {"type": "object"}
-        if self.schema_ is None:
-            raise invalid("text.format.schema", "the type json_schema needs one")
-        return with_description(self.schema_, self.description)
 
     def described(self) -> dict[str, Any]:
         fields = set(TextFormat.model_fields) if self.type == "json_schema" else {"type"}
@@ -115,20 +112,20 @@ class ResponsesRequest(TurnOptions):
     def refuse_unsupported(self) -> None:
         check_refusals(self._unknown_keys(), _REFUSED)
 
-    def to_turn(self, messages: tuple[Message, ...], request: Request, settings: Settings) -> Turn:
+    def to_turn(self, messages: tuple[Message, ...], caller: Caller) -> Turn:
         toolset = to_toolset(self.tools, self.tool_choice, self.parallel_tool_calls)
-        check_tools(toolset.functions, toolset.choice, settings.limits)
-        fields = self.turn_fields(request, settings)
+        fields = self.turn_fields(caller)
         if search := toolset.search:
             param = f"tools[{self.tools.index(search)}]"
-            fields["grounding"] = search.ground(fields["grounding"], server_url(request, settings), param)
+            fields["grounding"] = search.ground(fields["grounding"], caller.server_url, param)
+        wanted = self.text.format
         return Turn(
             messages=messages,
             max_tokens=self.max_output_tokens,
             top_logprobs=self.top_logprobs if self.top_logprobs or _LOGPROBS in self.include else None,
             tools=toolset.functions,
             tool_choice=toolset.choice,
-            schema=self.text.format.to_schema(),
+            schema=to_schema(wanted.type, wanted.schema_, wanted.description, "text.format.schema"),
             reasoning_effort=self.reasoning.effort,
             template_arguments=self.chat_template_kwargs,
             **fields,
@@ -149,20 +146,14 @@ class ResponsesRequest(TurnOptions):
             "tools": [described(tool) for tool in self.tools],
         }
 
-    def in_own_words(self, error: RushlightError) -> RushlightError:
-        """The layers below name a field as chat does."""
-        names = {"messages": "input", "response_format": "text.format", "logprobs": "top_logprobs"}
-        names["reasoning_effort"] = "reasoning.effort"
-        functions = [at for at, tool in enumerate(self.tools) if isinstance(tool, FunctionTool)]
-        names |= {
-            f"tools[{n}].function.parameters": f"tools[{at}].parameters" for n, at in enumerate(functions)
-        }
-        if (search := self.search_tool) and search.filters is not None:
-            names["rag.filters"] = f"tools[{self.tools.index(search)}].filters"
-        if error.param not in names:
-            return error
-        message = error.message.replace(error.param, names[error.param])
-        return RushlightError(error.code, message, param=names[error.param], details=error.details)
+    def field_name(self, path: str) -> str:
+        if function := TOOL_SCHEMA.fullmatch(path):
+            places = (at for at, tool in enumerate(self.tools) if isinstance(tool, FunctionTool))
+            if (at := dict(enumerate(places)).get(int(function[1]))) is not None:
+                return f"tools[{at}].parameters"
+        if path == "grounding.filters" and (search := self.search_tool) and search.filters is not None:
+            return f"tools[{self.tools.index(search)}].filters"
+        return _FIELD_NAMES.get(path) or super().field_name(path)
 
     def _unknown_keys(self) -> dict[str, Any]:
         parts = {"": self, "text.": self.text, "reasoning.": self.reasoning}

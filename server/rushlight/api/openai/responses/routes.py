@@ -1,13 +1,15 @@
 """/v1/responses and what lies under it, also under a store's base URL."""
 
+import asyncio
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 
 from rushlight.api.http.body import json_router
+from rushlight.api.http.dialect import Caller, answer
 from rushlight.api.openai.options import invalid, unsupported
-from rushlight.api.openai.responses.create import create_response
+from rushlight.api.openai.responses.create import ResponsesDialect
 from rushlight.api.openai.responses.request import NO_BACKGROUND, SEARCH_RESULTS, ResponsesRequest
 from rushlight.chat.backends.protocol import Backend
 from rushlight.settings import Settings
@@ -19,7 +21,9 @@ def responses_router(backend: Backend, stored: StoredResponses, settings: Settin
 
     @router.post("/responses")
     async def create(body: ResponsesRequest, request: Request) -> Response:
-        return await create_response(body, request, backend, stored, settings)
+        caller = Caller.of(request, settings)
+        dialect = await asyncio.to_thread(ResponsesDialect, body, caller, stored, settings.limits)
+        return answer(dialect, backend, settings.limits)
 
     @router.get("/responses/{response_id}")
     def retrieve_response(response_id: str, request: Request, stream: bool = False) -> dict[str, Any]:

@@ -97,7 +97,7 @@ class GroundedBackend:
             raise RushlightError("retrieval_failed", str(error)) from error
         except InputTooLongError as error:
             message = f"No source fits in {error.limit} tokens. Raise rag.max_context_tokens."
-            raise RushlightError("invalid_request", message, param="rag.max_context_tokens") from error
+            raise RushlightError("invalid_request", message, param="grounding.max_context_tokens") from error
 
     async def _cited(
         self,

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from rushlight.chat.events import Event, Finish, Report, TextDelta, Usage
+from rushlight.chat.refusals import TurnError
 from rushlight.chat.stops import StopMatcher
 from rushlight.chat.turn import Grounding, Message, Turn
 from rushlight.errors import RushlightError
@@ -59,7 +60,7 @@ def make_grounder(
     try:
         condition = parse_filter(asked.filters) if asked.filters else None
     except InvalidFilterError as error:
-        raise RushlightError("invalid_request", str(error), param="rag.filters") from error
+        raise RushlightError("invalid_request", str(error), param="grounding.filters") from error
 
     def retrieve(query: str, limit: int) -> list[Passage]:
         try:
@@ -109,16 +110,18 @@ async def fixed_reply(
 
 
 def _refuse_what_needs_a_model(turn: Turn) -> None:
-    for param, present in [
-        ("tools", bool(turn.tools) and turn.tool_choice.mode != "none"),
-        ("response_format", turn.schema is not None),
-        ("logprobs", turn.top_logprobs is not None),
+    for field, present in [
+        ("tools", turn.may_call_tools),
+        ("schema", turn.schema is not None),
+        ("top_logprobs", turn.top_logprobs is not None),
     ]:
         if present:
             raise _unsupported(
-                param, "The extractive mode uses no language model. Leave out one or the other."
+                field, "The extractive mode uses no language model. Leave out one or the other."
             )
 
 
-def _unsupported(param: str, advice: str) -> RushlightError:
-    return RushlightError("unsupported_option", f"{param} is not supported here. {advice}", param=param)
+def _unsupported(field: str, advice: str) -> TurnError:
+    return TurnError(
+        "unsupported_option", field, lambda name: f"{name(field)} is not supported here. {advice}"
+    )

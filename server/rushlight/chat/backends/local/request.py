@@ -13,7 +13,7 @@ from rushlight.settings import ChatSettings, Settings
 
 def build_request(turn: Turn, model: ChatModel, prompt: Prompt, settings: Settings) -> Generate:
     vocabulary = model.vocabulary
-    check_token_ids(turn.sampling.logit_bias, vocabulary, "logit_bias")
+    check_token_ids(turn.sampling.logit_bias, vocabulary, "sampling.logit_bias")
     room = prompt.context_tokens - len(prompt.tokens)
     cap = next(cap for cap in (turn.max_tokens, settings.chat.max_tokens, room) if cap is not None)
     # Special tokens never reach the text, so a stop string that is one must be matched as a token.

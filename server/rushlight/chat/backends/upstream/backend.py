@@ -9,7 +9,7 @@ from typing import Any
 
 import httpx
 
-from rushlight.chat.backends.upstream.wire import StreamReader, request_body
+from rushlight.chat.backends.upstream.wire import StreamReader, request_body, turn_field
 from rushlight.chat.events import Event
 from rushlight.chat.turn import Turn
 from rushlight.errors import RushlightError
@@ -119,7 +119,7 @@ async def _check(response: httpx.Response) -> None:
         if code == "context_length_exceeded"
         else "The upstream refused"
     )
-    raise RushlightError(code, f"{lead}: {said}", param=error.get("param"), details=details)
+    raise RushlightError(code, f"{lead}: {said}", param=turn_field(error.get("param")), details=details)
 
 
 def _refusal_code(status: int, error: Mapping[str, Any]) -> str | None:

@@ -18,10 +18,18 @@ from rushlight.chat.events import (
     Usage,
 )
 from rushlight.chat.prompt import with_system_prompt
-from rushlight.chat.turn import Message, ToolCall, Turn
+from rushlight.chat.turn import Message, SamplingOptions, ToolCall, Turn
 from rushlight.settings import ChatSettings
 
 Json = dict[str, Any]
+
+_TURN_FIELDS = {
+    "n": "choices",
+    "response_format": "schema",
+    "logprobs": "top_logprobs",
+    "chat_template_kwargs": "template_arguments",
+    **{option.name: f"sampling.{option.name}" for option in fields(SamplingOptions)},
+}
 
 
 def request_body(turn: Turn, settings: ChatSettings) -> Json:
@@ -46,6 +54,14 @@ def request_body(turn: Turn, settings: ChatSettings) -> Json:
     return _without_nulls(body)
 
 
+def turn_field(param: object) -> str | None:
+    """The field of the turn that an upstream's `param` blames."""
+    if not isinstance(param, str):
+        return None
+    key, dot, rest = param.replace("].function.parameters", "].parameters").partition(".")
+    return _TURN_FIELDS.get(key, key) + dot + rest
+
+
 def _chat_fields(turn: Turn, settings: ChatSettings) -> Json:
     body: Json = {
         "messages": [_message(message) for message in with_system_prompt(turn.messages, settings)],
@@ -62,7 +78,7 @@ def _chat_fields(turn: Turn, settings: ChatSettings) -> Json:
         body["response_format"] = {"type": "json_schema", "json_schema": schema}
     choice = turn.tool_choice
     # Few servers know `allowed_tools`, and offering only those tools means the same.
-    if tools := [tool for tool in turn.tools if choice.allowed is None or tool.name in choice.allowed]:
+    if tools := turn.allowed_tools:
         is_named = choice.mode == "required" and len(tools) == 1 and not choice.parallel
         body |= {
             "tools": [{"type": "function", "function": vars(tool)} for tool in tools],

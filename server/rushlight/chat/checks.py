@@ -1,0 +1,41 @@
+"""What every turn must satisfy, whichever API it came through and whatever answers it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from rushlight.chat.refusals import invalid_field
+from rushlight.chat.turn import Message, Turn
+from rushlight.settings import LimitSettings
+
+
+def check_turn(turn: Turn, limits: LimitSettings) -> None:
+    check_count("choices", turn.choices, limits.choices, "choices")
+    check_count("stop", len(turn.stop), limits.stop_strings, "stop_strings")
+    check_count("tools", len(turn.tools), limits.tools, "tools")
+    _check_tool_results(turn.messages)
+    _check_tools(turn)
+
+
+def check_count(field: str, count: int, limit: int, setting: str) -> None:
+    if count > limit:
+        problem = f"{count} is over the limit of {limit}. Ask for fewer, or raise limits.{setting}"
+        raise invalid_field(field, problem, {"limit": limit, "given": count})
+
+
+def _check_tools(turn: Turn) -> None:
+    names = Counter(tool.name for tool in turn.tools)
+    if repeated := next((name for name, count in names.items() if count > 1), None):
+        raise invalid_field("tools", f"two tools are named {repeated}; give each its own name")
+    if unknown := next((name for name in turn.tool_choice.allowed or () if name not in names), None):
+        raise invalid_field("tool_choice", f"{unknown} is not among the tools")
+    if turn.tool_choice.mode == "required" and not turn.allowed_tools:
+        raise invalid_field("tool_choice", "a call is required, but no tool is offered")
+
+
+def _check_tool_results(messages: Sequence[Message]) -> None:
+    called: set[str | None] = set()
+    for message in messages:
+        called.update(call.id for call in message.tool_calls)
+        if message.role == "tool" and message.tool_call_id not in called:
+            problem = f"the tool result {message.tool_call_id!r} answers no earlier tool call"
+            raise invalid_field("messages", problem)
