@@ -17,6 +17,7 @@ from rushlight.api.openai.responses.output import StreamEvent
 from rushlight.api.openai.responses.reply import Reply
 from rushlight.api.openai.responses.request import ResponsesRequest
 from rushlight.chat.events import Event
+from rushlight.errors import RushlightError
 from rushlight.settings import LimitSettings
 from rushlight.state.responses import StoredResponses
 from rushlight_rag.errors import RagError
@@ -53,7 +54,7 @@ class ResponsesDialect:
         except Exception as failure:
             error = error_body(failure)["error"]
             self._reply.fail(error)
-            with suppress(RagError):  # Storing may be the very thing that failed.
+            with suppress(RagError, RushlightError):  # Storing may be the very thing that failed.
                 await self._store()
             yield self._frame(self._reply.ending())
             # The flat keys are this API's error event; the nested one is what makes the SDKs raise.
