@@ -9,6 +9,7 @@ from rushlight_provisioning.errors import ProvisioningCancelledError, Provisioni
 from rushlight_provisioning.jobs import Job, Jobs
 from rushlight_provisioning.provisioner import Provisioner
 from rushlight_provisioning.records import (
+    Advice,
     Geometry,
     InstalledModel,
     License,
@@ -21,6 +22,7 @@ from rushlight_provisioning.records import (
 )
 
 __all__ = [
+    "Advice",
     "Geometry",
     "InstalledModel",
     "Job",

@@ -7,7 +7,15 @@ from pydantic import BaseModel, ValidationError
 
 from rushlight_provisioning.errors import ProvisioningError
 from rushlight_provisioning.recipes import Form, Recipe, require_no_precision, with_conversion
-from rushlight_provisioning.records import Geometry, License, MeasuredPeak, ModelFacts, RemoteFile, Source
+from rushlight_provisioning.records import (
+    Advice,
+    Geometry,
+    License,
+    MeasuredPeak,
+    ModelFacts,
+    RemoteFile,
+    Source,
+)
 from rushlight_provisioning.references import Reference
 
 BUILT_IN_CATALOGUE = Path(__file__).with_name("presets.json")
@@ -28,6 +36,7 @@ class Preset(BaseModel, frozen=True, extra="forbid"):
     stop: tuple[str, ...] = ()
     measured_peak: MeasuredPeak | None = None
     maturity: str | None = None
+    advice: Advice | None = None
 
     def recipe(self, reference: Reference) -> Recipe:
         facts = ModelFacts(

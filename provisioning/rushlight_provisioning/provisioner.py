@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from filelock import Timeout
@@ -12,6 +12,7 @@ from rushlight_provisioning.catalogue import BUILT_IN_CATALOGUE, load_catalogue
 from rushlight_provisioning.errors import ProvisioningError
 from rushlight_provisioning.installer import Installer
 from rushlight_provisioning.local import local_recipe
+from rushlight_provisioning.providers import CUDA_PRECISION, Provider, require_runnable
 from rushlight_provisioning.recipes import Recipe, require_no_precision
 from rushlight_provisioning.records import InstalledModel, ModelFacts, Plan, Progress
 from rushlight_provisioning.references import Reference, parse_reference
@@ -25,6 +26,7 @@ class Provisioner:
     `policy` is asked before any download, perhaps more than once; a reason that it returns refuses it.
     `endpoint` and `token` default to HF_ENDPOINT and HF_TOKEN. `retry_delays` are the seconds to wait after
     each failure in a row. `catalogue` is a file of presets to use in place of the built-in ones.
+    With the `provider` "cuda", a checkpoint's name means its fp16 build, and a build for the CPU is refused.
     """
 
     def __init__(
@@ -37,7 +39,9 @@ class Provisioner:
         disk_margin_bytes: int = 512 * 2**20,
         retry_delays: Sequence[float] = (0.5, 1, 2, 4, 8),
         catalogue: Path = BUILT_IN_CATALOGUE,
+        provider: Provider = "cpu",
     ) -> None:
+        self._provider: Provider = provider
         self._presets = load_catalogue(catalogue)
         self._policy = policy
         self._store = Store(home)
@@ -50,7 +54,7 @@ class Provisioner:
         )
 
     def presets(self) -> list[ModelFacts]:
-        return [preset.recipe(Reference("preset", name)).facts for name, preset in self._presets.items()]
+        return [preset.recipe(self._find(name)).facts for name, preset in self._presets.items()]
 
     def installed(self) -> list[InstalledModel]:
         return [self._store.model(manifest) for manifest in self._store.read_all()]
@@ -69,6 +73,7 @@ class Provisioner:
         """A provisioned model. Safe for a request's text: it is looked up in the store, and nowhere else."""
         reference = self._find(model)
         if manifest := self._manifest(reference):
+            require_runnable(manifest.recipe.facts, self._provider, installed=True)
             return self._store.model(manifest)
         if reference.kind == "preset":
             plan = self._plan(self._presets[reference.name].recipe(reference), None)
@@ -130,12 +135,26 @@ class Provisioner:
 
     def _find(self, model: str) -> Reference:
         """As parsed, except that an installed folder also answers to its own name, if no other shares it."""
-        reference = parse_reference(model, self._presets)
+        reference = self._parse(model)
         if reference.kind != "folder" or self._store.holds_anything_of(reference.id):
             return reference
         ids = [manifest.recipe.facts.id for manifest in self._store.read_all() if manifest.recipe.local]
-        named = [model_id for model_id in ids if Path(model_id).name == model]
-        return parse_reference(named[0], self._presets) if len(named) == 1 else reference
+        spellings = [f"{model}:{CUDA_PRECISION}", model] if self._provider == "cuda" else [model]
+        for spelling in spellings:
+            if len(named := [model_id for model_id in ids if Path(model_id).name == spelling]) == 1:
+                return parse_reference(named[0], self._presets)
+        return reference
+
+    def _parse(self, model: str) -> Reference:
+        """With the provider's precision, if none is given and the name is known to be a checkpoint's."""
+        reference = parse_reference(model, self._presets)
+        if self._provider != "cuda" or reference.precision:
+            return reference
+        for_cuda = replace(reference, precision=CUDA_PRECISION)
+        if reference.kind == "preset":
+            is_checkpoint = _takes_precision(self._presets[reference.name].recipe(reference))
+            return for_cuda if is_checkpoint else reference
+        return for_cuda if self._store.holds_anything_of(for_cuda.id) else reference
 
     def _manifest(self, reference: Reference) -> Manifest | None:
         manifest = self._store.read(reference.id)
@@ -145,12 +164,19 @@ class Provisioner:
 
     def _resolve(self, model: str) -> tuple[Recipe, Manifest | None]:
         """The recipe, and the manifest if the store already holds its result."""
-        reference = parse_reference(model, self._presets)
-        if reference.kind == "folder" and not os.path.isdir(reference.name):  # noqa: PTH112
+        reference = self._parse(model)
+        recipe, manifest = self._look_up(model, reference)
+        if self._provider == "cuda" and not reference.precision and _takes_precision(recipe):
+            name = parse_reference(recipe.facts.id, self._presets).name
+            return self._resolve(f"{name}:{CUDA_PRECISION}")
+        return recipe, manifest
+
+    def _look_up(self, model: str, reference: Reference) -> tuple[Recipe, Manifest | None]:
+        if reference.kind == "folder" and not os.path.exists(reference.name):  # noqa: PTH110
             reference = self._find(model)
         manifest = self._manifest(reference)
-        # Unlike Path.is_dir, this does not raise for a name that is too long.
-        if reference.kind == "folder" and os.path.isdir(reference.name):  # noqa: PTH112
+        # Unlike Path.exists, this does not raise for a name that is too long.
+        if reference.kind == "folder" and os.path.exists(reference.name):  # noqa: PTH110
             recipe = local_recipe(reference)
             if not manifest or manifest.recipe.local != recipe.local:
                 return recipe, None
@@ -166,6 +192,7 @@ class Provisioner:
             return hub.recipe(reference), None
 
     def _plan(self, recipe: Recipe, manifest: Manifest | None) -> Plan:
+        preset = self._presets.get(parse_reference(recipe.facts.id, self._presets).name)
         return Plan(
             facts=recipe.facts,
             provisioned=manifest is not None,
@@ -175,9 +202,11 @@ class Provisioner:
             free_disk_bytes=self._store.free_bytes(),
             files=recipe.files,
             consent_token=recipe.consent_token,
+            advice=preset.advice if preset else None,
         )
 
     def _admit(self, recipe: Recipe, manifest: Manifest | None, consent_token: str | None) -> Plan:
+        require_runnable(recipe.facts, self._provider, installed=manifest is not None)
         plan = self._plan(recipe, manifest)
         if plan.provisioned:
             return plan
@@ -203,6 +232,11 @@ class Provisioner:
         return ProvisioningError(
             "model_not_found",
             f"There is no model {model!r} here. Provisioned: {', '.join(installed) or 'none'}. "
-            f"`rushlight pull` takes a folder, hf:ORG/REPO or a preset: {', '.join(self._presets)}.",
+            "`rushlight pull` takes a folder, a .gguf file, hf:ORG/REPO or a preset: "
+            f"{', '.join(self._presets)}.",
             {"models": installed, "presets": list(self._presets)},
         )
+
+
+def _takes_precision(recipe: Recipe) -> bool:
+    return recipe.form == "checkpoint" and recipe.facts.kind == "chat"

@@ -98,6 +98,15 @@ class RemoteFile:
 
 
 @dataclass(frozen=True)
+class Advice:
+    """What helps a user to choose a preset. Only those with a `rank` are suggested, the lowest first."""
+
+    good_for: str
+    run_with_real_weights: bool = True
+    rank: int | None = None
+
+
+@dataclass(frozen=True)
 class Plan:
     """What provisioning a model would fetch and use. `download_bytes` is what is still to fetch."""
 
@@ -109,6 +118,7 @@ class Plan:
     free_disk_bytes: int | None
     files: tuple[RemoteFile, ...]
     consent_token: str
+    advice: Advice | None = None
 
     @property
     def model(self) -> str:

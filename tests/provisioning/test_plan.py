@@ -17,7 +17,8 @@ from tests.support.tiny import write_checkpoint
 def test_every_built_in_preset_is_planned_with_no_connection_and_no_write(hub, home):
     provisioner = Provisioner(home, endpoint=hub.url)
     plans = [provisioner.plan(facts.id) for facts in provisioner.presets()]
-    assert len({plan.consent_token for plan in plans}) == len(plans) == 7
+    assert len({plan.consent_token for plan in plans}) == len(plans) > 0
+    assert all(plan.advice.good_for for plan in plans)
     for plan in plans:
         assert plan.needs_consent
         assert plan.download_bytes == plan.total_bytes == sum(file.bytes for file in plan.files)

@@ -14,7 +14,7 @@ def models(config: Config = None) -> None:
     from rushlight.device.planner import MemoryPlanner
 
     settings = load_settings(config)
-    provisioner = Provisioner(settings.home)
+    provisioner = Provisioner(settings.home, provider=settings.engine.provider)
     planner = MemoryPlanner(settings, Device(settings.device))
     presets = {facts.id: provisioner.plan(facts.id) for facts in provisioner.presets()}
     others = [model.facts for model in provisioner.installed() if model.facts.id not in presets]

@@ -17,7 +17,7 @@ def rm(
 ) -> None:
     """Remove a model, or a partial download. A folder of your own is only forgotten, never deleted."""
     settings = load_settings(config)
-    provisioner = Provisioner(settings.home)
+    provisioner = Provisioner(settings.home, provider=settings.engine.provider)
     model = settings.aliases.get(model, model)
     if server := find_announced(settings):
         _unload(server, provisioner, model)

@@ -16,4 +16,6 @@ def build_provisioner(settings: Settings, device: Device) -> Provisioner:
 
     make_private(settings.home)  # A download is often the first thing to create it.
     margin_bytes = settings.provisioning.disk_margin_bytes
-    return Provisioner(settings.home, policy=refusal, disk_margin_bytes=margin_bytes)
+    return Provisioner(
+        settings.home, policy=refusal, disk_margin_bytes=margin_bytes, provider=settings.engine.provider
+    )
