@@ -34,6 +34,7 @@ from rushlight.chat.backends.protocol import Backend
 from rushlight.chat.models import ChatModels
 from rushlight.device.device import Device
 from rushlight.device.downloads import build_provisioner
+from rushlight.device.occupancy import occupied
 from rushlight.device.planner import BudgetOverride, MemoryPlanner
 from rushlight.engine.engine import Engine
 from rushlight.engine.process import Launcher, WorkerProcess
@@ -120,7 +121,17 @@ def create_app(settings: Settings, *, budget_override: BudgetOverride | None = N
 
     `budget_override(facts, budget)` may replace the memory budget that Rushlight computed for a model.
     """
-    return build_app(Parts(settings, budget_override=budget_override))
+    parts = Parts(settings, budget_override=budget_override)
+
+    @asynccontextmanager
+    async def alone_on_the_data_folder(_: FastAPI) -> AsyncIterator[None]:
+        with occupied(settings.home):
+            async with parts.running():
+                yield
+
+    app = build_app(parts)
+    app.router.lifespan_context = alone_on_the_data_folder
+    return app
 
 
 def build_app(parts: Parts) -> FastAPI:

@@ -1,6 +1,5 @@
 """`rushlight ingest` and `serve --docs`, with the real embedder."""
 
-import os
 from contextlib import closing
 
 import apsw
@@ -8,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from rushlight.cli import app
-from rushlight.cli.running import Address, announced
+from rushlight.device.occupancy import Address, announce, occupied
 from rushlight_provisioning import Provisioner
 from tests.support.hub import FakeHub
 from tests.support.library import names_found, settled, upload
@@ -48,12 +47,8 @@ def test_ingest_works_alone_and_then_through_a_server(home, folder):
 
     # The server alone has these settings, so they show which process did the work.
     its_own = {"limits": {"upload_bytes": 100}, "rag": {"qdrant_path": home / "qdrant"}, "api_key": "key"}
-    with (
-        serving(home, **its_own) as server,
-        announced(
-            server.parts.settings, Address(url=server.url, unix_socket=None, api_key="key", pid=os.getpid())
-        ),
-    ):
+    with occupied(home), serving(home, **its_own) as server:
+        announce(home, Address(url=server.url, unix_socket=None, api_key="key"))
         assert names_found(server, "notes", "How long is the guarantee?")[0] == "pump.md"
         (folder / "bread.txt").rename(folder / "dough.txt")
         (folder / "long.txt").write_text("word " * 100)

@@ -52,7 +52,11 @@ def test_a_call_its_result_and_the_final_answer(real_server, completions):
     messages = [
         *WEATHER,
         message.to_dict(),
-        {"role": "tool", "tool_call_id": call.id, "content": f"Paris is{FORECAST} today, with a light wind from the west."},
+        {
+            "role": "tool",
+            "tool_call_id": call.id,
+            "content": f"Paris is{FORECAST} today, with a light wind from the west.",
+        },
     ]
     options = ONE_CALL | {"tool_choice": "auto", "messages": messages}
     *chunks, last = completions.create(

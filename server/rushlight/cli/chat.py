@@ -29,7 +29,9 @@ def chat(
     """Chat in the terminal with a running `rushlight serve`. Ctrl-C stops an answer; Ctrl-D leaves."""
     import httpx
 
-    address = find_server(load_settings(config))
+    settings = load_settings(config)
+    if (address := find_server(settings)) is None:
+        raise _no_server(f"is running on the data folder {settings.home}")
     route = f"/v1/rag/{quote(store, safe='')}/chat/completions" if store else "/v1/chat/completions"
     try:
         with connect(address) as client:
@@ -37,9 +39,11 @@ def chat(
             typer.echo(f"Chatting with {chosen}. /clear forgets the conversation; /exit leaves.", err=True)
             _converse(client, route, chosen)
     except httpx.TransportError:
-        place = address.unix_socket or address.url
-        message = f"No server answers at {place}. Start one with `rushlight serve smollm2-360m`."
-        raise RushlightError("not_ready", message) from None
+        raise _no_server(f"answers at {address.unix_socket or address.url}") from None
+
+
+def _no_server(where: str) -> RushlightError:
+    return RushlightError("not_ready", f"No server {where}. Start one with `rushlight serve smollm2-360m`.")
 
 
 def _choose_model(client: "httpx.Client", asked: str | None, served: str | None) -> str:

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from rushlight.cli.options import Config
-from rushlight.cli.running import Address, connect, find_announced
+from rushlight.cli.running import connect, find_announced
 from rushlight.configuration import load_settings
+from rushlight.device.occupancy import Address
 from rushlight_provisioning import Provisioner, ProvisioningError
 
 

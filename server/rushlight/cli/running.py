@@ -1,27 +1,14 @@
 """How commands find the server that is running on their data folder, whatever its port or key."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-import psutil
-from pydantic import BaseModel
-
+from rushlight.device.occupancy import Address, is_a_copy, occupant
 from rushlight.settings import Settings
 
 if TYPE_CHECKING:
     import httpx
 
-_FILE_NAME = "server.json"
-
-
-class Address(BaseModel):
-    url: str  # without `/v1`
-    unix_socket: str | None
-    api_key: str | None
-    pid: int | None = None
-    model: str | None = None  # the one that `serve` was given
+_NAMING_A_SERVER = {"host", "port", "unix_socket", "api_key"}
 
 
 def address_of(settings: Settings, port: int) -> Address:
@@ -34,30 +21,20 @@ def address_of(settings: Settings, port: int) -> Address:
     )
 
 
-@contextmanager
-def announced(settings: Settings, address: Address) -> Iterator[None]:
-    path = settings.home / _FILE_NAME
-    path.touch(mode=0o600)
-    path.write_text(address.model_dump_json(), "utf-8")
-    try:
-        yield
-    finally:
-        if (current := find_announced(settings)) and current.pid == os.getpid():
-            path.unlink()
-
-
 def find_announced(settings: Settings) -> Address | None:
-    """The server on this data folder, if its process still exists."""
-    with suppress(OSError, ValueError):
-        address = Address.model_validate_json((settings.home / _FILE_NAME).read_bytes())
-        if address.pid and psutil.pid_exists(address.pid):
-            return address
+    """The server on this data folder. A command that changes data may use no other."""
+    note = occupant(settings.home)
+    return note.address if note else None
+
+
+def find_server(settings: Settings) -> Address | None:
+    """The server on this data folder, or else one that the settings point at, as in a container."""
+    if note := occupant(settings.home):
+        return note.address or address_of(settings, settings.port)
+    # A copy has the original's config.toml, which points at the original's server.
+    if settings.model_fields_set & _NAMING_A_SERVER and not is_a_copy(settings.home):
+        return address_of(settings, settings.port)
     return None
-
-
-def find_server(settings: Settings) -> Address:
-    """The announced server, or else where the settings say that one would listen."""
-    return find_announced(settings) or address_of(settings, settings.port)
 
 
 def connect(address: Address) -> "httpx.Client":

@@ -15,8 +15,9 @@ import typer
 from rushlight.cli.logs import configure_logging
 from rushlight.cli.options import MODEL_HELP, Config, Yes
 from rushlight.cli.parent import stop_with_parent
-from rushlight.cli.running import Address, address_of, announced
+from rushlight.cli.running import address_of
 from rushlight.configuration import load_settings
+from rushlight.device.occupancy import Address, announce, occupied
 from rushlight.engine.runtime import check_runtime
 from rushlight.settings import Settings
 
@@ -71,7 +72,11 @@ def serve(
     if model:
         model = settings.aliases.get(model, model)
         settings = _offering(model, settings)
+    with occupied(settings.home):
+        _run(settings, model, docs, yes=yes, show_key=generate_key)
 
+
+def _run(settings: Settings, model: str | None, docs: Path | None, *, yes: bool, show_key: bool) -> None:
     # pydantic would wrap a KeyboardInterrupt in an error of its own, and there is nothing to clean up yet.
     on_interrupt = signal.signal(signal.SIGINT, signal.SIG_DFL)
     gc.disable()  # Start-up makes many lasting objects and little garbage.
@@ -98,11 +103,11 @@ def serve(
                     "For answers from %s, use the base URL %s/v1/rag/%s", docs, address.url, _DOCS_STORE
                 )
             logger.info("Try it at %s", address.unix_socket or address.url)
-            print(_ready_line(address, show_key=generate_key), flush=True)
+            print(_ready_line(address, show_key=show_key), flush=True)
 
         server = Server(app, once_listening, parts.end_turns)
-        with announced(settings, address):
-            server.run([listener])
+        announce(settings.home, address)
+        server.run([listener])
     if server.failure:
         raise server.failure
 

@@ -4,11 +4,25 @@ import logging
 import os
 import stat
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from rushlight.errors import RushlightError
 
 logger = logging.getLogger(__name__)
+
+_OTHERS = stat.S_IRWXG | stat.S_IRWXO
+# What may have been made under a looser umask. The rest of a shared folder is not ours to close.
+_ENTRIES = (
+    "models",
+    "files",
+    "stores",
+    "library.db*",
+    "responses.db*",
+    "peaks.json",
+    "config.toml",
+    "indexer.lock",
+)
 
 
 def make_private(home: Path) -> None:
@@ -26,13 +40,29 @@ def make_private(home: Path) -> None:
         raise RushlightError("invalid_request", message, param="home")
     mode = home.stat().st_mode
     # Windows has access lists in place of modes, and those of a user's profile are private already.
-    if sys.platform == "win32" or not mode & (stat.S_IRWXG | stat.S_IRWXO):
+    if sys.platform == "win32" or not mode & _OTHERS:
         return
-    problem = "Other users can read the data folder %s, %s. Set home to a folder of your own."
-    if mode & stat.S_ISVTX:  # Closing a folder such as /tmp would break every other program.
-        logger.warning(problem, home, "which is meant to be shared")
-        return
-    try:
-        home.chmod(stat.S_IRWXU)
-    except OSError:
-        logger.warning(problem, home, "and its mode cannot be changed")
+    if not mode & stat.S_ISVTX:  # Closing a folder such as /tmp would break every other program.
+        with suppress(OSError):
+            home.chmod(stat.S_IRWXU)
+            return
+    _close_each_entry(home)
+
+
+def keep_new_files_private() -> None:
+    """In this process and its children."""
+    os.umask(os.umask(_OTHERS) | _OTHERS)
+
+
+def _close_each_entry(home: Path) -> None:
+    keep_new_files_private()
+    for path in [path for pattern in _ENTRIES for path in home.glob(pattern)]:
+        with suppress(OSError):
+            status = path.lstat()
+            if sys.platform != "win32" and status.st_uid == os.geteuid() and not path.is_symlink():
+                path.chmod(stat.S_IMODE(status.st_mode) & ~_OTHERS)
+    logger.warning(
+        "Other users can read the names in the data folder %s, which is shared or not yours, and may be able "
+        "to add files. Set home to a folder of your own.",
+        home,
+    )
