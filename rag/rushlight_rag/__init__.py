@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rushlight_rag.errors import InputTooLongError, StoreError
-    from rushlight_rag.ground.citations import Citation, Citations
+    from rushlight_rag.ground.cite import Citation, Citations
     from rushlight_rag.ground.grounder import GroundedAnswer, Grounder, Prepared
     from rushlight_rag.ground.sources import Source
     from rushlight_rag.passage import Passage
@@ -25,8 +25,20 @@ __all__ = [
     "StoreError",
 ]
 
+_MODULE_OF = {
+    "Citation": "ground.cite",
+    "Citations": "ground.cite",
+    "GroundedAnswer": "ground.grounder",
+    "Grounder": "ground.grounder",
+    "InputTooLongError": "errors",
+    "Passage": "passage",
+    "Prepared": "ground.grounder",
+    "Source": "ground.sources",
+    "StoreError": "errors",
+}
+
 
 def __getattr__(name: str) -> object:
-    if name not in __all__:
+    if name not in _MODULE_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("rushlight_rag.ground.grounder"), name)
+    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rushlight.errors import RushlightError
+from rushlight_rag import StoreError
 from tests.responses.wire import WEATHER, calls_for, create, events, input_items, kinds, post, text_of, valid
 from tests.support.real_models import real_home
 from tests.support.server import copy_models, error_of, serving
@@ -112,7 +112,7 @@ def test_filters_and_the_threshold_narrow_the_search(server):
 
 def test_a_failed_search_is_marked(server, monkeypatch):
     def fail(*_, **__):
-        raise RushlightError("retrieval_failed", "The store is down.")
+        raise StoreError("The store is down.")
 
     monkeypatch.setattr(server.parts.library, "search", fail)
     response = create(server, stream=True, input=QUESTION, tools=[SEARCH])

@@ -1,1 +1,1 @@
-"""The middleware between a conversation and a chat model. `grounder` joins the other modules."""
+"""Grounding in four steps: the question, gathering evidence for it, selecting sources, and citing them."""

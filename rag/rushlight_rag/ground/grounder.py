@@ -1,19 +1,18 @@
-"""Grounds a conversation in two steps, prepare and cite, so that the answer between them can be streamed."""
+"""The steps of grounding under one set of options. The answer, between the last two, can be streamed."""
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from rushlight_rag.errors import InputTooLongError, StoreError
-from rushlight_rag.ground import prompt, query
-from rushlight_rag.ground.citations import Citation, Citations, cite
+from rushlight_rag.errors import StoreError
+from rushlight_rag.ground import prompt
+from rushlight_rag.ground.cite import Citation, Citations, cite
+from rushlight_rag.ground.gather import Evidence, weigh_results
 from rushlight_rag.ground.overlap import Keywords
-from rushlight_rag.ground.ranking import rank_units
-from rushlight_rag.ground.relevance import anything_matches
-from rushlight_rag.ground.selection import select_sources
+from rushlight_rag.ground.question import Question, build_query, is_about_all_documents, needs_search
+from rushlight_rag.ground.select import Limits, Selection, select_sources
 from rushlight_rag.ground.sources import Source
-from rushlight_rag.ground.units import split_units
 from rushlight_rag.index.terms import terms
 from rushlight_rag.passage import Passage
 
@@ -29,17 +28,10 @@ def estimate_tokens(text: str) -> int:
 
 
 @dataclass(frozen=True)
-class Prepared:
+class Prepared(Selection):
     """Send `messages` to the model, unless there is a `fixed_answer`: then that is the answer."""
 
     messages: Sequence[Message]
-    fixed_answer: str | None = None
-    query: str | None = None
-    """None when no search was needed."""
-    sources: Sequence[Source] = ()
-    context_tokens: int = 0
-    failure: str | None = None
-    """Why the store could not be searched."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +45,11 @@ class GroundedAnswer:
 
 @dataclass(frozen=True)
 class Grounder:
-    """`retrieve(query, limit)` gives passages, best first. Messages are in OpenAI's shape."""
+    """`retrieve(query, limit)` gives passages, best first.
+
+    `answer` and `prepare` take messages in OpenAI's shape. For any other, call their steps:
+    `question`, `gather`, `select` and `cite`.
+    """
 
     retrieve: Retriever
     count_tokens: Callable[[str], int] = field(default=estimate_tokens)
@@ -67,8 +63,8 @@ class Grounder:
     instructions: str = prompt.INSTRUCTIONS
     layout: Callable[[str, Sequence[Source], str], str] = field(default=prompt.lay_out)
     keywords: Keywords = field(default=terms)
-    needs_search: Callable[[str], bool] = field(default=query.needs_search)
-    build_query: Callable[[Sequence[str]], str] = field(default=query.build_query)
+    needs_search: Callable[[str], bool] = field(default=needs_search)
+    build_query: Callable[[Sequence[str]], str] = field(default=build_query)
 
     def answer(self, messages: Sequence[Message], chat: Callable[[Sequence[Message]], str]) -> GroundedAnswer:
         prepared = self.prepare(messages)
@@ -78,58 +74,58 @@ class Grounder:
     def prepare(self, messages: Sequence[Message], *, must_call_model: bool = False) -> Prepared:
         """Set `must_call_model` for tools or a schema, which a fixed no-match answer would break."""
         asked_at = [index for index, message in enumerate(messages) if message["role"] == "user"]
-        questions = [_text_of(messages[index]) for index in asked_at]
-        extractive = self.mode == "extractive"
-        if not questions or not (extractive or self.needs_search(questions[-1])):
-            return Prepared(messages, self.no_match_answer if extractive else None)
-        prepared = Prepared(messages, query=(searched := self.build_query(questions)))
+        after_the_question = messages[asked_at[-1] :] if asked_at else []
+        must_call_model |= any(message["role"] == "tool" for message in after_the_question)
+        evidence = self.gather(self.question([_text_of(messages[index]) for index in asked_at]))
+        selection = self.select(evidence, must_call_model=must_call_model)
+        if selection.prompt is not None:
+            grounded = _with_text(after_the_question[0], selection.prompt)
+            messages = [*messages[: asked_at[-1]], grounded, *after_the_question[1:]]
+        return Prepared(messages, **vars(selection))
+
+    def question(self, user_messages: Sequence[str]) -> Question:
+        text = user_messages[-1] if user_messages else ""
+        if not user_messages or not (self.mode == "extractive" or self.needs_search(text)):
+            return Question(text, "conversation")
+        query = self.build_query(user_messages)
+        return Question(text, "collection" if is_about_all_documents(query) else "passages", query)
+
+    def gather(self, question: Question) -> Evidence:
+        """The one step that calls the retriever."""
+        if question.scope == "conversation":
+            return Evidence(question)
         try:
-            passages = self.retrieve(searched, self.top_k)[: self.top_k]
+            found = self.retrieve(question.query, self.top_k)[: self.top_k]
         except StoreError as error:
-            if extractive or self.on_failure == "fail":
+            if self.mode == "extractive" or self.on_failure == "fail":
                 raise
             log.warning("Answering without sources: %s", error)
-            return replace(prepared, failure=str(error))
-        sources = self._select(query.searched_part(questions[-1]), searched, passages)
-        if not sources:
-            carries_tool_result = any(message["role"] == "tool" for message in messages[asked_at[-1] :])
-            calls_model = not extractive and (must_call_model or carries_tool_result)
-            return prepared if calls_model else replace(prepared, fixed_answer=self.no_match_answer)
-        prepared = replace(prepared, sources=sources, context_tokens=self._context_tokens(sources))
-        if extractive:
-            return replace(prepared, fixed_answer=prompt.quote_sources(sources))
-        grounded = list(messages)
-        content = self.layout(self.instructions, sources, questions[-1])
-        grounded[asked_at[-1]] = _with_text(messages[asked_at[-1]], content)
-        return replace(prepared, messages=grounded)
+            return Evidence(question, failure=str(error))
+        return weigh_results(question, found, self.keywords, self.min_similarity)
 
-    def cite(self, prepared: Prepared, answer: str, *, markers: bool = True) -> Citations:
+    def select(self, evidence: Evidence, *, must_call_model: bool = False) -> Selection:
+        question, extractive = evidence.question, self.mode == "extractive"
+        query = None if question.scope == "conversation" else question.query
+        limits = Limits(self._context_tokens, self.max_context_tokens, self.max_source_characters)
+        if not (sources := select_sources(evidence, self.keywords, limits)):
+            calls_model = not extractive and (
+                must_call_model or query is None or evidence.failure is not None
+            )
+            fixed_answer = None if calls_model else self.no_match_answer
+            return Selection(fixed_answer=fixed_answer, query=query, failure=evidence.failure)
+        return Selection(
+            fixed_answer=prompt.quote_sources(sources) if extractive else None,
+            prompt=None if extractive else self.layout(self.instructions, sources, question.text),
+            query=query,
+            sources=sources,
+            context_tokens=self._context_tokens(sources),
+        )
+
+    def cite(self, prepared: Selection, answer: str, *, markers: bool = True) -> Citations:
         """Switch `markers` off for JSON, where `[1]` is an array."""
         if not prepared.sources:
             return Citations()
         return cite(answer, prepared.query or "", prepared.sources, self.keywords, markers)
-
-    def _select(self, question: str, searched: str, passages: Sequence[Passage]) -> list[Source]:
-        passages = [passage for passage in passages if passage.text.strip()]
-        if query.is_about_all_documents(searched):
-            # The scores of such a search mean nothing.
-            passages = [replace(p, score=1.0) for p in sorted(passages, key=lambda p: p.position)]
-        elif not anything_matches(searched, passages, self.keywords, self.min_similarity):
-            return []
-        if not passages:
-            return []
-        units = [split_units(passage.text) for passage in passages]
-        picks = rank_units(question, searched, passages, units, self.keywords)
-        if sources := select_sources(passages, units, picks, self._fits):
-            return sources
-        shortest = self._context_tokens([Source(1, passages[picks[0].passage], "", ())])
-        raise InputTooLongError("A source's label", shortest, self.max_context_tokens, "tokens")
-
-    def _fits(self, sources: Sequence[Source]) -> bool:
-        return (
-            all(len(source.text) <= self.max_source_characters for source in sources)
-            and self._context_tokens(sources) <= self.max_context_tokens
-        )
 
     def _context_tokens(self, sources: Sequence[Source]) -> int:
         return self.count_tokens(self.layout("", sources, "")) - self.count_tokens(self.layout("", [], ""))

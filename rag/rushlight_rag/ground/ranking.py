@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from rushlight_rag.ground.overlap import Keywords, Overlap
-from rushlight_rag.ground.query import wants_overview
+from rushlight_rag.ground.question import wants_overview
 from rushlight_rag.ground.units import Unit
 from rushlight_rag.passage import Passage
 

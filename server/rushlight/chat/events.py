@@ -1,10 +1,10 @@
 """What a turn produces. Choices come one after another, and each ends with exactly one `Finish`."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
 from rushlight.chat.turn import ToolCall
+from rushlight_rag import Citation, Source
 
 FinishReason = Literal["stop", "length", "tool_calls", "content_filter"]
 
@@ -39,36 +39,17 @@ class ToolCalled:
 
 
 @dataclass(frozen=True)
-class Source:
-    number: int
-    file_id: str
-    title: str
-    url: str
-    page: int | None
-    score: float
-    text: str
-    filename: str = ""
-    attributes: Mapping[str, Any] = field(default_factory=dict, hash=False)
-
-
-@dataclass(frozen=True)
 class Searched:
     """Opens a grounded turn, once for all of its choices. `query` is None when no search was needed."""
 
     query: str | None
     sources: tuple[Source, ...]
-    grounded: bool
     files_pending: int
     failure: str | None = None  # why the store could not be searched
 
-
-@dataclass(frozen=True)
-class Citation:
-    start_index: int
-    end_index: int
-    source: Source
-    quote: str
-    method: Literal["marker", "attributed"]
+    @property
+    def grounded(self) -> bool:
+        return bool(self.sources)
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
+from rushlight.api.openai.sources import describe_citation, describe_source
 from rushlight.chat.events import Finish, Searched, TokenLogprob, Usage
-
-_SOURCE_FIELDS = ("number", "file_id", "title", "url", "page", "score", "text")
 
 
 def turn_usage(finishes: Sequence[Finish]) -> Usage:
@@ -40,10 +39,7 @@ def rushlight_object(finish: Finish, searched: Searched | None, ignored: Sequenc
         report |= {
             "grounded": searched.grounded,
             "files_pending": searched.files_pending,
-            "sources": [
-                without_nulls({name: getattr(source, name) for name in _SOURCE_FIELDS})
-                for source in searched.sources
-            ],
+            "sources": [describe_source(source) for source in searched.sources],
         }
         if searched.failure:
             report["retrieval_error"] = searched.failure
@@ -57,25 +53,7 @@ def joined_report(chunks: Sequence[dict[str, Any]]) -> dict[str, Any]:
 
 
 def url_citations(finish: Finish) -> list[dict[str, Any]]:
-    return [
-        {
-            "type": "url_citation",
-            "url_citation": without_nulls(
-                {
-                    "start_index": citation.start_index,
-                    "end_index": citation.end_index,
-                    "title": citation.source.title,
-                    "url": citation.source.url,
-                    "source": citation.source.number,
-                    "file_id": citation.source.file_id,
-                    "page": citation.source.page,
-                    "quote": citation.quote,
-                    "method": citation.method,
-                }
-            ),
-        }
-        for citation in finish.citations
-    ]
+    return [{"type": "url_citation", "url_citation": describe_citation(cited)} for cited in finish.citations]
 
 
 def logprob_entry(token: TokenLogprob) -> dict[str, Any]:
@@ -83,7 +61,3 @@ def logprob_entry(token: TokenLogprob) -> dict[str, Any]:
         return {"token": token.text, "logprob": token.logprob, "bytes": list(token.utf8)}
 
     return described(token) | {"top_logprobs": [described(other) for other in token.top]}
-
-
-def without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in fields.items() if value is not None}

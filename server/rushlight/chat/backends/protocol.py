@@ -12,5 +12,9 @@ class Backend(Protocol):
     def open(self, turn: Turn) -> AbstractAsyncContextManager[AsyncIterator[Event]]:
         """Entering raises every refusal, before any output. Leaving cancels what is left of the turn."""
 
+
+class Answerer(Backend, Protocol):
+    """A backend with a model behind it."""
+
     async def token_counter(self, model: str) -> Callable[[str], int]:
         """Counts tokens as `model` does. Raises if there is no such model."""

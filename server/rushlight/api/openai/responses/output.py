@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from rushlight.api.openai.reports import logprob_entry, without_nulls
+from rushlight.api.openai.reports import logprob_entry
 from rushlight.api.openai.responses.items import new_item, text_part
-from rushlight.chat.events import Citation, Searched, TokenLogprob
+from rushlight.api.openai.sources import describe_citation
+from rushlight.chat.events import Searched, TokenLogprob
 from rushlight.chat.turn import ToolCall
 from rushlight.state.responses import Item
+from rushlight_rag import Citation
 
 StreamEvent = dict[str, Any]
 
@@ -111,27 +113,20 @@ def file_search_call(output: list[Item], searched: Searched, *, with_results: bo
 def search_results(searched: Searched) -> list[dict[str, Any]]:
     return [
         {
-            "file_id": source.file_id,
-            "filename": source.filename,
-            "score": source.score,
+            "file_id": source.passage.file_id,
+            "filename": source.passage.title,
+            "score": source.passage.score,
             "text": source.text,
-            "attributes": dict(source.attributes),
+            "attributes": dict(source.passage.attributes),
         }
         for source in searched.sources
     ]
 
 
 def _file_citation(citation: Citation) -> dict[str, Any]:
-    source = citation.source
-    standard = {"file_id": source.file_id, "filename": source.filename, "index": citation.end_index}
-    ours = {
-        "start_index": citation.start_index,
-        "end_index": citation.end_index,
-        "title": source.title,
-        "url": source.url,
-        "source": source.number,
-        "page": source.page,
-        "quote": citation.quote,
-        "method": citation.method,
+    standard = {
+        "type": "file_citation",
+        "filename": citation.source.passage.title,
+        "index": citation.end_index,
     }
-    return {"type": "file_citation"} | standard | without_nulls(ours)
+    return standard | describe_citation(citation)

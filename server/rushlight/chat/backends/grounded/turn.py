@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import Protocol
 
 from rushlight.chat.events import Event, Finish, Report, TextDelta, Usage
@@ -11,13 +12,14 @@ from rushlight.chat.stops import StopMatcher
 from rushlight.chat.turn import Grounding, Message, Turn
 from rushlight.errors import RushlightError
 from rushlight.settings import RagSettings
-from rushlight_rag import Grounder, Passage, StoreError
+from rushlight_rag import Grounder, Passage
 from rushlight_rag.errors import InvalidFilterError
+from rushlight_rag.ground.select import Selection
 from rushlight_rag.index.filters import Filter, parse_filter
 
 
 class Documents(Protocol):
-    """The user's stores. Both calls block, and raise `retrieval_failed` when a store fails."""
+    """The user's stores. Both calls block, and raise `StoreError` when a store fails."""
 
     @property
     def backend(self) -> str: ...
@@ -63,14 +65,9 @@ def make_grounder(
         raise RushlightError("invalid_request", str(error), param="grounding.filters") from error
 
     def retrieve(query: str, limit: int) -> list[Passage]:
-        try:
-            found = documents.search(
-                asked.stores, query, limit=limit, filter=condition, base_url=asked.server_url
-            )
-        except RushlightError as error:
-            if error.code == "retrieval_failed":
-                raise StoreError(error.message) from error
-            raise
+        found = documents.search(
+            asked.stores, query, limit=limit, filter=condition, base_url=asked.server_url
+        )
         return [passage for passage in found if passage.score >= (asked.score_threshold or 0)]
 
     grounder = Grounder(
@@ -90,6 +87,23 @@ def make_grounder(
         note = f"{files} still being indexed, so ask again in a moment."
         grounder = replace(grounder, no_match_answer=f"{grounder.no_match_answer} {note}")
     return grounder
+
+
+def must_call_model(turn: Turn) -> bool:
+    """Whether a fixed no-match answer would break a schema or a loop of tool calls."""
+    since_the_question = takewhile(lambda message: message.role != "user", reversed(turn.messages))
+    has_result = any(message.role == "tool" for message in since_the_question)
+    return turn.schema is not None or turn.may_call_tools or has_result
+
+
+def with_sources(turn: Turn, selection: Selection) -> Turn:
+    """The turn as the model gets it."""
+    messages = list(turn.messages)
+    if selection.prompt is not None:
+        asked_at = max(at for at, message in enumerate(messages) if message.role == "user")
+        messages[asked_at] = replace(messages[asked_at], content=selection.prompt)
+    source_text = " ".join(source.text for source in selection.sources)
+    return replace(turn, messages=tuple(messages), grounding=None, source_text=source_text)
 
 
 async def fixed_reply(

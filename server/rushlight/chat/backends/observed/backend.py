@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from contextvars import ContextVar
 
@@ -23,9 +23,6 @@ class ObservedBackend:
     def __init__(self, backend: Backend, tally: Tally) -> None:
         self._backend = backend
         self._tally = tally
-
-    async def token_counter(self, model: str) -> Callable[[str], int]:
-        return await self._backend.token_counter(model)
 
     @asynccontextmanager
     async def open(self, turn: Turn) -> AsyncIterator[AsyncIterator[Event]]:

@@ -6,6 +6,8 @@ the ones before it when it is very short.
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 from rushlight_rag.index.terms import terms
 
@@ -42,6 +44,16 @@ _THE_DOCUMENTS = re.compile(
     r"[请这份个]|一下|文档|文件|内容",
     re.IGNORECASE,
 )
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    """The last user message."""
+    scope: Literal["conversation", "passages", "collection"]
+    """Where its answer lies: in no document, in those passages that match, or in the documents at large."""
+    query: str = ""
+    """What to search for, which may take in earlier messages."""
 
 
 def needs_search(message: str) -> bool:

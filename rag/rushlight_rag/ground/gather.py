@@ -1,9 +1,11 @@
-"""Whether what a search found has anything to do with the question. A search always finds something."""
+"""The passages that bear on a question. A search always finds something, which may not."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from rushlight_rag.ground.overlap import Keywords, Overlap
+from rushlight_rag.ground.question import Question
 from rushlight_rag.passage import Passage
 
 _WORD = re.compile(r"[A-Za-z0-9]+(?:[-_./][A-Za-z0-9]+)*")
@@ -12,7 +14,28 @@ _SHORTEST_NUMERIC_CODE = 5  # Leaves out years.
 _KEYWORD_SHARE = 0.5
 
 
-def anything_matches(
+@dataclass(frozen=True)
+class Evidence:
+    question: Question
+    passages: Sequence[Passage] = ()
+    """Empty when nothing matches, or nothing was searched."""
+    failure: str | None = None
+    """Why the store could not be searched."""
+
+
+def weigh_results(
+    question: Question, found: Sequence[Passage], keywords: Keywords, min_similarity: float
+) -> Evidence:
+    passages = [passage for passage in found if passage.text.strip()]
+    if question.scope == "collection":
+        # The scores of such a search mean nothing.
+        passages = [replace(p, score=1.0) for p in sorted(passages, key=lambda p: p.position)]
+    elif not _anything_matches(question.query, passages, keywords, min_similarity):
+        passages = []
+    return Evidence(question, passages)
+
+
+def _anything_matches(
     query: str, passages: Sequence[Passage], keywords: Keywords, min_similarity: float
 ) -> bool:
     """By meaning; or by most of the query's words, or one code such as a part number, in a single passage."""

@@ -15,7 +15,7 @@ _MOST_MISFITS = 3  # Each try counts the whole context again, so a passage that 
 Chosen = dict[int, frozenset[int]]
 
 
-def select_sources(
+def fit_sources(
     passages: Sequence[Passage],
     units: Sequence[Sequence[Unit]],
     picks: Sequence[Pick],

@@ -1,0 +1,53 @@
+"""What the model is shown of the evidence, or else what is answered without it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from rushlight_rag.errors import InputTooLongError
+from rushlight_rag.ground.fitting import fit_sources
+from rushlight_rag.ground.gather import Evidence
+from rushlight_rag.ground.overlap import Keywords
+from rushlight_rag.ground.question import searched_part
+from rushlight_rag.ground.ranking import rank_units
+from rushlight_rag.ground.sources import Source
+from rushlight_rag.ground.units import split_units
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    fixed_answer: str | None = None
+    """If there is one, no model is asked."""
+    prompt: str | None = None
+    """Takes the place of the last user message. None leaves that as it is."""
+    query: str | None = None
+    """None when no search was needed."""
+    sources: Sequence[Source] = ()
+    context_tokens: int = 0
+    failure: str | None = None
+    """Why the store could not be searched."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    count_tokens: Callable[[Sequence[Source]], int]
+    tokens: int
+    characters_per_source: int
+
+    def admit(self, sources: Sequence[Source]) -> bool:
+        return (
+            all(len(source.text) <= self.characters_per_source for source in sources)
+            and self.count_tokens(sources) <= self.tokens
+        )
+
+
+def select_sources(evidence: Evidence, keywords: Keywords, limits: Limits) -> list[Source]:
+    """Empty only for no evidence. Raises `InputTooLongError` if nothing of it fits."""
+    question, passages = evidence.question, evidence.passages
+    if not passages:
+        return []
+    units = [split_units(passage.text) for passage in passages]
+    picks = rank_units(searched_part(question.text), question.query, passages, units, keywords)
+    if sources := fit_sources(passages, units, picks, limits.admit):
+        return sources
+    shortest = limits.count_tokens([Source(1, passages[picks[0].passage], "", ())])
+    raise InputTooLongError("A source's label", shortest, limits.tokens, "tokens")
