@@ -68,6 +68,16 @@ def test_in_front_of_a_second_rushlight(serve, script, tmp_path):
     assert "Its warranty lasts two years." in script.prompts[-1]
 
 
+def test_sources_shrink_for_an_upstream_that_refuses_with_its_figures(serve, script, tmp_path):
+    behind = serve(script, engine={"context": 1024})
+    sentences = " ".join(f"The Aquilo pump passed trial number {number}." for number in range(24))
+    with serving(tmp_path / "front", upstream={"url": f"{behind.url}/v1"}) as front:
+        index(front, "docs", {"trials.txt": (sentences, {})})
+        reply = ask(front, "Summarise the trials of the Aquilo pump")
+
+    assert reply.json().get("rushlight", reply.text)["sources"][0]["text"].endswith("…")
+
+
 def test_a_replica_answers_from_the_collection_that_another_server_wrote(serve, script, tmp_path):
     qdrant = {"qdrant_path": tmp_path / "qdrant"}
     with serving(tmp_path / "writer", rag=qdrant) as writer:

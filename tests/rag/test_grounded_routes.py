@@ -121,6 +121,24 @@ def test_sources_shrink_to_fit_the_context(server, script):
     assert 500 < len(script.requests[-1].prompt) < 800
 
 
+def test_old_turns_give_way_before_the_sources_and_the_sources_before_the_question(server, script):
+    sentences = " ".join(f"The Aquilo pump passed trial number {number}." for number in range(20))
+    index(server, "trials", {"trials.txt": (sentences, {})})
+    question = user("Summarise the trials of the Aquilo pump")
+
+    def shown(*messages, **body):
+        response = ask(server, store="trials", messages=messages, **body)
+        return len(response.json()["rushlight"]["sources"][0]["text"])
+
+    def history(length):
+        return [user("x" * length), {"role": "assistant", "content": "Yes."}]
+
+    assert shown(*history(2000), question, truncation="auto") > shown(*history(400), question) > 64
+    assert len(script.requests[-1].prompt) < 1024 - 128, "The reply has its share."
+    refused = error_of(ask(server, store="trials", messages=[*history(800), question]), 400)
+    assert (refused["code"], refused["details"]["context_tokens"]) == ("context_length_exceeded", 1024)
+
+
 def test_a_follow_up_finds_its_subject_and_leaves_the_history_alone(server, script):
     history = [
         {"role": "user", "content": "Where is the Aquilo pump made?"},

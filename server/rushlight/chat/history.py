@@ -22,7 +22,7 @@ def shortenings(
     sizes = [0 if m.role == "system" else _size(m, count_tokens) for m in messages]
     tokens_before = [0, *accumulate(sizes)]
     turn_starts = [at for at, message in enumerate(messages) if message.role == "user"]
-    last_cut = _last_cut(messages, turn_starts)
+    last_cut = _last_cut(messages)
     token_step = max(max_tokens // 2, 1)
     turn_step = max(max_turns // 2, 1) if max_turns else len(messages)
 
@@ -37,12 +37,17 @@ def shortenings(
         if cut < last_cut and within_caps and (step != previous_step or is_last_turns):
             yield _from(messages, cut)
         previous_step = step
-    yield _from(messages, last_cut)
+    yield shortest(messages)
 
 
-def _last_cut(messages: Sequence[Message], turn_starts: list[int]) -> int:
+def shortest(messages: Sequence[Message]) -> list[Message]:
+    return _from(messages, _last_cut(messages))
+
+
+def _last_cut(messages: Sequence[Message]) -> int:
     """Keeps the last user message, the last two messages, and a tool result's call."""
-    cut = min(turn_starts[-1], len(messages) - 2) if turn_starts else 0
+    last_asked = max((at for at, message in enumerate(messages) if message.role == "user"), default=0)
+    cut = min(last_asked, len(messages) - 2)
     while cut > 0 and messages[cut].role == "tool":
         cut -= 1
     return max(cut, 0)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from rushlight.chat.history import shortenings
+from rushlight.chat.history import shortenings, shortest
 from rushlight.chat.markup.plan import ReplyPlan
 from rushlight.chat.models import ChatModel
 from rushlight.chat.refusals import FieldNames, TurnError
@@ -35,6 +35,14 @@ def build_prompt(turn: Turn, model: ChatModel, settings: ChatSettings, context_t
     if len(prompt.tokens) > room:
         raise _too_long(turn, len(prompt.tokens), context_tokens, settings.reply_reserve_tokens)
     return prompt
+
+
+def spare_tokens(turn: Turn, model: ChatModel, settings: ChatSettings, context_tokens: int) -> int:
+    """By how much a chat prompt could grow, with all the history dropped that may be. It can be negative."""
+    room = context_tokens - settings.reply_reserve_tokens
+    messages = with_system_prompt(turn.messages, settings)
+    text = model.markup.plan(turn).render(shortest(messages) if turn.truncate else messages)
+    return room - len(_encode(text, model.vocabulary, room))
 
 
 def opening_tokens(model: ChatModel, settings: ChatSettings) -> tuple[int, ...]:

@@ -18,3 +18,6 @@ class Answerer(Backend, Protocol):
 
     async def token_counter(self, model: str) -> Callable[[str], int]:
         """Counts tokens as `model` does. Raises if there is no such model."""
+
+    async def spare_tokens(self, turn: Turn) -> int | None:
+        """By how much the prompt could grow, once `truncate` has dropped all it may. None if not known."""

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from rushlight.chat.backends.grounded.budget import budget_after_refusal, source_budget
 from rushlight.chat.backends.grounded.turn import (
     Documents,
     fixed_reply,
@@ -30,7 +31,6 @@ from rushlight_rag.ground.select import Selection
 
 _COUNTS = ("asks", "grounded", "failures", "extractive_answers", "citations_attached", "citations_unresolved")
 _LAST = ("last_count", "last_time_ms", "last_context_tokens", "last_grounded")
-_REPLY_ROOM_TOKENS = 256
 
 
 class GroundedBackend:
@@ -70,7 +70,11 @@ class GroundedBackend:
         grounder = make_grounder(turn, asked, self._documents, self._settings, count, pending)
         self._counts["asks"] += 1
         evidence = await self._gather(grounder, turn)
-        selection = await _select(grounder, evidence, turn)
+        spare_tokens = await self._spare_tokens(grounder, evidence, turn)
+        budget = grounder.max_context_tokens
+        if spare_tokens is not None:
+            budget = source_budget(budget, spare_tokens)
+        selection = await _select(grounder, evidence, turn, budget)
         search_ms = round((time.monotonic() - arrived) * 1000, 1)
         if selection.fixed_answer is not None:
             stop_reason = "extractive" if selection.sources else "no_match"
@@ -80,10 +84,12 @@ class GroundedBackend:
             try:
                 events = await stack.enter_async_context(self._inner.open(with_sources(turn, selection)))
             except RushlightError as error:
-                # The sources are ours, so they give way before the user is told that a prompt is too long.
-                if (room := _room_for_sources(error, selection)) is None:
+                smaller = (
+                    budget_after_refusal(error, selection.context_tokens) if spare_tokens is None else None
+                )
+                if smaller is None:
                     raise
-                selection = await _select(replace(grounder, max_context_tokens=room), evidence, turn)
+                selection = await _select(grounder, evidence, turn, smaller)
                 events = await stack.enter_async_context(self._inner.open(with_sources(turn, selection)))
         searched = Searched(selection.query, tuple(selection.sources), pending, selection.failure)
         self._counts.update(grounded=searched.grounded, failures=searched.failure is not None)
@@ -99,6 +105,12 @@ class GroundedBackend:
         except StoreError:
             self._counts["failures"] += 1
             raise
+
+    async def _spare_tokens(self, grounder: Grounder, evidence: Evidence, turn: Turn) -> int | None:
+        if not evidence.passages or grounder.mode == "extractive":
+            return None
+        no_sources = Selection(prompt=grounder.layout(grounder.instructions, [], evidence.question.text))
+        return await self._inner.spare_tokens(with_sources(turn, no_sources))
 
     async def _cited(
         self,
@@ -126,19 +138,13 @@ class GroundedBackend:
             yield event
 
 
-async def _select(grounder: Grounder, evidence: Evidence, turn: Turn) -> Selection:
+async def _select(grounder: Grounder, evidence: Evidence, turn: Turn, budget: int) -> Selection:
+    select = replace(grounder, max_context_tokens=budget).select
     try:
-        return await asyncio.to_thread(grounder.select, evidence, must_call_model=must_call_model(turn))
+        return await asyncio.to_thread(select, evidence, must_call_model=must_call_model(turn))
     except InputTooLongError as error:
-        field, problem = "grounding.max_context_tokens", f"No source fits in {error.limit} tokens."
+        if budget < grounder.max_context_tokens:
+            message = "The prompt is too long: it leaves the context no room for a source. Shorten it."
+            raise RushlightError("context_length_exceeded", message, param="messages") from error
+        field, problem = "grounding.max_context_tokens", f"No source fits in {budget} tokens."
         raise TurnError("invalid_request", field, lambda name: f"{problem} Raise {name(field)}.") from error
-
-
-def _room_for_sources(error: RushlightError, selection: Selection) -> int | None:
-    """A smaller budget that would end an overflow and still hold something, if there is one."""
-    prompt_tokens, context_tokens = error.details.get("prompt_tokens"), error.details.get("context_tokens")
-    if not isinstance(prompt_tokens, int) or not isinstance(context_tokens, int):
-        return None
-    free = context_tokens - (prompt_tokens - selection.context_tokens)
-    room = min(free - _REPLY_ROOM_TOKENS, selection.context_tokens)
-    return room if error.code == "context_length_exceeded" and room >= _REPLY_ROOM_TOKENS // 4 else None

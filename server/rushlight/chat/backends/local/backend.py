@@ -11,7 +11,7 @@ from rushlight.chat.backends.local.request import build_request, stop_strings
 from rushlight.chat.backends.local.trial import generate
 from rushlight.chat.events import Event
 from rushlight.chat.models import ChatModel, ChatModels
-from rushlight.chat.prompt import Prompt, build_prompt, opening_tokens
+from rushlight.chat.prompt import Prompt, build_prompt, opening_tokens, spare_tokens
 from rushlight.chat.turn import Turn
 from rushlight.engine.engine import Engine, Lease
 from rushlight.engine.messages import Generate
@@ -28,6 +28,12 @@ class LocalBackend:
 
     async def token_counter(self, model: str) -> Callable[[str], int]:
         return (await self._models.open(model)).vocabulary.count
+
+    async def spare_tokens(self, turn: Turn) -> int:
+        model = await self._models.open(turn.model)
+        return await asyncio.to_thread(
+            spare_tokens, turn, model, self._settings.chat, self._context_for(model)
+        )
 
     async def load(self, name: str) -> int:
         """Loads the model and prefills its system prompt. Returns the context it was given."""
@@ -50,15 +56,17 @@ class LocalBackend:
         arrived = time.monotonic()
         model = await self._models.open(turn.model)
         # Built before the gate, so that a bad request neither waits nor displaces the resident model.
-        self._engine.check_accepting()
-        context_tokens = self._engine.budget_for(model.installed.facts).require()
-        prompt, request = await self._prepare(turn, model, context_tokens)
+        prompt, request = await self._prepare(turn, model, self._context_for(model))
         async with self._engine.lease(model.installed) as lease:
             if lease.context_tokens != prompt.context_tokens:
                 prompt, request = await self._prepare(turn, model, lease.context_tokens)
             async with aclosing(self._events(turn, model, prompt, request, lease, arrived)) as events:
                 await anext(events)  # The worker has accepted the request, so no refusal can follow.
                 yield (event async for event in events if event)
+
+    def _context_for(self, model: ChatModel) -> int:
+        self._engine.check_accepting()
+        return self._engine.budget_for(model.installed.facts).require()
 
     async def _events(
         self, turn: Turn, model: ChatModel, prompt: Prompt, request: Generate, lease: Lease, arrived: float

@@ -48,6 +48,9 @@ class UpstreamBackend:
         """An estimate: the OpenAI API has no route for counting tokens."""
         return estimate_tokens
 
+    async def spare_tokens(self, turn: Turn) -> None:
+        """Nor does it tell a model's context."""
+
     async def list_models(self) -> list[dict[str, Any]]:
         with _as_upstream_failure():
             response = await self._client.get("models")
