@@ -51,7 +51,7 @@ def test_a_passage_comes_back_whole_after_a_restart(backend, store, embedder):
 
 
 def test_a_files_chunks_come_back_in_order_with_their_vectors_and_layouts(backend, store, embedder):
-    layout = Layout(((0, 4),), (Region(0, 4, (0.1, 0.2, 0.3, 0.4)),), ocr=True)
+    layout = Layout(((0, 4),), (Region(0, 4, 1, (0.1, 0.2, 0.3, 0.4)),), ocr=True)
     chunks = [Chunk(f"Part {i}.", "Parts", i, i, [None, Layout(), layout][i % 3]) for i in range(70)]
     vectors = [embed_chunk(embedder, chunk) for chunk in chunks]
     store.put(StoredFile("a", "a.pdf"), chunks, vectors)

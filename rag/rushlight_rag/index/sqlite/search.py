@@ -12,11 +12,10 @@ from rushlight_rag.chunk import Chunk
 from rushlight_rag.encode.embedder import Vector
 from rushlight_rag.index.filters import Bound, Compound, Filter, attribute_tag
 from rushlight_rag.index.protocol import Candidate, Probe
+from rushlight_rag.index.sqlite.schema import TERM_ID_TYPE
 from rushlight_rag.index.terms import rarity, term_weight
 from rushlight_rag.layout import Layout
 from rushlight_rag.passage import Passage
-
-TERM_ID_TYPE = np.dtype("<u4")
 
 _VECTOR_SHORTLIST_PER_RESULT = 8
 _KEYWORD_SHORTLIST_PER_RESULT = 2
@@ -32,8 +31,11 @@ class _Condition:
     values: tuple[Any, ...] = ()
 
 
+_EVERY_FILE = _Condition("1")
+
+
 def find_candidates(db: apsw.Connection, probe: Probe) -> list[Candidate]:
-    allowed = _allowed_files(probe)
+    allowed = _allowed_files(db, probe)
     keyword_scores = _best_by_keyword(db, probe, allowed)
     chunks = {*_nearest(db, probe, allowed), *keyword_scores}
     rows = db.execute(
@@ -108,7 +110,7 @@ def _best_by_keyword(db: apsw.Connection, probe: Probe, allowed: _Condition) -> 
         return {}
     # Under a filter, the rarest terms may all lie in files that it excludes.
     searched = _rarest(holding) if probe.filter is None else list(holding)
-    with_files = "CROSS JOIN sketches ON chunk = keywords.rowid" if allowed.values else ""
+    with_files = "" if allowed is _EVERY_FILE else "CROSS JOIN sketches ON chunk = keywords.rowid"
     rows: list[Any] = db.execute(
         f"""SELECT chunk, term_ids FROM chunks WHERE chunk IN (
                 SELECT keywords.rowid FROM keywords {with_files}
@@ -142,14 +144,16 @@ def _bm25(chunks: list[Any], rarities: dict[int, float]) -> list[float]:
     return [float(score) for score in scores]
 
 
-def _allowed_files(probe: Probe) -> _Condition:
-    conditions = [_Condition("1")]
+def _allowed_files(db: apsw.Connection, probe: Probe) -> _Condition:
+    conditions = []
+    if db.execute("SELECT EXISTS (SELECT * FROM withdrawn)").get:
+        conditions.append(_Condition("file NOT IN withdrawn"))
     if probe.filter is not None:
         conditions.append(_translate(probe.filter))
     if probe.hidden_file_ids:
         hidden = "SELECT id FROM files WHERE file_id IN (SELECT value FROM json_each(?))"
         conditions.append(_Condition(f"file NOT IN ({hidden})", (json.dumps(list(probe.hidden_file_ids)),)))
-    return _joined("AND", conditions)
+    return _joined("AND", conditions) if conditions else _EVERY_FILE
 
 
 def _translate(condition: Filter) -> _Condition:
