@@ -13,6 +13,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from tests.support.needs import needs_program
 from tests.support.provisioning import wait_until
 from tests.support.real_models import EMBEDDER, real_home
 from tests.support.server import copy_models
@@ -24,7 +25,6 @@ DOCUMENT = f"The {MARKER} pump is made in Porto. Its warranty lasts two years."
 QUESTION = [{"role": "user", "content": f"Where is the {MARKER} pump made?"}]
 # System calls show what native code does too, in every process.
 TRACED = "trace=execve,bind,connect,sendto,sendmsg,sendmmsg,openat,mkdir,mkdirat"
-needs_strace = pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed.")
 
 
 @dataclass
@@ -33,6 +33,10 @@ class Run:
     report: dict
     metrics: str
     log: str
+
+    def trace(self):
+        needs_program("strace")
+        return (self.root / "trace").read_text()
 
 
 def use_documents(http):
@@ -119,17 +123,15 @@ def test_the_users_home_stays_empty(run):
     assert [*(run.root / "user").iterdir(), *(run.root / "temporary").iterdir()] == []
 
 
-@needs_strace
 def test_the_only_network_address_used_is_the_one_listened_on(run):
-    calls = (run.root / "trace").read_text().splitlines()
+    calls = run.trace().splitlines()
     assert sum("execve(" in call for call in calls) >= 3  # the server, a document reader and the worker
     (only,) = [call for call in calls if "AF_INET" in call or "connect(" in call]
     assert re.search(r"bind\(.*127\.0\.0\.1", only)
 
 
-@needs_strace
 def test_files_are_written_only_in_the_data_folder(run):
-    trace = (run.root / "trace").read_text()
+    trace = run.trace()
     made = re.findall(r'mkdir(?:at)?\([^"]*"([^"]+)"', trace) + re.findall(r'"([^"]+)", \S*O_CREAT', trace)
     assert str(run.root / "data" / "library.db") in made
     allowed = (str(run.root / "data"), str(run.root / "temporary"))

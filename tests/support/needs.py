@@ -1,0 +1,19 @@
+"""What a test needs of the machine. Its lack skips the test, but under CI it fails, since CI provides it."""
+
+import os
+import shutil
+
+import pytest
+
+
+def needs_program(name):
+    return shutil.which(name) or _lacking(f"{name} is not installed.")
+
+
+def needs_root():
+    if os.geteuid() != 0:
+        _lacking("Acting as another user needs root.")
+
+
+def _lacking(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
