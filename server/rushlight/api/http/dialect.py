@@ -7,6 +7,7 @@ from typing import Protocol, Self
 
 from fastapi import Request, Response
 
+from rushlight.api.http.guards.users import is_unknown, unknown_user
 from rushlight.api.http.streams import DeferredResponse
 from rushlight.chat.backends.protocol import Backend
 from rushlight.chat.checks import check_turn
@@ -22,10 +23,17 @@ class Caller:
 
     server_url: str  # where this client reaches us, without `/v1`
     store: str | None  # the one in its base URL
+    is_unknown: bool = False  # There is no key, and its user cannot be told.
 
     @classmethod
     def of(cls, request: Request, settings: Settings) -> Self:
-        return cls(str(settings.public_url or request.base_url).rstrip("/"), request.path_params.get("store"))
+        url = str(settings.public_url or request.base_url).rstrip("/")
+        return cls(url, request.path_params.get("store"), is_unknown(request.scope))
+
+    def check_may_use(self, param: str) -> None:
+        """For each field that reaches documents or stored responses."""
+        if self.is_unknown:
+            raise unknown_user(param)
 
 
 class Dialect(Protocol):

@@ -31,6 +31,8 @@ STATUS_OF: Mapping[str, int] = {
     "download_not_permitted": 403,
     "forbidden_host": 403,
     "forbidden_origin": 403,
+    "forbidden_user": 403,
+    "unknown_user": 403,
     "model_not_found": 404,
     "not_found": 404,
     "method_not_allowed": 405,

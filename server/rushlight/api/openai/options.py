@@ -94,7 +94,8 @@ class TurnOptions(Wire):
             "stop": tuple(filter(None, stop)),
             "ignore_eos": self.ignore_eos,
             "truncate": self.truncation == "auto",
-            "use_cache": self.cache_prompt,
+            # The count of cached tokens would let a stranger guess the last prompt, a token at a time.
+            "use_cache": self.cache_prompt and not caller.is_unknown,
             "cache_key": self.prompt_cache_key,
             "grounding": self._grounding(caller),
         }
@@ -110,6 +111,7 @@ class TurnOptions(Wire):
         store = caller.store
         if store is None and self.rag is None:
             return None
+        caller.check_may_use("rag")
         rag = self.rag or RagOptions()
         stores = tuple(dict.fromkeys([store, *rag.vector_store_ids] if store else rag.vector_store_ids))
         if not stores:

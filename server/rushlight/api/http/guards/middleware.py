@@ -1,7 +1,7 @@
-"""Who may call: the Host and Origin allow-lists, CORS and the API key, as pure ASGI middleware."""
+"""Who may call: the Host and Origin allow-lists, CORS, and the key or else the user, as ASGI middleware."""
 
 import hmac
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from fastapi import FastAPI
 from starlette.datastructures import Headers
@@ -9,7 +9,9 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from rushlight.api.http.errors import error_response
+from rushlight.api.http.guards.peers.connections import Peers
 from rushlight.api.http.guards.sites import Sites
+from rushlight.api.http.guards.users import admit
 from rushlight.errors import RushlightError
 from rushlight.settings import Settings
 
@@ -17,14 +19,16 @@ _OPEN_PATHS = ("/", "/health", "/ready")
 _OPEN_FOLDER = "/web/"
 _EXPOSED_HEADERS = ("x-request-id", "x-should-retry", "retry-after", "openai-poll-after-ms")
 
-Check = Callable[[Scope], RushlightError | None]
+Check = Callable[[Scope, Receive], Awaitable[RushlightError | None]]
 
 
 def install_guards(app: FastAPI, settings: Settings) -> None:
     """The last added is the first to run. CORS comes before the key, because a preflight carries none."""
-    sites = Sites(settings)
+    site_check = _site_check(Sites(settings))
     if settings.api_key:
         app.add_middleware(_Guard, check=_key_check(settings.api_key.get_secret_value()))
+    elif not settings.allow_no_key:
+        app.add_middleware(_Guard, check=_user_check(Peers()))
     app.add_middleware(
         CORSMiddleware,
         allow_origin_regex=".*",  # Only an origin that `sites` has admitted gets this far.
@@ -33,7 +37,7 @@ def install_guards(app: FastAPI, settings: Settings) -> None:
         allow_private_network=True,
         expose_headers=_EXPOSED_HEADERS,
     )
-    app.add_middleware(_Guard, check=lambda scope: sites.refusal(Headers(scope=scope)))
+    app.add_middleware(_Guard, check=site_check)
 
 
 class _Guard:
@@ -44,7 +48,7 @@ class _Guard:
         self._check = check
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and (refusal := self._check(scope)):
+        if scope["type"] == "http" and (refusal := await self._check(scope, receive)):
             response = error_response(refusal)
             if refusal.code == "invalid_api_key":
                 response.headers["www-authenticate"] = "Bearer"
@@ -53,11 +57,26 @@ class _Guard:
             await self._app(scope, receive, send)
 
 
+def _site_check(sites: Sites) -> Check:
+    async def check(scope: Scope, receive: Receive) -> RushlightError | None:
+        return sites.refusal(Headers(scope=scope))
+
+    return check
+
+
+def _user_check(peers: Peers) -> Check:
+    async def check(scope: Scope, receive: Receive) -> RushlightError | None:
+        path = _route_path(scope)
+        return None if _is_open(path) else admit(await peers.of(scope, receive), path, scope)
+
+    return check
+
+
 def _key_check(api_key: str) -> Check:
     expected = api_key.encode()
 
-    def check(scope: Scope) -> RushlightError | None:
-        if scope["path"] in _OPEN_PATHS or scope["path"].startswith(_OPEN_FOLDER):
+    async def check(scope: Scope, receive: Receive) -> RushlightError | None:
+        if _is_open(_route_path(scope)):
             return None
         offered = _offered_keys(scope)
         if any(hmac.compare_digest(key, expected) for key in offered):
@@ -68,6 +87,16 @@ def _key_check(api_key: str) -> Check:
         )
 
     return check
+
+
+def _route_path(scope: Scope) -> str:
+    """Without the prefix at which another app has mounted this one."""
+    path: str = scope["path"]
+    return path.removeprefix(scope.get("root_path", ""))
+
+
+def _is_open(path: str) -> bool:
+    return path in _OPEN_PATHS or path.startswith(_OPEN_FOLDER)
 
 
 def _offered_keys(scope: Scope) -> list[bytes]:

@@ -13,6 +13,7 @@ from rushlight.api.http.dialect import Caller
 from rushlight.api.http.errors import error_body
 from rushlight.api.http.streams import event_stream, frame
 from rushlight.api.openai.responses.conversation import gather
+from rushlight.api.openai.responses.items import ItemReference
 from rushlight.api.openai.responses.output import StreamEvent
 from rushlight.api.openai.responses.reply import Reply
 from rushlight.api.openai.responses.request import ResponsesRequest
@@ -29,6 +30,12 @@ class ResponsesDialect:
     ) -> None:
         """Blocks, to read the stored items that the body refers to."""
         body.refuse_unsupported()
+        if body.search_tool:
+            caller.check_may_use("tools")
+        if body.previous_response_id is not None:
+            caller.check_may_use("previous_response_id")
+        if isinstance(body.input, list) and any(isinstance(item, ItemReference) for item in body.input):
+            caller.check_may_use("input")
         self._conversation = gather(body.previous_response_id, body.input, stored, limits.json_bytes)
         self.turns = [body.to_turn(self._conversation.messages(body.instructions), caller)]
         self.field_name = body.field_name

@@ -1,0 +1,1 @@
+"""Whose program is at the other end of a connection."""
