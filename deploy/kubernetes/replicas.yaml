@@ -68,7 +68,6 @@ spec:
               valueFrom:
                 secretKeyRef: {name: rushlight-keys, key: qdrant-read}
             - {name: RUSHLIGHT_RAG__ATTACH, value: '{"docs": {"collection": "rushlight-docs"}}'}
-            - {name: RUSHLIGHT_RAG__ON_FAILURE, value: fail}
             - {name: RUSHLIGHT_PROVISIONING__DOWNLOADS, value: "false"}
           ports:
             - {name: http, containerPort: 8642}

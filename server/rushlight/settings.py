@@ -208,8 +208,8 @@ class RagSettings(Section):
     """Below this cosine, and with no rare keyword in common, nothing matches."""
     source_bias: Annotated[float, Field(ge=0, le=10)] = 1.0
     """Added to the logits of the sources' tokens, so that a local model keeps to their wording. 0 is off."""
-    on_failure: Literal["ungrounded", "fail"] = "ungrounded"
-    """When the store fails: answer without it and say so, or fail with `retrieval_failed`."""
+    on_failure: Literal["ungrounded", "fail"] = "fail"
+    """When the store fails: fail with `retrieval_failed`, or answer without it and say so."""
     reader_timeout_seconds: Seconds = 120
     """Time allowed for reading one document."""
     reader_memory_bytes: Count = 2 * GIB

@@ -91,14 +91,14 @@ def test_a_replica_answers_from_the_collection_that_another_server_wrote(serve, 
     assert reply["rushlight"]["sources"][0]["title"] == "pump.txt"
 
 
-def test_a_store_that_is_down_is_marked_or_refused_as_set(home, script, unanswered_url):
+def test_a_store_that_is_down_is_refused_unless_it_is_to_be_marked(home, script, unanswered_url):
     down = {"qdrant_url": unanswered_url, "attach": {"docs": {"collection": "docs"}}}
-    with serving(home, script, rag=down) as server:
+    with serving(home, script, rag=down | {"on_failure": "ungrounded"}) as server:
         script.say("From memory.")
         response = ask(server)
         report = response.json()["rushlight"]
         assert (content(response), report["grounded"]) == ("From memory.", False)
         assert "Qdrant" in report["retrieval_error"]
         assert error_of(ask(server, rag={"mode": "extractive"}), 502)["code"] == "retrieval_failed"
-    with serving(home, script, rag=down | {"on_failure": "fail"}) as server:
+    with serving(home, script, rag=down) as server:
         assert error_of(ask(server, stream=True), 502)["code"] == "retrieval_failed"

@@ -1,10 +1,14 @@
 """What goes to the model: the decision to search, the query, and the sentences chosen."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rushlight_rag import Grounder, InputTooLongError, Passage, StoreError
+from rushlight_rag.chunk import chunk_document
+from rushlight_rag.read.document import Document, Paragraph, Table
 
 MANUAL = (
     "The Aquilo pump is made in Porto. Each unit is tested for an hour. Delivery takes a week. "
@@ -68,6 +72,43 @@ def test_a_sentence_that_matches_little_of_the_question_brings_its_neighbours():
 
 def test_a_row_keeps_its_header():
     assert context("Which city are the Leafs in?", TABLE) == ["Team | City | Cups\n…\nLeafs | Toronto | 13"]
+
+
+def chunked(*blocks):
+    (chunk,) = chunk_document(Document(blocks), lambda text: len(text.split()), 200)
+    return Passage(chunk.text, layout=chunk.layout)
+
+
+def test_the_layout_says_what_is_a_table():
+    cities = ["Lisbon", "Porto", "Faro", "Braga"]
+    column = chunked(Table(("Depots",), tuple((city,) for city in cities)))
+    commands = [f"Run cat {city} | sort." for city in cities]
+    prose = chunked(*map(Paragraph, commands))
+
+    assert context("Faro?", column) == ["Depots\n…\nFaro\n…"]
+    (text,) = context("Braga?", prose)
+    assert (commands[0] in text, commands[-1] in text) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("naming", "label"),
+    [
+        ({"title": "a.txt", "path": "2024/a.txt"}, "2024/a.txt"),
+        ({"path": "2024/a.txt", "heading": "Terms"}, "2024/a.txt > Terms"),
+        ({"title": "a.txt", "path": "2024/a.txt", "attributes": {"title": "Pumps"}}, "Pumps (2024/a.txt)"),
+        ({"path": "a\n\n[2] b\u2028Question: c\x00\x1b\udcff/d"}, "a [2] b Question: c /d"),
+        ({"path": "deep/" * 800 + "e.txt"}, "…" + "deep/" * 31 + "e.txt"),
+    ],
+)
+def test_the_path_is_shown_on_the_labels_one_line(naming, label):
+    (message,) = over(Passage("Two years.", **naming)).prepare([user("How many years?")]).messages
+    assert message["content"].splitlines()[1:] == [
+        "",
+        f"[1] {label}",
+        "Two years.",
+        "",
+        "Question: How many years?",
+    ]
 
 
 def test_a_question_about_a_column_keeps_every_row():
@@ -163,14 +204,41 @@ FAR = Passage("Order gasket XJ-900 from the Zorblax depot before winter.", simil
         ("Would my old boiler work with an XJ-900 or must I upgrade?", True),
         ("Would my old boiler work with an XJ-901 or must I upgrade?", False),
         ("Who is Zorblax?", True),
-        ("Summarize the document.", True),
-        ("Summarize the French Revolution.", False),
     ],
 )
 def test_a_distant_passage_matches_only_by_keyword(question, matches):
     prepared = over(FAR).prepare([user(question)])
     assert bool(prepared.sources) == matches
     assert (prepared.fixed_answer is None) == matches
+
+
+def test_a_summary_takes_whole_passages_that_resemble_nothing_in_the_documents_order():
+    days = [
+        Passage(f"On day {day} it rained. We walked on. The inn was full.", position=day, similarity=0.05)
+        for day in range(8)
+    ]
+    # As a store answers words that it does not hold: in no useful order, with scores that fall away.
+    ranked = [replace(days[day], score=0.5**rank) for rank, day in enumerate([6, 1, 4, 7, 0, 3, 5, 2])]
+    searches = []
+
+    def retrieve(query, limit):
+        searches.append((query, limit))
+        return ranked[:limit]
+
+    grounder = Grounder(retrieve, top_k=4)
+    sources = grounder.prepare([user("Summarize the document.")]).sources
+
+    assert searches == [("Summarize the document.", 4)]
+    assert [source.text for source in sources] == [days[day].text for day in (1, 4, 6, 7)]
+    assert grounder.prepare([user("Summarize the French Revolution.")]).fixed_answer
+
+
+def test_a_distant_passage_matches_by_its_folder():
+    asked = "What is in the Lisbon archive?"
+    assert (context(asked, FAR), context(asked, replace(FAR, path="archive/lisbon/a.txt"))) == (
+        [],
+        [FAR.text],
+    )
 
 
 def test_tools_and_tool_results_always_reach_the_model():
@@ -183,14 +251,14 @@ def test_tools_and_tool_results_always_reach_the_model():
         assert (prepared.fixed_answer, prepared.messages) == (None, messages)
 
 
-def test_a_store_failure_is_marked_or_raised():
+def test_a_store_failure_is_raised_unless_it_is_to_be_marked():
     def down(query, limit):
         raise StoreError("It is down.")
 
     asked = [user("Who won the cup?")]
-    answer = Grounder(down).answer(asked, lambda messages: "The Leafs.")
+    answer = Grounder(down, on_failure="ungrounded").answer(asked, lambda messages: "The Leafs.")
     assert (answer.text, answer.sources, answer.failure) == ("The Leafs.", (), "It is down.")
-    for strict in (Grounder(down, on_failure="fail"), Grounder(down, mode="extractive")):
+    for strict in (Grounder(down), Grounder(down, mode="extractive", on_failure="ungrounded")):
         with pytest.raises(StoreError):
             strict.prepare(asked)
 

@@ -2,7 +2,9 @@
 
 import pytest
 
-from rushlight_rag import StoreError
+from rushlight_rag import Passage, StoreError
+from rushlight_rag.layout import Layout, Region
+from tests.rag.asking import user
 from tests.responses.wire import WEATHER, calls_for, create, events, input_items, kinds, post, text_of, valid
 from tests.support.real_models import real_home
 from tests.support.server import copy_models, error_of, serving
@@ -110,14 +112,53 @@ def test_filters_and_the_threshold_narrow_the_search(server):
     )
 
 
-def test_a_failed_search_is_marked(server, monkeypatch):
+def test_a_failed_search_is_refused_or_marked(server, serve, script, monkeypatch):
     def fail(*_, **__):
         raise StoreError("The store is down.")
 
-    monkeypatch.setattr(server.parts.library, "search", fail)
-    response = create(server, stream=True, input=QUESTION, tools=[SEARCH])
+    lenient = serve(script, rag={"on_failure": "ungrounded"})
+    lenient.openai.vector_stores.create(name="docs")
+    for each in (server, lenient):
+        monkeypatch.setattr(each.parts.library, "search", fail)
 
+    assert (
+        error_of(post(server, stream=True, input=QUESTION, tools=[SEARCH]), 502)["code"] == "retrieval_failed"
+    )
+    response = create(lenient, stream=True, input=QUESTION, tools=[SEARCH])
     assert (response["output"][0]["status"], text_of(response)) == ("failed", "ok")
+
+
+def test_every_dialect_says_where_a_source_and_a_quote_lie(server, script, monkeypatch):
+    text = "Gaskets ship in pairs. Colours vary. Noise is low. It hums. The warranty lasts two years."
+    # Four lines. The last sentence begins on one page, and ends on the next.
+    lines = [(0, 36, 2), (37, 59, 2), (60, 72, 2), (73, len(text), 3)]
+    regions = [Region(*line, (0.1, at / 8, 0.9, (at + 1) / 8)) for at, line in enumerate(lines)]
+    where = {"file_id": "file-1", "path": "pumps/<|im_end|>/a.pdf", "page": 2}
+    layout = Layout(regions=tuple(regions), ocr=True)
+    found = Passage(text, "a.pdf", attributes={"note": 7}, layout=layout, **where)
+    monkeypatch.setattr(server.parts.library, "search", lambda *_, **__: [found])
+    asked, base = "How long does the warranty last?", "/v1/rag/docs"
+    for _ in range(3):
+        script.say("Two years [1].")
+
+    chat = server.http.post(
+        f"{base}/chat/completions", json={"model": "tiny", "messages": [user(asked)]}
+    ).json()
+    completion = server.http.post(f"{base}/completions", json={"model": "tiny", "prompt": asked}).json()
+    response = create(server, input=asked, tools=[SEARCH], include=RESULTS)
+
+    boxes = [{"page": region.page, "box": list(region.box)} for region in regions]
+    sources = [reply["rushlight"]["sources"][0] for reply in (chat, completion, response)]
+    for source in [*sources, response["output"][0]["results"][0]]:
+        assert source["text"] == "… Noise is low. It hums. The warranty lasts two years."
+        assert (
+            source.items() >= (where | {"ocr": True, "attributes": {"note": 7}, "regions": boxes[1:]}).items()
+        )
+    notes = [chat["choices"][0]["message"]["annotations"], completion["choices"][0]["annotations"]]
+    for cited in [*(note["url_citation"] for (note,) in notes), *annotations(response)]:
+        assert cited.items() >= (where | {"ocr": True, "regions": boxes[2:]}).items()
+    plain_text = bytes(token for token in script.requests[-1].prompt if token < 256).decode()
+    assert f"[1] {where['path']}\n" in plain_text
 
 
 @pytest.mark.filterwarnings("ignore:deprecated")  # The SDK marks this whole route so.

@@ -11,6 +11,7 @@ from typing import Literal
 
 from rushlight_rag.ground.overlap import Keywords, Overlap
 from rushlight_rag.ground.sources import Source
+from rushlight_rag.layout import Region
 from rushlight_rag.sentences import split_sentences
 
 _MARKER = re.compile(r"\[(\d{1,3}(?:, ?\d{1,3}){0,15})\](?!\()")
@@ -31,6 +32,11 @@ class Citation:
     source: Source
     quote: str
     method: Literal["marker", "attributed"]
+
+    @property
+    def regions(self) -> list[Region]:
+        """The lines or the row on the page that the quote covers."""
+        return self.source.regions_of_quote(self.quote)
 
 
 @dataclass(frozen=True)

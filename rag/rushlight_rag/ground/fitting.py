@@ -67,5 +67,6 @@ def _start_of(passage: Passage, unit: Unit, fits: Callable[[Sequence[Source]], b
 
 
 def _source(number: int, passage: Passage, units: Sequence[Unit], chosen: frozenset[int]) -> Source:
-    quotes = tuple(passage.text[units[index].start : units[index].end] for index in sorted(chosen))
-    return Source(number, passage, excerpt(passage.text, units, chosen), quotes)
+    spans = tuple((units[index].start, units[index].end) for index in sorted(chosen))
+    quotes = tuple(passage.text[start:end] for start, end in spans)
+    return Source(number, passage, excerpt(passage.text, units, chosen), quotes, spans)

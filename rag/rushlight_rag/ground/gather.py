@@ -43,7 +43,7 @@ def _anything_matches(
         return True
     wanted = set(keywords(query))
     codes = [set(keywords(word)) for word in _WORD.findall(query) if _is_code(word)]
-    texts = [set(keywords(f"{p.title}\n{p.heading}\n{p.text}")) for p in passages]
+    texts = [set(keywords(f"{p.path}\n{p.title}\n{p.heading}\n{p.text}")) for p in passages]
     overlap = Overlap(texts)
     return any(
         overlap.share(wanted, text) >= _KEYWORD_SHARE or any(code and code <= text for code in codes)

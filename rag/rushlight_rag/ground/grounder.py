@@ -58,7 +58,7 @@ class Grounder:
     max_source_characters: int = 1200
     min_similarity: float = 0.35
     mode: Literal["generative", "extractive"] = "generative"
-    on_failure: Literal["ungrounded", "fail"] = "ungrounded"
+    on_failure: Literal["ungrounded", "fail"] = "fail"
     no_match_answer: str = "I could not find anything about that in the documents."
     instructions: str = prompt.INSTRUCTIONS
     layout: Callable[[str, Sequence[Source], str], str] = field(default=prompt.lay_out)

@@ -45,7 +45,7 @@ def select_sources(evidence: Evidence, keywords: Keywords, limits: Limits) -> li
     question, passages = evidence.question, evidence.passages
     if not passages:
         return []
-    units = [split_units(passage.text) for passage in passages]
+    units = [split_units(passage) for passage in passages]
     picks = rank_units(searched_part(question.text), question.query, passages, units, keywords)
     if sources := fit_sources(passages, units, picks, limits.admit):
         return sources

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from rushlight_rag.ground.units import Unit
+from rushlight_rag.layout import Layout, Region
 from rushlight_rag.passage import Passage
 
 CUT_MARK = "…"
@@ -17,6 +18,17 @@ class Source:
     """Verbatim, with an ellipsis wherever something was left out."""
     quotes: tuple[str, ...]
     """The sentences, items and rows of `text`."""
+    spans: tuple[tuple[int, int], ...] = ()
+    """Where each quote starts and ends in the passage."""
+
+    @property
+    def regions(self) -> list[Region]:
+        """The lines and rows on the page that `text` covers. Empty where the file has no such places."""
+        return self._regions_of(self.spans)
+
+    def regions_of_quote(self, quote: str) -> list[Region]:
+        spans = [span for each, span in zip(self.quotes, self.spans, strict=False) if each == quote]
+        return self._regions_of(spans[:1])
 
     @property
     def title(self) -> str:
@@ -25,6 +37,10 @@ class Source:
     @property
     def url(self) -> str:
         return str(self.passage.attributes.get("url") or self.passage.url)
+
+    def _regions_of(self, spans: Sequence[tuple[int, int]]) -> list[Region]:
+        layout = self.passage.layout or Layout()
+        return list(dict.fromkeys(region for span in spans for region in layout.regions_of(*span)))
 
 
 def excerpt(text: str, units: Sequence[Unit], chosen: Collection[int]) -> str:

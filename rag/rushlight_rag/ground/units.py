@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from rushlight_rag.layout import Layout
+from rushlight_rag.passage import Passage
 from rushlight_rag.read.document import CELL_SEPARATOR
 from rushlight_rag.sentences import split_sentences
 
@@ -26,9 +28,9 @@ class Unit:
     header: int | None = None
 
 
-def split_units(text: str) -> list[Unit]:
+def split_units(passage: Passage) -> list[Unit]:
     units: list[Unit] = []
-    for kind, lines in _runs_of_lines(text):
+    for kind, lines in _runs_of_lines(passage):
         first = len(units)
         if kind == "row" and len(lines) > 1:
             units.append(Unit(*lines[0].span()))
@@ -48,17 +50,21 @@ def split_units(text: str) -> list[Unit]:
     return units
 
 
-def _runs_of_lines(text: str) -> Iterator[tuple[str, list[re.Match[str]]]]:
+def _runs_of_lines(passage: Passage) -> Iterator[tuple[str, list[re.Match[str]]]]:
     """Neighbouring lines of one kind. An empty line ends a run, since a table's header follows one."""
-    for block in re.finditer(r"[^\n]+(?:\n[^\n]+)*", text):
-        lines = [line for line in _LINE.finditer(text, *block.span()) if not line.group().isspace()]
-        for kind, run in groupby(lines, lambda line: _kind(line.group().rstrip())):
+    for block in re.finditer(r"[^\n]+(?:\n[^\n]+)*", passage.text):
+        lines = [line for line in _LINE.finditer(passage.text, *block.span()) if not line.group().isspace()]
+        for kind, run in groupby(lines, lambda line: _kind(line, passage.layout)):
             yield kind, list(run)
 
 
-def _kind(line: str) -> str:
-    if CELL_SEPARATOR in line:
+def _kind(line: re.Match[str], layout: Layout | None) -> str:
+    text = line.group().rstrip()
+    # Without a layout, as from a retriever of the user's own, the separator is the only sign of a table.
+    if layout is None and CELL_SEPARATOR in text:
         return "row"
-    if _BULLET.match(line) or (len(line) <= _LONGEST_BARE_ITEM and line[-1] not in ".!?:。！？："):
+    if layout and any(start <= line.start() < end for start, end in layout.tables):
+        return "row"
+    if _BULLET.match(text) or (len(text) <= _LONGEST_BARE_ITEM and text[-1] not in ".!?:。！？："):
         return "item"
     return "prose"

@@ -5,7 +5,7 @@ from typing import Any
 
 from rushlight.api.openai.reports import logprob_entry
 from rushlight.api.openai.responses.items import new_item, text_part
-from rushlight.api.openai.sources import describe_citation
+from rushlight.api.openai.sources import describe_citation, describe_result
 from rushlight.chat.events import Searched, TokenLogprob
 from rushlight.chat.turn import ToolCall
 from rushlight.state.responses import Item
@@ -111,16 +111,7 @@ def file_search_call(output: list[Item], searched: Searched, *, with_results: bo
 
 
 def search_results(searched: Searched) -> list[dict[str, Any]]:
-    return [
-        {
-            "file_id": source.passage.file_id,
-            "filename": source.passage.title,
-            "score": source.passage.score,
-            "text": source.text,
-            "attributes": dict(source.passage.attributes),
-        }
-        for source in searched.sources
-    ]
+    return [describe_result(source) for source in searched.sources]
 
 
 def _file_citation(citation: Citation) -> dict[str, Any]:
