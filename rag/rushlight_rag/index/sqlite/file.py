@@ -21,7 +21,7 @@ _SCRUB_PATIENCE_SECONDS = 10.0
 _SCRUB_RETRY_SECONDS = 0.02
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _NO_LOG_INDEX = (apsw.SQLITE_IOERR_SHMOPEN, apsw.SQLITE_IOERR_SHMSIZE)
-# SQLite checks its own structures, not our values. The queries are fixed, so one fails only on a broken table.
+# SQLite checks its own structures, not our values. The queries are fixed: only damage fails one.
 _DAMAGE = (apsw.CorruptError, apsw.NotADBError, apsw.SQLError, UnicodeDecodeError, json.JSONDecodeError)
 
 

@@ -38,7 +38,7 @@ INSERT INTO keywords (keywords, rank) VALUES ('secure-delete', 1);
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab(keywords, row);
 """
 
-# `withdrawn` holds the files that no search may see, until they are erased. `wear` counts the chunks that were
+# `withdrawn` holds the files that no search may see, until they are erased. `wear` counts the chunks
 # cut out of the keyword index since it was last rewritten.
 _FORMAT_2 = """
 ALTER TABLE files ADD COLUMN path TEXT NOT NULL DEFAULT '';
