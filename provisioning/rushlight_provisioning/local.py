@@ -1,11 +1,14 @@
-"""Recipes for a user's own folders, which are read and never changed."""
+"""Recipes for a user's own folders and GGUF files, which are read and never changed."""
 
 import hashlib
 import json
+from collections.abc import Iterable
 from pathlib import Path
 
+from rushlight_provisioning.convert.errors import ConversionError
 from rushlight_provisioning.errors import ProvisioningError
-from rushlight_provisioning.recipes import LocalFolder, Recipe
+from rushlight_provisioning.recipes import LocalFolder, Recipe, with_conversion
+from rushlight_provisioning.records import ModelFacts
 from rushlight_provisioning.references import Reference
 from rushlight_provisioning.survey import Listing, survey
 
@@ -15,7 +18,9 @@ _MODEL_FILE_ENDINGS = (".json", ".jinja", ".safetensors", ".onnx", ".bin", "data
 def local_recipe(reference: Reference) -> Recipe:
     folder = Path(reference.name)
     try:
-        local = LocalFolder(folder, _stamp(folder))
+        if folder.is_file():
+            return _gguf_recipe(folder, reference)
+        local = LocalFolder(folder, _stamp(_model_files(folder)))
         sizes = {path.name: path.stat().st_size for path in folder.iterdir() if path.is_file()}
         found = survey(Listing(reference, sizes, lambda name: (folder / name).read_bytes()))
     except OSError as error:
@@ -25,13 +30,28 @@ def local_recipe(reference: Reference) -> Recipe:
 
 def is_unchanged(local: LocalFolder) -> bool:
     try:
-        return _stamp(local.path) == local.stamp
+        return _stamp(_model_files(local.path)) == local.stamp
     except OSError:
         return False
 
 
-def _stamp(folder: Path) -> str:
+def _gguf_recipe(path: Path, reference: Reference) -> Recipe:
+    from rushlight_provisioning.convert.sources.gguf.source import Gguf  # It brings numpy.
+
+    try:
+        model = Gguf(path)
+    except ConversionError as error:
+        raise ProvisioningError("invalid_request", f"{reference.name} cannot be used: {error}") from error
+    facts = ModelFacts(reference.id, "chat", weights_bytes=0, defaults=model.defaults)
+    facts = with_conversion(facts, model.configs[0], reference)
+    return Recipe(facts, "checkpoint", local=LocalFolder(path, _stamp(model.paths)))
+
+
+def _model_files(folder: Path) -> list[Path]:
+    return [path for path in sorted(folder.iterdir()) if path.name.endswith(_MODEL_FILE_ENDINGS)]
+
+
+def _stamp(files: Iterable[Path]) -> str:
     """Sizes and times stand in for the contents, which take seconds to read."""
-    files = [path for path in sorted(folder.iterdir()) if path.name.endswith(_MODEL_FILE_ENDINGS)]
     states = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files if path.is_file()]
     return hashlib.sha256(json.dumps(states).encode()).hexdigest()

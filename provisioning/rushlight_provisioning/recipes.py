@@ -18,7 +18,7 @@ Form = Literal["checkpoint", "bundle", "embedder"]
 
 @dataclass(frozen=True)
 class LocalFolder:
-    """A user's own folder. `stamp` changes when its model files do."""
+    """A user's own folder, or GGUF file. `stamp` changes when its model files do."""
 
     path: Path
     stamp: str

@@ -87,6 +87,9 @@ def survey(listing: Listing) -> Survey:
         found = _survey_bundle(listing)
     elif "config.json" in listing.sizes:
         found = _survey_checkpoint(listing)
+    elif ggufs := sorted(name for name in listing.sizes if name.lower().endswith(".gguf")):
+        step = "Download one, and name that file" if listing.reference.kind == "hub" else "Name one of them"
+        raise listing.refusal(f"it holds GGUF files, such as {ggufs[0]}. {step}")
     else:
         raise listing.refusal(
             "it holds neither a GenAI bundle (genai_config.json) nor a checkpoint (config.json and "

@@ -56,13 +56,14 @@ def reference_logits(folder, tokens):
 def _rotate(x, config):
     half = x.shape[-1] // 2
     frequencies = [
-        _scaled(config["rope_theta"] ** (-pair / half), config.get("rope_scaling")) for pair in range(half)
+        scaled_frequency(config["rope_theta"] ** (-pair / half), config.get("rope_scaling"))
+        for pair in range(half)
     ]
     turned = (x[..., :half] + 1j * x[..., half:]) * np.exp(1j * np.outer(range(len(x)), frequencies))[:, None]
     return np.concatenate([turned.real, turned.imag], axis=-1)
 
 
-def _scaled(frequency, scaling):
+def scaled_frequency(frequency, scaling):
     if scaling is None:
         return frequency
     slowed = frequency / scaling["factor"]

@@ -13,8 +13,10 @@ from .config import Config
 from .errors import ConversionError
 
 Floats = NDArray[np.float32]
+Shapes = dict[str, tuple[int, ...]]  # by the names that transformers gives tensors
 
 EMBEDDING = "model.embed_tokens.weight"
+FINAL_NORM = "model.norm.weight"
 HEAD = "lm_head.weight"
 ELEMENTS_AT_ONCE = 1 << 23  # A source reads this many at a time, so that no large tensor is held twice.
 
@@ -38,13 +40,13 @@ class LayerWeights:
 
     attention_norm: Floats
     qkv: Floats
-    qkv_bias: Floats | None
-    query_norm: Floats | None
-    key_norm: Floats | None
     output: Floats
     mlp_norm: Floats
     gate_up: Floats
     down: Floats
+    qkv_bias: Floats | None = None
+    query_norm: Floats | None = None
+    key_norm: Floats | None = None
 
 
 class Checkpoint:
@@ -53,50 +55,33 @@ class Checkpoint:
         self._model = source.model
 
     def embedding(self) -> Floats:
-        return self._stack({EMBEDDING: self._model.vocab}, self._model.hidden_size)
+        return self._stack({EMBEDDING: (self._model.vocab, self._model.hidden_size)})
 
     def head(self) -> Floats:
         name = EMBEDDING if self._model.tied_embeddings else HEAD
-        return self._stack({name: self._model.vocab}, self._model.hidden_size)
+        return self._stack({name: (self._model.vocab, self._model.hidden_size)})
 
     def final_norm(self) -> Floats:
-        return self._stack({"model.norm.weight": self._model.hidden_size}) * self._model.gains.final_norm
+        return self._stack({FINAL_NORM: (self._model.hidden_size,)}) * self._model.gains.final_norm
 
     def layer(self, index: int) -> LayerWeights:
-        model, family, hidden = self._model, self._model.family, self._model.hidden_size
-
-        def stack(parts: dict[str, int], *columns: int, kind: str = "weight") -> Floats:
-            return self._stack(
-                {f"model.layers.{index}.{part}.{kind}": rows for part, rows in parts.items()}, *columns
-            )
-
-        sizes = {"q": model.query_size, "k": model.kv_size, "v": model.kv_size}
-        qkv = {f"self_attn.{part}_proj": rows for part, rows in sizes.items()}
-        gate_up = dict.fromkeys(family.gate_up_tensors, 2 * model.mlp_size // len(family.gate_up_tensors))
+        model = self._model
         layer = LayerWeights(
-            attention_norm=stack({"input_layernorm": hidden}),
-            qkv=stack(qkv, hidden),
-            qkv_bias=stack(qkv, kind="bias") if family.qkv_bias else None,
-            query_norm=stack({"self_attn.q_norm": model.head_size}) if family.qk_norm else None,
-            key_norm=stack({"self_attn.k_norm": model.head_size}) if family.qk_norm else None,
-            output=stack({"self_attn.o_proj": hidden}, model.query_size),
-            mlp_norm=stack({"post_attention_layernorm": hidden}),
-            gate_up=stack(gate_up, hidden),
-            down=stack({family.down_tensor: hidden}, model.mlp_size),
+            **{field: self._stack(parts) for field, parts in _layer_shapes(model, index).items()}
         )
-        if family.multipliers:
+        if model.family.multipliers:
             layer.qkv[: model.query_size] *= model.gains.query
             layer.output[:] *= model.gains.update
             layer.down[:] *= model.gains.update
         return layer
 
-    def _stack(self, rows_by_name: dict[str, int], *columns: int) -> Floats:
-        shape = (sum(rows_by_name.values()), *columns)
+    def _stack(self, parts: Shapes) -> Floats:
+        shape = (sum(rows for rows, *_ in parts.values()), *next(iter(parts.values()))[1:])
         try:
             stacked, start = np.empty(shape, np.float32), 0
         except MemoryError:
-            raise ConversionError(f"There is no memory for {', '.join(rows_by_name)}, of {shape}.") from None
-        for name, rows in rows_by_name.items():
+            raise ConversionError(f"There is no memory for {', '.join(parts)}, of {shape}.") from None
+        for name, (rows, *_) in parts.items():
             part, start = stacked[start : start + rows], start + rows
             self._source.read(name, part)
             if not np.isfinite([part.min(), part.max()]).all():
@@ -104,11 +89,51 @@ class Checkpoint:
         return stacked
 
 
+def tensor_shapes(model: Architecture) -> Shapes:
+    """Every tensor that a `Checkpoint` reads."""
+    tables = (EMBEDDING,) if model.tied_embeddings else (EMBEDDING, HEAD)
+    shapes: Shapes = dict.fromkeys(tables, (model.vocab, model.hidden_size))
+    for index in range(model.layers):
+        for parts in _layer_shapes(model, index).values():
+            shapes |= parts
+    return shapes | {FINAL_NORM: (model.hidden_size,)}
+
+
+def _layer_shapes(model: Architecture, index: int) -> dict[str, Shapes]:
+    """The tensors that are stacked to make each field of `LayerWeights`."""
+    family, hidden = model.family, model.hidden_size
+
+    def named(parts: dict[str, int], *columns: int, kind: str = "weight") -> Shapes:
+        return {f"model.layers.{index}.{part}.{kind}": (rows, *columns) for part, rows in parts.items()}
+
+    sizes = {"q": model.query_size, "k": model.kv_size, "v": model.kv_size}
+    qkv = {f"self_attn.{part}_proj": rows for part, rows in sizes.items()}
+    gate_up = dict.fromkeys(family.gate_up_tensors, 2 * model.mlp_size // len(family.gate_up_tensors))
+    fields = {
+        "attention_norm": named({"input_layernorm": hidden}),
+        "qkv": named(qkv, hidden),
+        "output": named({"self_attn.o_proj": hidden}, model.query_size),
+        "mlp_norm": named({"post_attention_layernorm": hidden}),
+        "gate_up": named(gate_up, hidden),
+        "down": named({family.down_tensor: hidden}, model.mlp_size),
+    }
+    if family.qkv_bias:
+        fields["qkv_bias"] = named(qkv, kind="bias")
+    if family.qk_norm:
+        fields["query_norm"] = named({"self_attn.q_norm": model.head_size})
+        fields["key_norm"] = named({"self_attn.k_norm": model.head_size})
+    return fields
+
+
+def require_shape(name: str, found: Sequence[int], expected: Sequence[int]) -> None:
+    if tuple(found) != tuple(expected):
+        raise ConversionError(
+            f"{name} has the shape {tuple(found)}, but the model's configuration implies {tuple(expected)}."
+        )
+
+
 def row_spans(name: str, found: Sequence[int], into: Floats) -> list[slice]:
     """The runs of rows in which to read a tensor whose file gives it the shape `found`."""
-    if tuple(found) != into.shape:
-        raise ConversionError(
-            f"{name} has the shape {tuple(found)}, but the model's configuration implies {into.shape}."
-        )
+    require_shape(name, found, into.shape)
     rows = max(1, ELEMENTS_AT_ONCE * len(into) // into.size)
     return [slice(start, min(start + rows, len(into))) for start in range(0, len(into), rows)]

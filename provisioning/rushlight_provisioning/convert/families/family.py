@@ -17,3 +17,4 @@ class Family:
     mlp_size_key: str = "intermediate_size"
     gate_up_tensors: tuple[str, ...] = ("mlp.gate_proj", "mlp.up_proj")
     down_tensor: str = "mlp.down_proj"
+    gguf_interleaves_rope: bool = True  # In a GGUF, Q and K have the two rows of each rotated pair adjacent.

@@ -2,5 +2,5 @@
 
 from .family import Family
 
-QWEN2 = Family("qwen2", qkv_bias=True)
-QWEN3 = Family("qwen3", defaults={"head_dim": 128}, qk_norm=True)
+QWEN2 = Family("qwen2", qkv_bias=True, gguf_interleaves_rope=False)
+QWEN3 = Family("qwen3", defaults={"head_dim": 128}, qk_norm=True, gguf_interleaves_rope=False)

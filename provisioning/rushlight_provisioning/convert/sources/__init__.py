@@ -6,6 +6,11 @@ from ..tensors import Source
 
 
 def open_source(path: Path) -> Source:
-    from .folder import Folder
+    # Imported here, since each format brings libraries that the other has no use for.
+    if path.is_dir():
+        from .folder import Folder
 
-    return Folder(path)
+        return Folder(path)
+    from .gguf.source import Gguf
+
+    return Gguf(path)
