@@ -149,9 +149,9 @@ async def soak(server: Server, models: list[str], options: argparse.Namespace) -
         warm = await run.processes()
         await run.run(options.turns, MILD + HARSH)
         # A worker that is replaced every few seconds would hide a leak, so the last one lives on.
-        await run.run(options.turns // 20, MILD)
+        await run.run(options.turns // 10, MILD)
         young = await run.processes()
-        await run.run(options.turns // 5, MILD)
+        await run.run(options.turns // 2, MILD)
         end = await run.processes()
         runtime = (await http.get("/diagnostics")).json()["runtime"]
 
@@ -160,13 +160,11 @@ async def soak(server: Server, models: list[str], options: argparse.Namespace) -
         print(f"{count:7} {name}")
     for name in ("turns_by_outcome", "aborts_by_reason", "unloads_by_reason", "cache_hits"):
         print(f"The server's {name}: {runtime[name]}")
-    start = {"server": warm["server"], "worker": young["worker"]}
-    for name, (size, files) in start.items():
-        print(f"The {name}: {_growth(size, end[name][0])}, and {files} to {end[name][1]} open files")
-    before, after = (sum(size for size, _ in moment.values()) for moment in (start, end))
-    print(f"Together: {_growth(before, after)}")
-    if after >= 1.05 * before:
-        run.faults.append("memory grew by 5% or more")
+    for name, (before, files_before) in (("server", warm["server"]), ("worker", young["worker"])):
+        after, files = end[name]
+        print(f"The {name}: {_growth(before, after)}, and {files_before} to {files} open files")
+        if after >= 1.05 * before:
+            run.faults.append(f"the {name} grew by 5% or more")
     if runtime["busy"] or runtime["queue_depth"]:
         run.faults.append("the gate is still held")
     if run.outcomes["engine_failed"] > run.troubles["kill"]:

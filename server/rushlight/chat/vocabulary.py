@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,8 @@ class Vocabulary:
             ) from error
         self._byte_of = _byte_level_alphabet() if isinstance(tokenizer.decoder, decoders.ByteLevel) else None
         self._tokenizer = tokenizer.compile()
+        # The tokenizer keeps about 2 MiB for good, for each call that has ever run beside another.
+        self._encoding = threading.Lock()
         self._added = self._tokenizer.added_tokens
         self.size = self._tokenizer.get_vocab_size()
         # Qwen's <think> and <tool_call> steer the model although they are not marked special.
@@ -49,12 +52,16 @@ class Vocabulary:
         return value
 
     def encode(self, text: str, *, add_special_tokens: bool = False) -> list[int]:
-        """Control tokens become their ids, except those marked by `as_text`: no token spans a mark."""
+        """Control tokens become their ids, except those marked by `as_text`: no token spans a mark.
+
+        Calls take turns, so make none on the event loop.
+        """
         tokens: list[int] = []
         for part in text.split(self._seam):
-            tokens += self._tokenizer.encode(
-                part, add_special_tokens=add_special_tokens and not tokens, padding=None, truncation=None
-            ).ids
+            with self._encoding:
+                tokens += self._tokenizer.encode(
+                    part, add_special_tokens=add_special_tokens and not tokens, padding=None, truncation=None
+                ).ids
         return tokens
 
     def count(self, text: str) -> int:

@@ -30,6 +30,8 @@ class Markup:
         self.template = template
         self.vocabulary = vocabulary
         self.dialect: Dialect = choose_dialect(template.source)
+        biases = self.dialect.call_bias.items()
+        self.call_bias = {ids[0]: bias for text, bias in biases if len(ids := vocabulary.encode(text)) == 1}
         self.history = History(template, vocabulary)
         self.reasons = can_reason(template.source, template.render([{"role": "user", "content": "Hi"}], {}))
 
@@ -71,9 +73,7 @@ class ReplyPlan:
         """Adds the dialect's bias if `constraint` allows only calls. The request's own bias comes first."""
         if not self._required and not (self.intent and constraint is self.intent.only_calls):
             return asked
-        encode, biases = self._markup.vocabulary.encode, self._markup.dialect.call_bias
-        ours = {tokens[0]: bias for text, bias in biases.items() if len(tokens := encode(text)) == 1}
-        return replace(asked, logit_bias={**ours, **asked.logit_bias})
+        return replace(asked, logit_bias={**self._markup.call_bias, **asked.logit_bias})
 
     def parser(self) -> ReplyParser:
         dialect = self._markup.dialect

@@ -1,5 +1,6 @@
 """A turn's options in the middleware's terms, and the reply when the middleware answers by itself."""
 
+import asyncio
 from bisect import bisect_left
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import replace
@@ -113,14 +114,19 @@ async def fixed_reply(
     stops = StopMatcher(turn.stop)
     text = stops.feed(text) + stops.flush()
     finish = Finish("stop", Usage(), Report(stop_reason))
-    if (cap := turn.max_tokens) is not None and count_tokens(text) > cap:
-        text = text[
-            : bisect_left(range(len(text)), True, key=lambda last: count_tokens(text[: last + 1]) > cap)
-        ]
-        finish = replace(finish, reason="length")
+    if turn.max_tokens is not None:
+        capped = await asyncio.to_thread(_within, text, turn.max_tokens, count_tokens)
+        text, finish = capped, finish if capped == text else replace(finish, reason="length")
     for _ in range(turn.choices):
         yield TextDelta(text)
         yield finish
+
+
+def _within(text: str, most_tokens: int, count_tokens: Callable[[str], int]) -> str:
+    if count_tokens(text) <= most_tokens:
+        return text
+    ends = range(len(text))
+    return text[: bisect_left(ends, True, key=lambda last: count_tokens(text[: last + 1]) > most_tokens)]
 
 
 def _refuse_what_needs_a_model(turn: Turn) -> None:
