@@ -11,7 +11,7 @@ from pathlib import Path
 import openai
 import pytest
 from cases import DOCUMENT, MODEL
-from skill import BEYOND_THE_MODEL
+from skill import is_an_endless_joke
 
 SILENCE = {
     "LANGSMITH_TRACING": "false",
@@ -29,11 +29,17 @@ def pytest_configure():
     os.environ.update(SILENCE)
 
 
-def pytest_collection_modifyitems(items):
-    for item in items:
-        for part, mark in BEYOND_THE_MODEL.get(MODEL, {}).items():
-            if part in item.nodeid:
-                item.add_marker(mark)
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    try:
+        return (yield)
+    except Exception:
+        # Which case loops changes from run to run, with the cache and the kernels' rounding.
+        if "::test_structured_output" in item.nodeid and is_an_endless_joke(
+            pytest.ExceptionInfo.from_current()
+        ):
+            pytest.xfail("The model repeated itself inside a joke's string until the cap.")
+        raise
 
 
 @pytest.fixture(scope="session", autouse=True)

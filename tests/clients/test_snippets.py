@@ -15,6 +15,7 @@ SNIPPETS = [
     for page in ("clients.md", "responses.md")
     for heading, language, code in SNIPPET.findall((HERE.parents[1] / "docs" / page).read_text("utf-8"))
 ]
+assert SNIPPETS, "With none, pytest would skip the test."
 
 
 @pytest.mark.parametrize(("language", "code"), SNIPPETS)

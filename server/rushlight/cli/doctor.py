@@ -43,6 +43,8 @@ def _ask_server(address: Address | None) -> Any:
             response = client.get("/v1/diagnostics", timeout=_REPORT_SECONDS)
         if response.status_code == httpx.codes.UNAUTHORIZED:
             raise LookupError("it wants an API key, which goes in RUSHLIGHT_API_KEY")
+        if response.status_code == httpx.codes.FORBIDDEN:
+            raise LookupError("it refused this user or host name")
         return response.raise_for_status().json()
     except httpx.ConnectError:
         raise LookupError("none is running") from None
