@@ -1,10 +1,12 @@
 """One server to a data folder, and commands that find only that one."""
 
+import errno
 import json
 import os
 import shutil
 import stat
 import sys
+from pathlib import Path
 
 import anyio
 import pytest
@@ -57,6 +59,16 @@ def test_a_server_elsewhere_is_used_only_if_the_settings_point_at_it(tmp_path):
     assert find_server(load_settings(home=tmp_path)) is None
     assert find_server(load_settings(home=tmp_path, port=1)) == ADDRESS
     assert find_announced(load_settings(home=tmp_path, port=1)) is None
+
+
+def test_a_full_disk_does_not_stop_the_start(tmp_path, monkeypatch, caplog):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_text", full)
+    with occupied(tmp_path):
+        announce(tmp_path, ADDRESS)
+    assert caplog.text.count("is full") == 1
 
 
 def test_an_embedded_app_holds_its_folder_while_it_runs(home):
