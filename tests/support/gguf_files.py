@@ -20,7 +20,8 @@ def write_gguf(source, path, *, kind="F32", tensors_a_part=0, pre="gpt-2", metad
     entries = {f"{architecture}.{key}": value for key, value in _sizes(config).items()}
     for key, value in (entries | _tokenizer(source, config, pre) | (metadata or {})).items():
         if value is not None:
-            writer.add_key_value(key, value, gguf.GGUFValueType.get_type(value))
+            types = gguf.GGUFValueType
+            writer.add_key_value(key, value, types.UINT32 if type(value) is int else types.get_type(value))
     for name, tensor in tensors.items():
         stored_as = gguf.GGMLQuantizationType[kind if tensor.ndim == 2 else "F32"]
         if tensor.dtype.kind == "i":
