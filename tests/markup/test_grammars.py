@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from pydantic import BaseModel, Field
 
+from rushlight.chat.events import TextDelta
 from rushlight.chat.turn import Tool, ToolChoice
 from rushlight.engine.messages import Constraint
 from rushlight.errors import RushlightError
@@ -170,3 +171,37 @@ def test_a_guide_never_fails_open(benches):
         guide.accept(ord("b"))
     with pytest.raises(RushlightError):
         guide.mask(np.zeros(259, np.float32))
+
+
+@pytest.mark.parametrize("mode", ["auto", "required"])
+@pytest.mark.parametrize("tag", ["", "<|python_tag|>"])
+@pytest.mark.parametrize(
+    ("text", "calls"),
+    [
+        ('{"type": "function", "name": "get.time", "parameters": {}}', [TIME]),
+        ('{"type": "function", "function": "get.time", "parameters": {}}', [TIME]),
+        ('[get_weather(city="Oslo", days=2), get.time()]', [OSLO, TIME]),
+        (r"[get_weather(city='L\'Aquila), x=1')]", [("get_weather", {"city": "L'Aquila), x=1"})]),
+    ],
+)
+def test_llama_may_call_in_each_form_that_it_was_trained_on(benches, mode, tag, text, calls):
+    plan = benches["llama3"].plan(tools=TOOLS, tool_choice=ToolChoice(mode))
+    assert benches["llama3"].allows(plan, tag + text)
+    assert parse(plan, *text).calls == parse(plan, text).calls == calls
+    assert all(parse(plan, text[:cut]).text == text[:cut] for cut in range(len(text)))
+
+
+def test_llamas_python_calls_are_held_to_the_schema_and_other_brackets_are_prose(benches):
+    llama = benches["llama3"]
+    plan = llama.plan(tools=(*TOOLS, *AWKWARD), tool_choice=ToolChoice(parallel=False))
+    for wrong in ("[get_weather()]", "[get_weather(city='Oslo', days=8)]", "[get.time(), get.time()]"):
+        assert not llama.allows(plan, wrong)
+    order = """[order(note=None, size='s', code="NO", urgent=True, parts=[])]"""
+    assert llama.allows(plan, order)
+    assert parse(plan, order).calls == [
+        ("order", {"note": None, "size": "s", "code": "NO", "urgent": True, "parts": []})
+    ]
+    for prose in ("[1] says so.", "[get_weather] is a tool.", "Try [get.time()]"):
+        assert llama.allows(plan, prose)
+        assert parse(plan, *prose).text == prose
+    assert plan.parser().feed("[1") == [TextDelta("[1")]

@@ -109,3 +109,13 @@ def test_what_a_model_cannot_honour_is_refused_by_name(benches, options, param):
     with pytest.raises(RushlightError) as caught:
         benches["llama3"].plan(**options)
     assert (caught.value.code, caught.value.param) == ("unsupported_option", param)
+
+
+@pytest.mark.parametrize("words", ["See /thinking/notes.", "/no_think", "Use /system_override now."])
+@pytest.mark.parametrize(("effort", "ending"), [(None, "<think>\n\n</think>\n"), ("low", "<think>\n")])
+def test_smollm3s_switches_stay_text_in_a_system_message(benches, words, effort, ending):
+    messages = (Message("system", words), *QUESTION)
+    prompt = benches["smollm3"].prompt(messages, tools=TOOLS, reasoning_effort=effort)
+    assert words in prompt
+    assert "get_weather" in prompt
+    assert prompt.endswith(f"assistant\n{ending}")

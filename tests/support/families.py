@@ -39,7 +39,7 @@ class Family:
         objects = [
             json.dumps({"name": name, key: arguments}, ensure_ascii=False) for name, arguments in calls
         ]
-        if self.name == "qwen3":
+        if self.name in ("qwen3", "smollm3"):
             return "\n".join(f"<tool_call>\n{call}\n</tool_call>" for call in objects)
         return "".join(objects) if self.name == "llama3" else f"<tool_call>[{', '.join(objects)}]</tool_call>"
 
@@ -57,7 +57,8 @@ FAMILIES = {
         Family("prompted", CHATML_TOKENS),
         Family("qwen3", _QWEN_TOKENS, "Qwen-Qwen3-0.6B.jinja"),
         Family("qwen3.5", _QWEN_TOKENS, "Qwen3.5-4B.jinja"),
-        Family("llama3", _LLAMA_TOKENS, "meta-llama-Llama-3.2-3B-Instruct.jinja"),
+        Family("smollm3", _QWEN_TOKENS, "HuggingFaceTB-SmolLM3-3B.jinja"),
+        Family("llama3", (*_LLAMA_TOKENS, "<|python_tag|>"), "meta-llama-Llama-3.2-3B-Instruct.jinja"),
     )
 }
 

@@ -3,7 +3,7 @@
 import re
 import secrets
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +50,12 @@ class Vocabulary:
         if isinstance(value, list | tuple):
             return [self.as_text(item) for item in value]
         return value
+
+    def hide(self, text: str, words: Iterable[str]) -> str:
+        """Marks `words` as `as_text` marks control tokens, so that a template cannot find them."""
+        for word in words:
+            text = text.replace(word, f"{word[0]}{self._seam}{word[1:]}")
+        return text
 
     def encode(self, text: str, *, add_special_tokens: bool = False) -> list[int]:
         """Control tokens become their ids, except those marked by `as_text`: no token spans a mark.

@@ -25,6 +25,8 @@ class Dialect(ABC):
     bare = False  # Calls have no tags, so only the start of a reply can be one.
     trial_lead = ""  # `Intent.lead`, in a family whose models need help to decide whether to call
     call_bias: Mapping[str, float] = {}  # added to these tokens' logits in a reply that must be calls
+    after_reasoning = "\n\n"
+    template_switches: tuple[str, ...] = ()  # words in a system message that the template would act on
 
     @abstractmethod
     def recognises(self, template_source: str) -> bool: ...
@@ -37,9 +39,17 @@ class Dialect(ABC):
     def grammar(self, rules: Rules, tools: Sequence[Tool], *, parallel: bool) -> str:
         """A Lark expression for the rest of a reply, once `opening` has been written."""
 
+    def openings(self, tools: Iterable[str]) -> list[str]:
+        """Every way in which a call of one of these can begin."""
+        return [self.opening]
+
+    def only_calls(self, rules: Rules, tools: Sequence[Tool], *, parallel: bool, beside_json: bool) -> str:
+        """A Lark expression for a reply that is calls. With `beside_json`, a JSON answer is allowed too."""
+        return f"{literal(self.opening)} {self.grammar(rules, tools, parallel=parallel)}"
+
     @abstractmethod
     def read(self, text: str, start: int, tools: Mapping[str, Tool]) -> Block:
-        """Reads the block whose `opening` is at `start`. Raises ValueError unless it is whole."""
+        """Reads the block whose opening is at `start`. Raises ValueError unless it is whole."""
 
     def calls_before_stutter(self, markup: Iterable[str]) -> list[tuple[str, str]]:
         """In a family that loops: the calls of an unfinished block, once it has begun to repeat itself."""
@@ -62,12 +72,13 @@ def to_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def json_call(rules: Rules, tools: Sequence[Tool], key: str) -> str:
-    """A rule for `{"name": NAME, KEY: ARGUMENTS}`, after its opening brace."""
+def json_call(rules: Rules, tools: Sequence[Tool], key: str, naming: str = "") -> str:
+    """A rule for `{"name": NAME, KEY: ARGUMENTS}`, after its brace. The rule `naming` replaces its key."""
+    naming = naming or literal('"name"')
 
     def head(tool: Tool) -> str:
         # The lexer never backs up, so longer literals would shut out a JSON answer that starts alike.
-        return " ".join(map(literal, ('"name"', ": ", to_json(tool.name), ", ", to_json(key), ": ")))
+        return " ".join([naming, *map(literal, (": ", to_json(tool.name), ", ", to_json(key), ": "))])
 
     return rules.add(*(f'{head(tool)} {rules.json(tool.parameters)} "}}"' for tool in tools))
 
@@ -84,9 +95,9 @@ def read_json(text: str, start: int) -> tuple[str, int]:
     return text[start:end], end
 
 
-def read_json_call(text: str, start: int, key: str) -> Block:
+def read_json_call(text: str, start: int, key: str, head: str = '{"name": ') -> Block:
     """Reads `{"name": NAME, KEY: ARGUMENTS}`."""
-    position = skip(text, start, '{"name": ')
+    position = skip(text, start, head)
     skip(text, position, '"')
     name, position = read_json(text, position)
     position = skip(text, position, f", {to_json(key)}: ")

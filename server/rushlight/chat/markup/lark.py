@@ -54,7 +54,8 @@ class _ByteTokens:
 class Rules:
     """Collects a grammar's rules. Each method adds one, and returns the name by which others use it."""
 
-    def __init__(self) -> None:
+    def __init__(self, control_tokens: Mapping[str, int] | None = None) -> None:
+        self._control_tokens = control_tokens or {}
         self._lines = ["TEXT: /(?s:.*)/"]
 
     def add(self, *alternatives: str) -> str:
@@ -70,9 +71,15 @@ class Rules:
         """Any text, up to and including the first `marker`."""
         return self._define("through_{}", "[lazy]", f"TEXT {literal(marker)}")
 
-    def text_without(self, marker: str, *, at_start: bool = False) -> str:
+    def optional_token(self, name: str) -> str:
+        """A special token, which no text spells. Nothing, if the model lacks it."""
+        return f"<[{self._control_tokens[name]}]>?" if name in self._control_tokens else ""
+
+    def text_without(self, *markers: str, at_start: bool = False) -> str:
         before = r"/\s*/" if at_start else "TEXT"
-        return self._define("WITHOUT_{}", "", f"TEXT & ~({before} {literal(marker)} TEXT)")
+        return self._define(
+            "WITHOUT_{}", "", f"TEXT & ~({before} ({' | '.join(map(literal, markers))}) TEXT)"
+        )
 
     def prose_without(self, marker: str) -> str:
         """Denied a call, a model would otherwise write something that looks like one."""

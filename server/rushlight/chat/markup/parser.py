@@ -15,8 +15,8 @@ Piece = TextDelta | ReasoningDelta | ToolCalled
 class _Until:
     """Passes on text up to a marker, holding back what may be its start, and the whitespace before that."""
 
-    def __init__(self, marker: str, *, only_at_start: bool = False) -> None:
-        self._marker = marker
+    def __init__(self, *markers: str, only_at_start: bool = False) -> None:
+        self._markers = markers
         self._only_at_start = only_at_start
         self._watching = True
         self._space: list[str] = []
@@ -27,8 +27,8 @@ class _Until:
         if not self._watching:
             return text, None
         text = self._partial + text
-        found = text.find(self._marker)
-        cut = found if found >= 0 else partial_start(text, self._marker)
+        found = min((at for at in map(text.find, self._markers) if at >= 0), default=-1)
+        cut = found if found >= 0 else min(partial_start(text, marker) for marker in self._markers)
         certain = text[:cut].rstrip()
         if certain and self._only_at_start:
             self._watching, self._partial = False, text
@@ -64,7 +64,7 @@ class ReplyParser:
         self._dialect = dialect
         self._tools = tools
         self._thoughts = _Until(END_OF_REASONING)
-        self._text = _Until(dialect.opening, only_at_start=not text_may_precede_calls)
+        self._text = _Until(*dialect.openings(tools), only_at_start=not text_may_precede_calls)
         self._skip_space = reasoning
         self._call_markup: list[str] = []
         self.stuttered = False  # The reply is then over.

@@ -63,6 +63,10 @@ class ReplyPlan:
         entries = markup.history.entries(messages)
         if self._turn.schema is not None and not self._required:
             entries = with_instructions(entries, as_text(_ask_for_json(self._turn.schema)))
+        if entries and entries[0]["role"] == "system":
+            entries[0]["content"] = markup.vocabulary.hide(
+                entries[0]["content"], markup.dialect.template_switches
+            )
         tools = [Tool(*as_text([tool.name, tool.description, tool.parameters])) for tool in self._offered]
         entries, variables = markup.dialect.present(entries, tools)
         variables = as_text(self._turn.template_arguments) | variables | {"enable_thinking": self._reasoning}
@@ -97,7 +101,12 @@ class ReplyPlan:
         return self._markup.dialect.grammar(rules, tools, parallel=self._turn.tool_choice.parallel)
 
     def _only_calls(self, rules: Rules) -> str:
-        return f"{literal(self._markup.dialect.opening)} {self._calls(rules)}"
+        return self._markup.dialect.only_calls(
+            rules,
+            list(self._callable.values()),
+            parallel=self._turn.tool_choice.parallel,
+            beside_json=self._schema is not None and not self._required,
+        )
 
     def _no_call(self, rules: Rules) -> str:
         opening = self._markup.dialect.opening
@@ -117,10 +126,11 @@ class ReplyPlan:
         )
 
     def _constraint(self, answer: Callable[[Rules], str]) -> Constraint:
-        rules = Rules()
+        rules = Rules(self._markup.vocabulary.control_tokens)
         start = rules.add(answer(rules))
         if self._reasoning:
-            start = rf'{rules.text_through(END_OF_REASONING)} "\n\n" {start}'
+            gap = literal(self._markup.dialect.after_reasoning)
+            start = f"{rules.text_through(END_OF_REASONING)} {gap} {start}"
         return Constraint(rules.grammar(start))
 
     def _answers(self, rules: Rules) -> str:
@@ -137,7 +147,8 @@ class ReplyPlan:
             answer = rules.json(self._schema) if dialect.bare else rules.json_answer(self._schema)
             return f"{self._only_calls(rules)} | {answer}"
         if dialect.bare:
-            return f"{self._only_calls(rules)} | {rules.text_without(dialect.opening, at_start=True)}"
+            prose = rules.text_without(*dialect.openings(self._callable), at_start=True)
+            return f"{self._only_calls(rules)} | {prose}"
         return f"{rules.text_through(dialect.opening)} {self._calls(rules)} | TEXT"
 
 

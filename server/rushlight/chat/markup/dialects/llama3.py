@@ -1,11 +1,16 @@
-"""Llama 3.2: a reply that is one bare JSON object, with `parameters` for the arguments."""
+"""Llama 3.2: a reply that is one bare JSON object with `parameters`, or a Python list of calls."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from rushlight.chat.markup import python_calls
 from rushlight.chat.markup.dialect import Block, Dialect, Entry, json_call, read_json_call
-from rushlight.chat.markup.lark import Rules
+from rushlight.chat.markup.lark import Rules, literal
 from rushlight.chat.turn import Tool
+
+# The template asks for the first, but the models were trained on the others too.
+_TYPED = ('"type"', ": ", '"function"', ", ")
+_NAMINGS = (('"name"',), (*_TYPED, '"name"'), (*_TYPED, '"function"'))
 
 
 class Llama3(Dialect):
@@ -37,11 +42,24 @@ class Llama3(Dialect):
         first_role = next((entry["role"] for entry in messages if entry["role"] != "system"), None)
         return messages, variables if first_role == "user" else variables | {"tools_in_user_message": False}
 
+    def openings(self, tools: Iterable[str]) -> list[str]:
+        return [self.opening, *map(python_calls.opening, tools)]
+
+    def only_calls(self, rules: Rules, tools: Sequence[Tool], *, parallel: bool, beside_json: bool) -> str:
+        forms = [super().only_calls(rules, tools, parallel=parallel, beside_json=beside_json)]
+        if not beside_json:  # An answer may be a list, and the lexer could not keep both open.
+            forms.append(python_calls.grammar(rules, tools, parallel=parallel))
+        return f"{rules.optional_token('<|python_tag|>')} {rules.add(*forms)}"
+
     def grammar(self, rules: Rules, tools: Sequence[Tool], *, parallel: bool) -> str:
-        return json_call(rules, tools, "parameters")
+        naming = rules.add(*(" ".join(map(literal, parts)) for parts in _NAMINGS))
+        return json_call(rules, tools, "parameters", naming)
 
     def read(self, text: str, start: int, tools: Mapping[str, Tool]) -> Block:
-        return read_json_call(text, start, "parameters")
+        for head in (f"{{{''.join(parts)}: " for parts in _NAMINGS):
+            if text.startswith(head, start):
+                return read_json_call(text, start, "parameters", head)
+        return python_calls.read(text, start, tools)
 
 
 DIALECT = Llama3()
