@@ -56,11 +56,19 @@ def test_presets_are_planned_offline_with_their_memory(server, hub):
     assert small["license"]["spdx"] == "Apache-2.0"
     assert small["source"]["repo"] == "HuggingFaceTB/SmolLM2-135M-Instruct"
     assert plans["all-minilm-l6-v2"]["memory"] is None
+    assert small["good_for"]
+    assert (small["run_with_real_weights"], plans["qwen3-0.6b-int4"]["run_with_real_weights"]) == (
+        True,
+        False,
+    )
     assert plan(server, "small").json()["consent_token"] == small["consent_token"]
 
     for available_bytes, verdict in [(2**33, "allowed"), (2**28, "insufficient_memory")]:
         server.parts.device.post({"available_memory_bytes": available_bytes})
-        memory = plan(server, "smollm2-135m").json()["memory"]
+        planned = plan(server, "smollm2-135m").json()
+        memory, fits = planned["memory"], verdict == "allowed"
+        assert planned["fit"].startswith("This model fits" if fits else "This model does not fit")
+        assert (server.http.get("/v1/provision").json()["suggested"] in plans) == fits
         assert memory["verdict"] == verdict
         assert memory["required_bytes"] > small["installed_bytes"]
     assert hub.requests == []

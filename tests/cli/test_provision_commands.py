@@ -53,13 +53,15 @@ def row(listing, model):
 def test_pull_list_and_remove(home, hub):
     pulled = rushlight(home, "pull", MODEL, "--yes")
     assert pulled.returncode == 0, pulled.stderr
-    for words in ("acme/tiny at", "Apache-2.0", "Download", "Memory", "is ready"):
+    for words in ("acme/tiny at", "Apache-2.0", "Download", "Memory", "This model fits", "is ready"):
         assert words in pulled.stdout
 
     hub.requests.clear()
     listing = rushlight(home, "models", RUSHLIGHT_MEMORY__SMALL_MODEL_FLOOR_BYTES=str(2**50)).stdout
     assert row(listing, MODEL).split()[1:5] == ["installed", "-", "Apache-2.0", "yes,"]
     assert row(listing, "smollm2-360m").split()[1:6] == ["available", "692", "MiB", "Apache-2.0", "no,"]
+    assert listing.count("Never run with its real weights") == 3
+    assert "For this machine: smollm2-135m.\n" in listing
     assert hub.requests == []
 
     assert rushlight(home, "rm", MODEL).stdout == f"Removed {MODEL}.\n"

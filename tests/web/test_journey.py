@@ -52,11 +52,14 @@ def test_a_newcomer_reaches_a_cited_answer(visit, server, hub, script):
     button(page, "Choose").click()
     expect(page.locator(".card", has_text="smollm2-135m")).to_contain_text("259 MiB download")
     expect(page.locator(".card", has_text=MODEL)).to_contain_text("Fits this machine")
+    expect(page.locator(".card", has_text="granite-4.0-350m")).to_contain_text("tool calls")
+    expect(page.locator(".card", has_text="qwen3-0.6b-int4")).to_contain_text("Untried")
     expect(page.locator("#plans")).not_to_contain_text(EMBEDDER)
     button(page, f"Get {MODEL}").click()
     expect(page.get_by_role("dialog", name=f"Download {MODEL}")).to_contain_text(
         "apache-2.0", ignore_case=True
     )
+    expect(page.locator("#consent-terms")).to_contain_text("This model fits this machine")
     assert downloaded(hub) == []
 
     hub.fail(WEIGHTS, Fault(stall_after=100_000))

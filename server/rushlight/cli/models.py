@@ -1,15 +1,19 @@
 """`rushlight models`"""
 
+from collections.abc import Sequence
+
 from rushlight.cli.options import Config
 from rushlight.configuration import load_settings
-from rushlight_provisioning import Plan, Provisioner
+from rushlight_provisioning import ModelFacts, Plan, Provisioner
 
-_HEADINGS = ("MODEL", "STATE", "DOWNLOAD", "LICENCE", "FITS IN MEMORY")
+_HEADINGS = ("STATE", "DOWNLOAD", "LICENCE")
 
 
 def models(config: Config = None) -> None:
-    """List presets and installed models: download size, licence, and whether each fits this machine."""
+    """List presets and installed models: what each is good for, and which suits this machine."""
     from rushlight.cli.wording import describe_fit, licence_name, size
+    from rushlight.device.choosing import fitting_by_rank, suggest
+    from rushlight.device.cpu import default_threads
     from rushlight.device.device import Device
     from rushlight.device.planner import MemoryPlanner
 
@@ -19,23 +23,34 @@ def models(config: Config = None) -> None:
     presets = {facts.id: provisioner.plan(facts.id) for facts in provisioner.presets()}
     others = [model.facts for model in provisioner.installed() if model.facts.id not in presets]
 
-    rows = [_HEADINGS]
+    chat = [("CHAT MODEL", *_HEADINGS, "FITS IN MEMORY")]
+    encoders = [("FOR DOCUMENTS", *_HEADINGS, "KIND")]
     for facts in (*(plan.facts for plan in presets.values()), *others):
         plan = presets.get(facts.id)
-        rows.append(
-            (
-                facts.id,
-                _state(plan) if plan else "installed",
-                size(plan.total_bytes) if plan else "-",
-                licence_name(facts.license),
-                describe_fit(planner.decide(facts)) if facts.kind == "chat" else "- (embedder)",
-            )
+        state = (_state(plan), size(plan.total_bytes)) if plan else ("installed", "-")
+        last = describe_fit(planner.decide(facts)) if facts.kind == "chat" else facts.kind
+        (chat if facts.kind == "chat" else encoders).append(
+            (facts.id, *state, licence_name(facts.license), last)
         )
-    # Padded by hand, since a table that fits the terminal would cut the ids that people need to copy.
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
-    print("\n`rushlight pull MODEL` shows a model's plan, and asks before it downloads.")
+    for rows in (chat, encoders):
+        # Padded by hand, since a table that fits the terminal would cut the ids that people need to copy.
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        for row in rows:
+            print("  ".join(map(str.ljust, row, widths)).rstrip())
+            if (plan := presets.get(row[0])) and plan.advice:
+                untried = "" if plan.advice.run_with_real_weights else " Never run with its real weights."
+                print(f"    {plan.advice.good_for}.{untried}")
+        print()
+    fitting = fitting_by_rank(presets.values(), planner.decide)
+    print(_suggestion(fitting, suggest(fitting, settings.engine.threads or default_threads())))
+    print("`rushlight pull MODEL` shows a model's plan, and asks before it downloads.")
+
+
+def _suggestion(fitting: Sequence[ModelFacts], suggested: ModelFacts | None) -> str:
+    if suggested is None:
+        return "No preset is known to fit this machine now."
+    better = "" if suggested is fitting[0] else f" {fitting[0].id} also fits, and answers better but slowly."
+    return f"For this machine: {suggested.id}.{better}"
 
 
 def _state(plan: Plan) -> str:

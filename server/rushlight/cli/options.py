@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 MODEL_HELP = (
-    "A preset from `rushlight models`, a folder, or hf:ORG/REPO[/FOLDER][@REVISION]. "
-    "A checkpoint may end in :int8, :int4 or :fp32."
+    "A preset from `rushlight models`, a folder, a .gguf file, or hf:ORG/REPO[/FOLDER][@REVISION]. "
+    "A checkpoint or GGUF may end in :int8, :int4, :fp16 or :fp32."
 )
 
 Config = Annotated[

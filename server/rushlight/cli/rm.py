@@ -16,7 +16,7 @@ def rm(
     model: Annotated[str, typer.Argument(metavar="MODEL", help="A model from `rushlight models`.")],
     config: Config = None,
 ) -> None:
-    """Remove a model, or a partial download. A folder of your own is only forgotten, never deleted."""
+    """Remove a model, or a partial download. Files of your own are only forgotten, never deleted."""
     settings = load_settings(config)
     provisioner = Provisioner(settings.home, provider=settings.engine.provider)
     model = settings.aliases.get(model, model)

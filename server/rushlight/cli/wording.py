@@ -1,8 +1,11 @@
 """Plans, sizes and memory verdicts in words for the terminal."""
 
 from rushlight.device.budget import Budget
+from rushlight.device.choosing import fit_sentence
 from rushlight.settings import GIB, MIB
 from rushlight_provisioning import License, Plan
+
+_UNTRIED = "Rushlight has never been run with this model's real weights."
 
 
 def size(count_bytes: int) -> str:
@@ -34,11 +37,14 @@ def describe_plan(plan: Plan, budget: Budget | None) -> str:
     facts = plan.facts
     free = "" if plan.free_disk_bytes is None else f"; {size(plan.free_disk_bytes)} free"
     rows = {
+        "Good for": plan.advice and plan.advice.good_for,
         **_origin(plan),
         "Converts": f"to {facts.precision}" if facts.precision else None,
         "Disk": f"{size(plan.installed_bytes)} once installed{free}" if plan.installed_bytes else None,
+        "Fit": fit_sentence(budget) if budget else None,
         "Memory": budget.explanation if budget else None,
         "Note": facts.maturity,
+        "Untried": _UNTRIED if plan.advice and not plan.advice.run_with_real_weights else None,
     }
     return "\n".join(
         [f"Plan for {plan.model}", *(f"  {name:<9} {text}" for name, text in rows.items() if text)]
@@ -48,7 +54,7 @@ def describe_plan(plan: Plan, budget: Budget | None) -> str:
 def _origin(plan: Plan) -> dict[str, str]:
     facts = plan.facts
     if not facts.source:
-        return {"Source": "a local folder, which is not changed"}
+        return {"Source": "on this machine, where it is left as it is"}
     download = f"{size(plan.total_bytes)} in {len(plan.files)} files"
     if plan.download_bytes < plan.total_bytes:
         download = f"{size(plan.download_bytes)} still to fetch, of {download}"

@@ -4,8 +4,6 @@ import { byId, el } from "./dom.js";
 import { bytes, dotted } from "./format.js";
 import { doesNotFit, fitBadge, isExperimental, licenceName } from "./plan.js";
 
-const SUGGESTED = "smollm2-360m";
-
 /** `references` are the models that the operator offers besides the presets. */
 export async function openCatalogue(api, references, onChoose) {
   const [dialog, list] = [byId("catalogue"), byId("plans")];
@@ -17,14 +15,18 @@ export async function openCatalogue(api, references, onChoose) {
     onChoose(plan.model);
   }
 
+  let suits;
   // A reference's plan needs the hub, and one that fails must not hide the others.
   const results = await Promise.allSettled([
     ...references.map(async (model) => [await api.post("provision/plan", { model })]),
-    api.get("provision").then((presets) => presets.data),
+    api.get("provision").then((presets) => {
+      suits = presets.suggested;
+      return presets.data;
+    }),
   ]);
   const plans = new Map(results.flatMap((result) => result.value ?? []).map((plan) => [plan.model, plan]));
   // `serve MODEL` puts its model last among the references.
-  const suggestion = results[references.length - 1]?.value?.[0].model ?? SUGGESTED;
+  const suggestion = results[references.length - 1]?.value?.[0].model ?? suits;
   list.replaceChildren(
     ...results
       .filter((result) => result.reason)
@@ -50,6 +52,8 @@ function card(plan, suggestion, choose) {
     fitBadge(plan.memory),
     suggested && el("span", { class: "badge accent" }, "Suggested"),
     isExperimental(plan) && el("span", { class: "badge caution" }, "Experimental"),
+    plan.run_with_real_weights === false && el("span", { class: "badge caution" }, "Untried"),
+    plan.good_for && el("p", {}, plan.good_for),
     el("p", { class: "hint" }, facts),
   );
   const button = {

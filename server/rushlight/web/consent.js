@@ -1,7 +1,7 @@
 // Shows a plan and asks. Only the dialog's own button is a yes.
 
 import { byId, definitions, el, link, say } from "./dom.js";
-import { bytes, counted, dotted } from "./format.js";
+import { bytes, dotted } from "./format.js";
 import { doesNotFit, fitBadge, isExperimental, licenceName } from "./plan.js";
 
 const REASONS = {
@@ -39,18 +39,18 @@ function terms(plan) {
   const { memory, source, license } = plan;
   const resumed = plan.download_bytes < plan.total_bytes ? ` left of ${bytes(plan.total_bytes)}` : "";
   const free = plan.free_disk_bytes != null && `${bytes(plan.free_disk_bytes)} free`;
-  const needs = memory && `${bytes(memory.required_bytes)} for ${counted(memory.context_tokens, "token")} `;
   return [
     ["Download", bytes(plan.download_bytes) + resumed],
     ["From", source && dotted(source.repo, source.revision.slice(0, 7))],
     ["Licence", link(license.url, licenceName(license))],
     ["On disk", dotted(bytes(plan.installed_bytes), free)],
-    ["Memory", memory && [needs, fitBadge(memory)]],
+    ["Memory", memory && [`${plan.fit} `, fitBadge(memory)]],
   ];
 }
 
 const warnings = (plan) =>
   [
     doesNotFit(plan.memory) && plan.memory.explanation,
+    plan.run_with_real_weights === false && "Rushlight has never been run with this model's real weights.",
     isExperimental(plan) && `This model is ${plan.maturity}.`,
   ].filter(Boolean);

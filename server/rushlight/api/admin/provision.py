@@ -14,6 +14,8 @@ from rushlight.api.http.body import Wire, json_router
 from rushlight.api.http.errors import error_body
 from rushlight.api.http.streams import DeferredResponse, event_stream, frame
 from rushlight.device.budget import Budget
+from rushlight.device.choosing import fit_sentence, fitting_by_rank, suggest
+from rushlight.device.cpu import default_threads
 from rushlight.errors import RushlightError
 from rushlight.settings import Settings
 from rushlight_provisioning import Job, Jobs, ModelFacts, Plan, Provisioner
@@ -42,7 +44,12 @@ def provision_router(
         plans = await asyncio.to_thread(
             lambda: [provisioner.plan(facts.id) for facts in provisioner.presets()]
         )
-        return {"object": "list", "data": [_describe_plan(plan, budget_for) for plan in plans]}
+        suggested = suggest(fitting_by_rank(plans, budget_for), settings.engine.threads or default_threads())
+        return {
+            "object": "list",
+            "data": [_describe_plan(plan, budget_for) for plan in plans],
+            "suggested": suggested and suggested.id,
+        }
 
     @router.post("/provision/plan")
     async def plan_model(body: PlanRequest) -> dict[str, Any]:
@@ -137,6 +144,9 @@ def _describe_plan(plan: Plan, budget_for: Callable[[ModelFacts], Budget]) -> di
         "license": asdict(facts.license),
         "source": asdict(facts.source) if facts.source else None,
         "maturity": facts.maturity,
+        "good_for": plan.advice and plan.advice.good_for,
+        "run_with_real_weights": plan.advice and plan.advice.run_with_real_weights,
+        "fit": fit_sentence(budget) if budget else None,
         "files": [asdict(file) for file in plan.files],
         "memory": {term: getattr(budget, term) for term in terms} if budget else None,
         "consent_token": plan.consent_token,
