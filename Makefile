@@ -8,12 +8,12 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 .PHONY: help run install lint test test-system test-clients
 
 help:
-	@echo 'make run MODEL=smollm2-360m   set up, show the plan, ask, and serve'
+	@echo 'make run MODEL=granite-4.0-350m   set up, show the plan, ask, and serve'
 	@echo '    YES=1 consents without a terminal; DOCS=folder answers from it; ARGS=... goes to `rushlight serve`'
-	@echo 'make install                  only set up: the command is then $(BIN)/rushlight'
-	@echo 'make test                     lint and test; downloads two small models the first time'
-	@echo 'make test-system              the page, the wheel and deploy/; needs Chromium and nginx'
-	@echo 'make test-clients             real OpenAI clients against a real model; needs Node.js'
+	@echo 'make install                      only set up: the command is then $(BIN)/rushlight'
+	@echo 'make test                         lint and test; downloads two small models the first time'
+	@echo 'make test-system                  the page, the wheel and deploy/; needs Chromium and nginx'
+	@echo 'make test-clients                 real OpenAI clients against a real model; needs Node.js'
 
 run: install
 	@exec $(BIN)/rushlight serve $(if $(MODEL),"$$MODEL") $(if $(DOCS),--docs "$$DOCS") $(if $(filter 1 yes true,$(YES)),--yes) $(ARGS)

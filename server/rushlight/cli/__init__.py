@@ -18,7 +18,7 @@ from rushlight_rag.errors import RagError
 
 app = typer.Typer(
     help="A local OpenAI-compatible server that answers from your documents. "
-    "Start with `rushlight serve smollm2-360m`.",
+    "Start with `rushlight serve granite-4.0-350m`.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

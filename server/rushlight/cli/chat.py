@@ -43,7 +43,9 @@ def chat(
 
 
 def _no_server(where: str) -> RushlightError:
-    return RushlightError("not_ready", f"No server {where}. Start one with `rushlight serve smollm2-360m`.")
+    return RushlightError(
+        "not_ready", f"No server {where}. Start one with `rushlight serve granite-4.0-350m`."
+    )
 
 
 def _choose_model(client: "httpx.Client", asked: str | None, served: str | None) -> str:
@@ -52,7 +54,7 @@ def _choose_model(client: "httpx.Client", asked: str | None, served: str | None)
     loaded = next((entry["id"] for entry in models if entry.get("loaded")), None)
     if chosen := asked or loaded or served or (models[0]["id"] if models else None):
         return chosen
-    raise RushlightError("not_ready", "The server has no model yet. Run `rushlight pull smollm2-360m`.")
+    raise RushlightError("not_ready", "The server has no model yet. Run `rushlight pull granite-4.0-350m`.")
 
 
 def _converse(client: "httpx.Client", route: str, model: str) -> None:
