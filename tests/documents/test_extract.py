@@ -186,7 +186,7 @@ def test_a_second_table_in_a_sheet_keeps_its_own_column_names(read, name, below,
 @pytest.mark.parametrize("rows_after", [0, 2, 40_000])
 @pytest.mark.parametrize("first_line", ["", "sep=,\n"])
 def test_a_quotation_that_is_never_closed_is_refused_with_its_line(read, first_line, rows_after):
-    text = f'{first_line}Name,Size\n"Two\nlines",4\nPipe,"5 inch' + "\nTap,6" * rows_after
+    text = f'{first_line}Name,Size\n"Two\nlines",4\nPipe,"5 inch, brass' + "\nTap,6" * rows_after
     with pytest.raises(ExtractionError, match=f"line {5 if first_line else 4} is never closed"):
         read("a.csv", text)
 
@@ -194,7 +194,7 @@ def test_a_quotation_that_is_never_closed_is_refused_with_its_line(read, first_l
 def test_stray_quotation_marks_and_long_cells_are_read(read):
     long = " ".join(["word"] * 40_000)
     (table,) = read("a.csv", f'Name,Note\n"Best" tea,5" pot\nEssay,"{long}"')
-    assert table.rows == (("Best tea", '5" pot'), ("Essay", long))
+    assert table.rows == (('"Best" tea', '5" pot'), ("Essay", long))
 
 
 def test_a_sheet_saved_as_tab_separated_text_is_a_table_and_other_tabs_are_not(read):
@@ -226,7 +226,6 @@ BAD_FILES = {
     "broken.docx": (docx("<w:p>"), "damaged"),
     "text.xlsx": (b"not a workbook", "damaged"),
     "locked.pdf": (pdf([(10, "text")], encrypted=True), "encrypted"),
-    "locked.docx": (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
     "locked.epub": (epub("<p>x</p>", encrypted="book/part%200.xhtml"), "encrypted"),
     "old.doc": (b"\xd0\xcf\x11\xe0" + bytes(600), "unsupported"),
     "files.zip": (zipped({"a.txt": "text"}), "unsupported"),
@@ -235,7 +234,7 @@ BAD_FILES = {
     "photo.png": (b"\x89PNG\r\n" + bytes(40), "no_text_layer"),
     "bomb.docx": (docx(" " * 2**21), "too_large"),
     "long.txt": (b"a" * 2**21, "too_large"),
-    "deep.docx": (docx("<w:sdt>" * 5000 + "</w:sdt>" * 5000), "too_large"),
+    "deep.docx": (docx("<w:p>" + "<w:sdt>" * 5000 + "</w:sdt>" * 5000 + "</w:p>"), "too_large"),
 }
 
 

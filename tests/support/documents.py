@@ -39,7 +39,8 @@ def pptx(*slides):
     """Each slide is (title, text, notes). Parts are named against their order, as after a rearrangement."""
 
     def shape(role, text):
-        return f'<sp><nvSpPr><nvPr><ph type="{role}"/></nvPr></nvSpPr><p><r><t>{text}</t></r></p></sp>'
+        body = f"<txBody><p><r><t>{text}</t></r></p></txBody>"
+        return f'<sp><nvSpPr><nvPr><ph type="{role}"/></nvPr></nvSpPr>{body}</sp>'
 
     names = [f"slide{len(slides) - n}.xml" for n in range(len(slides))]
     entries = "".join(f'<sldId id="{256 + n}" r:id="r{n}"/>' for n in range(len(slides)))

@@ -6,7 +6,7 @@ from pathlib import Path
 from rushlight_rag.read.document import Document, ExtractionError, Gap, too_large
 from rushlight_rag.read.registry import FORMATS, WITHOUT_OCR, all_readers, has_ocr
 from rushlight_rag.read.sniff import refusal
-from rushlight_rag.read.source import Part, Reading, Source
+from rushlight_rag.read.source import Part, Reading, Source, failures_in_words
 
 _NO_OCR = "It is a scan or a picture, and OCR is not installed. Install rushlight[ocr]."
 
@@ -37,7 +37,7 @@ def read_document(path: Path, name: str, max_unpacked_bytes: int, ocr: bool = Fa
 
 
 def _read(source: Source) -> list[Part]:
-    try:
+    with failures_in_words():
         if not source.head:
             raise ExtractionError("empty", "The file is empty.")
         chosen = next((each for each in FORMATS if each.sniff(source)), None)
@@ -46,13 +46,3 @@ def _read(source: Source) -> list[Part]:
             raise refusal(source)
         source.reading.readers.add(chosen.label)
         return list(chosen.read(source))
-    except ExtractionError:
-        raise
-    except RecursionError as error:
-        raise ExtractionError("too_large", "The file is nested too deeply. Save it as PDF.") from error
-    except MemoryError as error:
-        raise ExtractionError("too_large", "Reading the file takes too much memory. Split it.") from error
-    except Exception as error:  # Each reader fails in its own ways, and its message may quote the file.
-        raise ExtractionError(
-            "damaged", "The file is damaged or incomplete. Save or copy it again."
-        ) from error

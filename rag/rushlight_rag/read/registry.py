@@ -39,14 +39,28 @@ def _reader(module: str, function: str) -> Reader:
 # The first that fits reads the file, so what content tells comes before what a name tells.
 FORMATS = (
     Format("pdf", 1, sniff.is_pdf, _reader("pdf", "read_pdf")),
-    Format("docx", 1, sniff.office_folder("word/"), _reader("docx", "read_docx")),
-    Format("pptx", 1, sniff.office_folder("ppt/"), _reader("pptx", "read_pptx")),
-    Format("xlsx", 1, sniff.office_folder("xl/"), _reader("xlsx", "read_xlsx")),
-    Format("epub", 1, sniff.holds("META-INF/container.xml"), _reader("epub", "read_epub")),
-    Format("markdown", 1, sniff.text_named(".md", ".markdown", ".mdx"), _reader("markdown", "read_markdown")),
-    Format("csv", 1, sniff.text_named(".csv", ".tsv"), _reader("text", "read_csv")),
-    Format("html", 1, sniff.is_html, _reader("html", "read_page")),
-    Format("text", 1, sniff.may_be_text, _reader("text", "read_plain")),
+    Format("gzip", 1, sniff.begins(b"\x1f\x8b"), _reader("containers.gzipped", "read_gzip")),
+    Format("docx", 2, sniff.office_folder("word/"), _reader("word.docx", "read_docx")),
+    Format("pptx", 2, sniff.office_folder("ppt/"), _reader("pptx", "read_pptx")),
+    Format("xlsb", 1, sniff.holds("xl/workbook.bin"), _reader("sheets.xlsb", "read_xlsb")),
+    Format("xlsx", 2, sniff.office_folder("xl/"), _reader("sheets.xlsx", "read_xlsx")),
+    Format("epub", 2, sniff.holds("META-INF/container.xml"), _reader("web.epub", "read_epub")),
+    Format("odt", 1, sniff.open_document("text"), _reader("odf.documents", "read_odt")),
+    Format("ods", 1, sniff.open_document("spreadsheet"), _reader("odf.sheets", "read_ods")),
+    Format("odp", 1, sniff.open_document("presentation"), _reader("odf.documents", "read_odp")),
+    Format("odg", 1, sniff.open_document("graphics"), _reader("odf.documents", "read_odg")),
+    Format("doc", 1, sniff.holds("worddocument"), _reader("word.doc.reader", "read_doc")),
+    Format("xls", 1, sniff.holds("workbook", "book"), _reader("sheets.xls", "read_xls")),
+    Format("msg", 1, sniff.holds("__properties_version1.0"), _reader("mail.msg", "read_msg")),
+    Format("rtf", 1, sniff.begins(b"{\\rtf"), _reader("word.rtf.reader", "read_rtf")),
+    Format("mbox", 1, sniff.is_mailbox, _reader("mail.eml", "read_mbox")),
+    Format("eml", 1, sniff.is_message, _reader("mail.eml", "read_eml")),
+    Format(
+        "markdown", 2, sniff.text_named(".md", ".markdown", ".mdx"), _reader("web.markdown", "read_markdown")
+    ),
+    Format("csv", 2, sniff.text_named(".csv", ".tsv"), _reader("sheets.delimited", "read_csv")),
+    Format("html", 2, sniff.is_html, _reader("web.html", "read_page")),
+    Format("text", 2, sniff.may_be_text, _reader("text", "read_text")),
 )
 
 

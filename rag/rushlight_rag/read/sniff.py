@@ -1,16 +1,25 @@
 """Tells formats apart, by their content where that tells and else by their name."""
 
+import re
 from collections.abc import Callable
+from zipfile import ZipFile
 
 from rushlight_rag.read.document import ExtractionError, encrypted
-from rushlight_rag.read.source import Source
+from rushlight_rag.read.source import OLE, ZIP, Source
 
 Sniff = Callable[[Source], bool]
 
-_ZIP = b"PK\x03\x04"
-_OLE = b"\xd0\xcf\x11\xe0"
 _PICTURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"II*\x00", b"MM\x00*")
-_BINARY_SUFFIXES = (".pdf", ".docx", ".pptx", ".xlsx", ".epub")
+# Not .doc or .xls: many programs give those names to HTML and to text.
+_BINARY_SUFFIXES = (".pdf", ".docx", ".pptx", ".xlsx", ".xlsb", ".epub", ".odt", ".ods", ".odp", ".odg")
+_OPEN_DOCUMENT = b"application/vnd.oasis.opendocument."
+_FLAT_OPEN_DOCUMENT = re.compile(
+    rb"(?:\xef\xbb\xbf)?(?:<\?.*?\?>)?\s*<(?:\w+:)?document\s[^>]*mimetype=.([^\"']+)"
+)
+_HTML = re.compile(rb"(?:<\?xml[^>]*>|<!--.*?-->|\s)*+<(?:!doctype html|html)", re.DOTALL)
+_HEADERS = re.compile(rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)++")
+_TRANSPORT_HEADER = re.compile(rb"^(?:mime-version|received|message-id|return-path):", re.I | re.MULTILINE)
+_MAILBOX = re.compile(rb"\s*From \S+ .*\d\d:\d\d.*\n[!-9;-~]+:")
 
 
 def begins(*signatures: bytes) -> Sniff:
@@ -27,6 +36,18 @@ def office_folder(folder: str) -> Sniff:
     )
 
 
+def open_document(kind: str) -> Sniff:
+    return lambda source: _media_type(source).startswith(_OPEN_DOCUMENT + kind.encode())
+
+
+def _media_type(source: Source) -> bytes:
+    if "mimetype" in source.members:
+        with ZipFile(source.stream) as archive, archive.open("mimetype") as member:
+            return member.read(100)
+    flat = _FLAT_OPEN_DOCUMENT.match(source.head)
+    return flat[1] if flat else b""
+
+
 def text_named(*suffixes: str) -> Sniff:
     return lambda source: source.suffix in suffixes and may_be_text(source)
 
@@ -37,22 +58,43 @@ def is_pdf(source: Source) -> bool:
 
 def is_html(source: Source) -> bool:
     start = source.head.replace(b"\x00", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").lower()
-    return start.startswith((b"<!doctype html", b"<html")) or text_named(".html", ".htm", ".xhtml")(source)
+    is_misnamed = source.suffix in (".doc", ".xls") and re.search(rb"<(?:html|table|body)[\s>]", start)
+    return bool(_HTML.match(start) or is_misnamed) or text_named(".html", ".htm", ".xhtml")(source)
+
+
+def is_mailbox(source: Source) -> bool:
+    return bool(_MAILBOX.match(source.head)) or (
+        source.suffix == ".mbox" and source.head.startswith(b"From ")
+    )
+
+
+def is_message(source: Source) -> bool:
+    """A memo that opens with From and To is plain text."""
+    headers = _HEADERS.match(source.head.removeprefix(b"\xef\xbb\xbf"))
+    return bool(
+        headers and (source.suffix in (".eml", ".mht", ".mhtml") or _TRANSPORT_HEADER.search(headers[0]))
+    )
 
 
 def may_be_text(source: Source) -> bool:
-    binary = source.head.startswith((_ZIP, _OLE, b"{\\rtf", *_PICTURES))
-    return not binary and source.suffix not in _BINARY_SUFFIXES
+    return not source.head.startswith((ZIP, OLE, *_PICTURES)) and source.suffix not in _BINARY_SUFFIXES
 
 
 def refusal(source: Source) -> ExtractionError:
     """Why no format fits."""
-    if source.head.startswith(_OLE) and "EncryptedPackage".encode("utf-16-le") in source.stream.read():
+    if "encryptedpackage" in source.members:
         return encrypted()
     if source.head.startswith(_PICTURES):
-        return ExtractionError("no_text_layer", "The file is a picture. Save it as PNG, JPEG or TIFF.")
-    if source.head.startswith(_ZIP):
-        return ExtractionError("unsupported", "The file is an archive. Unpack it, and add what it holds.")
-    if source.head.startswith((_OLE, b"{\\rtf")):
-        return ExtractionError("unsupported", "This old Office format is not read. Save it as PDF.")
+        return ExtractionError(
+            "no_text_layer", "This kind of picture is not read. Save it as PNG, JPEG or TIFF."
+        )
+    if source.head.startswith(ZIP):
+        return ExtractionError(
+            "unsupported",
+            "The file is an archive, or a format that is not read. Unpack it, or save it as PDF.",
+        )
+    if "powerpoint document" in source.members:
+        return ExtractionError("unsupported", "PowerPoint's old format is not read. Save it as PPTX or PDF.")
+    if source.head.startswith(OLE):
+        return ExtractionError("unsupported", "This program's format is not read. Save it as PDF.")
     return ExtractionError("damaged", f"The file is damaged, or not a {source.suffix} file. Save it again.")

@@ -1,54 +1,83 @@
-"""Reads a PowerPoint deck. A slide is a page; its speaker notes and diagrams belong to it."""
+"""Reads a PowerPoint deck. A slide is a page; its speaker notes and comments belong to it."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 from xml.etree.ElementTree import Element
 
-from rushlight_rag.read.document import Block, Heading, Paragraph
-from rushlight_rag.read.formats.archive import Archive
-from rushlight_rag.read.formats.lines import one_line, tidy_lines
-from rushlight_rag.read.formats.tables import table_blocks
-from rushlight_rag.read.source import Source
+from rushlight_rag.read.document import Gap
+from rushlight_rag.read.formats.containers.archive import Archive
+from rushlight_rag.read.formats.model.story import Item, comment, flat_text, slide_parts, typed
+from rushlight_rag.read.formats.office.drawings import Drawing
+from rushlight_rag.read.source import Part, Source
 
 _TITLES = ("title", "ctrTitle")
 _FURNITURE = ("sldNum", "dt", "sldImg")
 
 
-def read_pptx(source: Source) -> Iterator[Block]:
-    archive = Archive(source)
-    main = archive.main_part()
-    slides = archive.related(main, "slide")
-    in_order = dict.fromkeys(
-        slides[entry.attrib["r:id"]] for entry in archive.xml(main).findall("sldIdLst/sldId")
-    )
-    for page, name in enumerate(in_order, start=1):
-        slide = archive.xml(name)
-        titles = [shape for shape in slide.iter("sp") if _role(shape) in _TITLES]
-        title = one_line(" ".join(_text(shape) for shape in titles))
-        blocks = list(_blocks(slide, page))
-        for kind in "diagramData", "notesSlide":
-            for part in dict.fromkeys(archive.related(name, kind).values()):
-                blocks += _blocks(archive.xml(part), page)
-        if title or blocks:
-            yield Heading(title or f"Slide {page}", 1, page)
-            yield from blocks
+def read_pptx(source: Source) -> Iterator[Part]:
+    deck = _Deck(Archive(source))
+    for page, entry in enumerate(deck.archive.xml(deck.main).iterfind("sldIdLst/sldId"), start=1):
+        if name := deck.archive.target(deck.main, entry.get("r:id")):
+            yield from deck.slide(name, page)
+        else:
+            yield Gap(f"slide {page}", "It is missing from the file.", page)
 
 
-def _blocks(parent: Element, page: int) -> Iterator[Block]:
+class _Deck:
+    def __init__(self, archive: Archive) -> None:
+        self.archive = archive
+        self.main = archive.main_part()
+        self._template = cache(archive.xml)
+        self._authors = {
+            author.get("id"): author.get("name", "")
+            for kind in ("commentAuthors", "authors")
+            for author in archive.related_xml(self.main, kind)
+        }
+
+    def slide(self, name: str, page: int) -> Iterator[Part]:
+        slide = self.archive.xml(name)
+        if slide.get("show") in ("0", "false"):
+            return
+        drawing = Drawing(self.archive, name, page, partial(self._inherited_styles, name))
+        title = flat_text(drawing.items(_take_out(slide, _TITLES)))
+        _take_out(slide, _FURNITURE)
+        items = list(drawing.items(slide))
+        for part in self.archive.related(name, "notesSlide"):
+            notes = self.archive.xml(part)
+            _take_out(notes, _FURNITURE)
+            items += Drawing(self.archive, part, page).items(notes)
+        yield from slide_parts(title, [*items, *self._comments(drawing)], page)
+
+    def _comments(self, drawing: Drawing) -> Iterator[Item]:
+        for part in self.archive.related(drawing.part, "comments"):
+            for thread in self.archive.xml(part).iterfind("cm"):
+                for each in thread, *thread.iter("reply"):
+                    body = each.find("txBody")
+                    items = typed(each.findtext("text", "")) if body is None else drawing.text(body)
+                    yield from comment(self._authors.get(each.get("authorId"), ""), items, drawing.page)
+
+    def _inherited_styles(self, slide: str, shape: Element) -> Iterator[Element]:
+        if (own := _placeholder(shape)) is None or own.get("type", "body") not in ("body", "obj"):
+            return
+        for layout in self.archive.related(slide, "slideLayout"):
+            for model in self._template(layout).iter("sp"):
+                if (other := _placeholder(model)) is not None and other.get("idx") == own.get("idx"):
+                    yield from model.iterfind("txBody/lstStyle")
+            for master in self.archive.related(layout, "slideMaster"):
+                yield from self._template(master).iterfind("txStyles/bodyStyle")
+
+
+def _placeholder(shape: Element) -> Element | None:
+    return shape.find("nvSpPr/nvPr/ph")
+
+
+def _take_out(parent: Element, roles: tuple[str, ...]) -> list[Element]:
+    taken, kept = [], []
     for child in parent:
-        if child.tag == "tbl":
-            yield from table_blocks(([_text(c) for c in row.iter("tc")] for row in child.iter("tr")), page)
-        elif child.tag == "p":
-            if text := _text(child):
-                yield Paragraph(text, page)
-        elif child.tag != "Fallback" and _role(child) not in _TITLES + _FURNITURE:
-            yield from _blocks(child, page)
-
-
-def _role(shape: Element) -> str | None:
-    placeholder = shape.find("nvSpPr/nvPr/ph")
-    return None if placeholder is None else placeholder.get("type")
-
-
-def _text(parent: Element) -> str:
-    parts = ((e.text or "") if e.tag == "t" else "\n" for e in parent.iter() if e.tag in ("t", "br", "p"))
-    return tidy_lines("".join(parts))
+        if child.tag == "sp" and (found := _placeholder(child)) is not None and found.get("type") in roles:
+            taken.append(child)
+        else:
+            kept.append(child)
+            taken += [] if child.tag in ("sp", "Fallback") else _take_out(child, roles)
+    parent[:] = kept
+    return taken

@@ -1,35 +1,105 @@
 """Finds the header in a grid of cells, past the titles and gaps that people put around it."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
-from rushlight_rag.read.document import Block, Heading, Paragraph, Table
+from rushlight_rag.read.document import CELL_SEPARATOR, Block, Heading, Paragraph, Table
 from rushlight_rag.read.formats.lines import one_line
 
+Row = dict[int, str]
+"""The filled cells, by column and in order."""
+
 _ROWS_SEARCHED = 20
-_NUMERAL = re.compile(r"\W{0,2}\d")
+_NUMERAL = re.compile(r"\W{0,3}\d|[A-Z]{3} ?\d")
 _NO_FIGURE = re.compile(r"[-–—?]+|#?n[/.]?a\.?|nan|null|none|unknown|tb[acd]", re.IGNORECASE)
 
 
+class FromAbove(str):
+    """The text of a merged cell that begins in a row above."""
+
+
+class FromLeft(str):
+    """The text of a merged cell that begins in a column to the left."""
+
+
 def table_blocks(grid: Iterable[Sequence[str]], page: int | None = None) -> Iterator[Block]:
-    return _table([row for cells in grid if (row := _filled_cells(cells))], page, title_level=None)
+    return row_blocks(map(filled_cells, grid), page)
 
 
-def sheet_blocks(grid: Iterable[Sequence[str]], title_level: int) -> Iterator[Block]:
+def row_blocks(rows: Iterable[Row], page: int | None = None) -> Iterator[Block]:
+    return _table([row for row in rows if row], page, title_level=None)
+
+
+def sheet_blocks(rows: list[Row], title_level: int) -> Iterator[Block]:
     """A sheet may hold several tables. A title becomes a heading, so that every row is found by it."""
-    rows: list[dict[int, str]] = []
-    for is_filled, group in groupby(map(_filled_cells, grid), bool):
+    for strip in _side_by_side(rows):
+        for band in _one_above_another(strip):
+            for table in _side_by_side(band):
+                yield from _table([row for row in table if row], None, title_level)
+
+
+def _one_above_another(grid: list[Row]) -> Iterator[list[Row]]:
+    rows: list[Row] = []
+    for is_filled, group in groupby(grid, bool):
         if is_filled:
             run = list(group)
-            if rows and _opens_another_table(rows[-1], run):
-                yield from _table(rows, None, title_level)
+            if rows and (_opens_another_table(rows[-1], run) or _leaves_the_columns(rows, run)):
+                yield rows
                 rows = []
             rows += run
-    yield from _table(rows, None, title_level)
+    yield rows
 
 
-def _opens_another_table(above: dict[int, str], run: Sequence[dict[int, str]]) -> bool:
+def _side_by_side(rows: list[Row]) -> list[list[Row]]:
+    """Parts tables at empty columns. Figures past one still belong to the labels on their left."""
+    columns = sorted({column for row in rows if len(row) > 1 for column in row})
+    runs = [[c for _, c in run] for _, run in groupby(enumerate(columns), lambda pair: pair[1] - pair[0])]
+    if len(runs) < 2:
+        return [rows]
+    tops: dict[int, list[str]] = {column: [] for column in columns}
+    for row in rows:
+        for column, text in row.items():
+            if len(top := tops.get(column, [])) < _ROWS_SEARCHED:
+                top.append(text)
+    edges = [
+        run[0]
+        for left, run in pairwise(runs)
+        if len(left) > 1 and len(run) > 1 and _has_own_labels(tops[run[0]], tops[runs[0][0]])
+    ]
+    tables: list[list[Row]] = [[] for _ in range(len(edges) + 1)]
+    last_rows = [-1] * len(tables)
+    for number, row in enumerate(rows):
+        for index, cells in groupby(row.items(), lambda cell: bisect_right(edges, cell[0])):
+            tables[index] += [{}] * (last_rows[index] < number - 1) + [dict(cells)]
+            last_rows[index] = number
+    return tables
+
+
+def _has_own_labels(column: list[str], first_column: list[str]) -> bool:
+    below = column[1:]
+    words = sum(
+        not (_NUMERAL.match(text) or _NO_FIGURE.fullmatch(text)) for text in below[-len(below) // 2 :]
+    )
+    return bool(below) and (words > len(below) / 4 or column[0] == first_column[0])
+
+
+def _leaves_the_columns(above: list[Row], run: list[Row]) -> bool:
+    """Whether a table of words follows one of another width, under a full header of its own."""
+    if len(above) < 2 or len(run) < 2:
+        return False
+    last, names = above[-1].keys(), run[0].keys()
+    return (
+        min(len(last), len(names)) > 1
+        and last == above[-2].keys()
+        and names == run[1].keys()
+        and not any(names <= row.keys() for row in above[:_ROWS_SEARCHED])
+        and not _has_figures(run[0])
+    )
+
+
+def _opens_another_table(above: Row, run: Sequence[Row]) -> bool:
     """Whether, between rows with figures, a row of words names every column of the next."""
     wide = [row for row in run[:_ROWS_SEARCHED] if len(row) > 1]
     if len(wide) < 2 or len(above) < 2:
@@ -44,36 +114,42 @@ def _opens_another_table(above: dict[int, str], run: Sequence[dict[int, str]]) -
     )
 
 
-def _has_figures(row: dict[int, str]) -> bool:
+def _has_figures(row: Row) -> bool:
     return any(map(_NUMERAL.match, row.values()))
 
 
-def _table(rows: list[dict[int, str]], page: int | None, title_level: int | None) -> Iterator[Block]:
+def _table(rows: list[Row], page: int | None, title_level: int | None) -> Iterator[Block]:
     if not rows:
         return
     start = _header_index(rows[:_ROWS_SEARCHED])
+    while start + 2 < len(rows) and _is_merged_over(rows[start], rows[start + 1]):
+        rows[start : start + 2] = [_stacked_names(rows[start], rows[start + 1])]
     if _sits_above_the_names(rows[start : start + 3]):
         if _spans_columns(rows[start], rows[start + 1]):
             rows[start : start + 2] = [_grouped_names(rows[start], rows[start + 1])]
         else:
             start += 1
     for index, row in enumerate(rows[:start]):
-        text = " ".join(row.values())
-        yield Heading(text, title_level, page) if index == 0 and title_level else Paragraph(text, page)
+        text = CELL_SEPARATOR.join(cell for cell in row.values() if not isinstance(cell, FromLeft))
+        yield (
+            Heading(text, title_level, page)
+            if index == 0 and title_level and len(row) == 1
+            else Paragraph(text, page)
+        )
     rows = rows[start:]
     places = {column: place for place, column in enumerate(sorted({c for row in rows for c in row}))}
     if len(places) == 1:
         yield from (Paragraph(text, page) for row in rows for text in row.values())
         return
-    header = tuple(rows[0].get(column, "") for column in places)
+    header = tuple(str(rows[0].get(column, "")) for column in places)
     yield Table(header, tuple(_aligned(row, places) for row in rows[1:]), page)
 
 
-def _filled_cells(cells: Sequence[str]) -> dict[int, str]:
+def filled_cells(cells: Sequence[str]) -> Row:
     return {column: text for column, cell in enumerate(cells) if cell and (text := one_line(cell))}
 
 
-def _header_index(rows: Sequence[dict[int, str]]) -> int:
+def _header_index(rows: Sequence[Row]) -> int:
     fullest = max(rows, key=len)
     for index, row in enumerate(rows):
         lacks_only_the_corner = list(row) == list(fullest)[1:]
@@ -82,7 +158,24 @@ def _header_index(rows: Sequence[dict[int, str]]) -> int:
     raise AssertionError("the fullest row always qualifies")
 
 
-def _sits_above_the_names(rows: Sequence[dict[int, str]]) -> bool:
+def _is_merged_over(groups: Row, names: Row) -> bool:
+    """Whether merged cells head the names below them, while each other column has one name for both rows."""
+    spanned = {column for column, text in groups.items() if isinstance(text, FromLeft)}
+    spanned |= {column for column, following in pairwise(groups) if following in spanned}
+    own = {column for column, text in names.items() if not isinstance(text, FromAbove)}
+    return bool(spanned) and spanned <= names.keys() and not (own & groups.keys()) - spanned
+
+
+def _stacked_names(groups: Row, names: Row) -> Row:
+    header = {}
+    for column in sorted(groups.keys() | names.keys()):
+        group, name = groups.get(column, ""), names.get(column, "")
+        text = group if name == group else f"{group} {name}".strip()
+        header[column] = FromLeft(text) if isinstance(name, FromLeft) and name != group else str(text)
+    return header
+
+
+def _sits_above_the_names(rows: Sequence[Row]) -> bool:
     """Whether the first row has gaps, the second names every column, and the figures begin in the third."""
     if len(rows) < 3:
         return False
@@ -95,12 +188,12 @@ def _sits_above_the_names(rows: Sequence[dict[int, str]]) -> bool:
     )
 
 
-def _spans_columns(groups: dict[int, str], names: dict[int, str]) -> bool:
+def _spans_columns(groups: Row, names: Row) -> bool:
     """Merged cells leave gaps before or between their labels. A note like `Exported, today` leaves none."""
     return any(column < max(groups) and column not in groups for column in names)
 
 
-def _grouped_names(groups: dict[int, str], names: dict[int, str]) -> dict[int, str]:
+def _grouped_names(groups: Row, names: Row) -> Row:
     header, group = {}, ""
     for column, name in names.items():
         group = groups.get(column, group)
@@ -108,8 +201,11 @@ def _grouped_names(groups: dict[int, str], names: dict[int, str]) -> dict[int, s
     return header
 
 
-def _aligned(row: dict[int, str], places: dict[int, int]) -> tuple[str, ...]:
+def _aligned(row: Row, places: dict[int, int]) -> tuple[str, ...]:
     cells = [""] * (places[max(row)] + 1)
+    is_label = False
     for column, text in row.items():
-        cells[places[column]] = text
+        # A value holds for each column that it spans. A label such as "Total" is said once.
+        is_label = places[column] == 0 or (is_label and isinstance(text, FromLeft))
+        cells[places[column]] = "" if is_label and isinstance(text, FromLeft) else str(text)
     return tuple(cells)

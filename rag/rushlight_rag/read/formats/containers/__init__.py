@@ -1,0 +1,1 @@
+"""Opens what documents are packed in, within the limit on unpacking."""

@@ -1,0 +1,1 @@
+"""What formats have in common: runs, numbering, equations, stories and grids."""

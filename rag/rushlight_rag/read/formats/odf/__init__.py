@@ -1,0 +1,1 @@
+"""OpenDocument text, sheets, slides and drawings, zipped or flat."""

@@ -1,0 +1,50 @@
+"""Reads an object in an OpenDocument file: an equation, a chart, or another document."""
+
+import base64
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element, tostring
+
+from rushlight_rag.read.document import Gap, Paragraph
+from rushlight_rag.read.formats.containers.archive import resolve
+from rushlight_rag.read.formats.lines import one_line
+from rushlight_rag.read.formats.model.equations import mathml
+from rushlight_rag.read.formats.model.story import Story
+from rushlight_rag.read.formats.odf.package import Package
+from rushlight_rag.read.formats.office.objects import embedded_file, embedded_part
+from rushlight_rag.read.formats.tables import table_blocks
+from rushlight_rag.read.source import Part
+
+
+def add_object(story: Story, package: Package, element: Element, page: int | None) -> None:
+    archive, name = package.archive, resolve("", element.get("href", ""))
+    if archive and f"{name}/content.xml" in archive:
+        element = archive.xml(f"{name}/content.xml")
+    if data := element.findtext("binary-data"):
+        embedded_file(story, package.source, base64.b64decode(data), "object.bin", page)
+    elif (chart := element.find(".//body/chart/chart")) is not None:
+        story.attach(_chart(chart, page))
+    elif (kind := element.find(".//body/*")) is not None:
+        flat = Element("document", mimetype=f"application/vnd.oasis.opendocument.{kind.tag}")
+        flat.extend(next(element.iter("document"), element))
+        embedded_file(story, package.source, tostring(flat), "object.xml", page)
+    elif (equation := next(element.iter("math"), None)) is not None:
+        story.add(mathml(equation))
+    elif archive and name in archive:
+        embedded_part(story, archive, name, page)
+    else:
+        story.attach([Gap("a linked object", "Its content is not in the file.", page)])
+
+
+def _chart(chart: Element, page: int | None) -> Iterator[Part]:
+    for title in (each for each in chart.iter() if each.tag in ("title", "subtitle")):
+        if text := _text(title):
+            yield Paragraph(text, page)
+    rows = [[_text(cell) for cell in row] for row in chart.iter("table-row")]
+    if rows and rows[0]:
+        rows[0][0] = rows[0][0] or "Category"
+    yield from table_blocks(rows, page)
+
+
+def _text(parent: Element) -> str:
+    text = one_line(" ".join("".join(line.itertext()) for line in parent.iter("p")))
+    return "" if text == "NaN" else text

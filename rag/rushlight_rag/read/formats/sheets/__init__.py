@@ -1,0 +1,1 @@
+"""Excel workbooks in their three encodings, and delimited text."""

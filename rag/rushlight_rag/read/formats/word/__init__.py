@@ -1,0 +1,1 @@
+"""Word documents in their three encodings."""

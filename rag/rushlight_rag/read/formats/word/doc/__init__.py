@@ -1,0 +1,1 @@
+"""DOC, as Word 97 to 2003 write it. Offsets and names follow Microsoft's [MS-DOC]."""
