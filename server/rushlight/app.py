@@ -40,7 +40,8 @@ from rushlight.engine.engine import Engine
 from rushlight.engine.process import Launcher, WorkerProcess
 from rushlight.engine.steward import Steward
 from rushlight.settings import Settings
-from rushlight.state.library import Library, provisioned_embedder
+from rushlight.state.encoders import Encoders
+from rushlight.state.library import open_library
 from rushlight.state.responses import StoredResponses
 from rushlight_provisioning import Jobs
 
@@ -69,11 +70,15 @@ class Parts:
         self.steward = Steward(settings.device, self.device, self.planner, self.engine)
         self.local = LocalBackend(settings, self.models, self.engine, lambda: self.device.signals().thermal)
         self.upstream = _upstream(settings) if settings.upstream.url else None
-        load_embedder = provisioned_embedder(self.provisioner, settings.rag.embedder)
-        self.library = Library(
-            settings, load_embedder, busy=lambda: self.engine.busy or self.device.is_strained()
+        self.encoders = Encoders(self.provisioner, self.planner)
+        # Before the responses: on a full disk, opening the library makes room for both.
+        self.library = open_library(
+            settings,
+            self.encoders,
+            erase_quotes=lambda file_ids: self.responses.erase_files(file_ids),
+            busy=lambda: self.engine.busy or self.device.is_strained(),
         )
-        self.responses = StoredResponses(settings.home, settings.responses)
+        self.responses: StoredResponses = StoredResponses(settings.home, settings.responses)
         grounded, tally = GroundedBackend(self.upstream or self.local, self.library, settings.rag), Tally()
         self.backend: Backend = ObservedBackend(grounded, tally)
         self.diagnostics = Diagnostics(
@@ -106,6 +111,7 @@ class Parts:
             await self.steward.close()
             await asyncio.to_thread(self.library.close)
             await asyncio.to_thread(self.responses.close)
+            self.encoders.close()
 
 
 def _upstream(settings: Settings) -> "UpstreamBackend":
@@ -152,7 +158,7 @@ def build_app(parts: Parts) -> FastAPI:
         chat_router(parts.backend, settings),
         completions_router(parts.backend, settings),
         responses_router(parts.backend, parts.responses, settings),
-        embeddings_router(parts.library.embedder, settings),
+        embeddings_router(lambda: parts.encoders.get(settings.rag.embedder), settings),
         model_list_router(parts.models, parts.engine, parts.upstream),
     ]
     for router in also_under_a_store:

@@ -214,6 +214,8 @@ class RagSettings(Section):
     """Time allowed for reading one document."""
     reader_memory_bytes: Count = 2 * GIB
     """Memory allowed for reading one document."""
+    rescan_seconds: Seconds = 30
+    """Between looks at a followed folder that has sent no event. Longer for a very large one."""
 
 
 class UpstreamSettings(Section):
@@ -246,7 +248,7 @@ class Settings(Section):
     api_key: Secret | None = None
     """The key that every request must carry."""
     allow_no_key: bool = False
-    """Listen beyond loopback without a key."""
+    """With no key, let in other users of this machine, and allow listening beyond loopback."""
     allowed_hosts: tuple[Text, ...] = ()
     """`Host` names to accept, besides loopback's and the Android emulator's."""
     allowed_origins: tuple[Text, ...] = ()

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.library import HoldingEmbedder, backend_settings, serving_words
+from tests.support.library import HoldingEmbedder, backend_settings, open_library, serving_words
 
 
 @pytest.fixture(scope="module")
@@ -18,3 +18,9 @@ def shared_server(request, tmp_path_factory, embedder):
 @pytest.fixture
 def store(shared_server):
     return shared_server.openai.vector_stores.create().id
+
+
+@pytest.fixture
+def library(home, embedder):
+    with open_library(home, embedder) as opened:
+        yield opened

@@ -53,9 +53,9 @@ def test_ingest_works_alone_and_then_through_a_server(home, folder):
         (folder / "bread.txt").rename(folder / "dough.txt")
         (folder / "long.txt").write_text("word " * 100)
         second = rushlight(home, "ingest", folder, folder / "long.txt", "--store", "notes")
-        assert second.stdout.splitlines()[0] == "1 indexed, 1 unchanged, 1 removed, 2 failed."
+        assert second.stdout.splitlines()[0] == "1 indexed, 1 unchanged, 0 removed, 2 failed."
         assert "running server" in second.stderr
-        assert "the limit is 100" in second.stderr
+        assert "larger than the limit" in second.stderr
         assert second.returncode == 1, "a file that was named has failed"
         assert names_found(server, "notes", "baking") == ["dough.txt", "pump.md"]
 

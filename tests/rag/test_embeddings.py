@@ -10,7 +10,7 @@ from tests.support.server import error_of
 
 @pytest.fixture(scope="module")
 def minilm(real_server):
-    return real_server.parts.library.embedder()
+    return real_server.parts.encoders.get(EMBEDDER)
 
 
 def embed(server, **body):

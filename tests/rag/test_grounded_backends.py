@@ -7,7 +7,7 @@ import httpx
 import pytest
 import respx
 
-from rushlight.state import embedder as embedder_module
+from rushlight.state.encoders import Encoders
 from tests.rag.asking import QUESTION, ask, content, index
 from tests.support.embedder import WordEmbedder
 from tests.support.real_models import EMBEDDER
@@ -19,7 +19,7 @@ UPSTREAM = "http://upstream.test/v1"
 
 @pytest.fixture(autouse=True)
 def no_embedding_model(monkeypatch):
-    monkeypatch.setattr(embedder_module.SharedEmbedder, "__call__", lambda self: WordEmbedder(EMBEDDER))
+    monkeypatch.setattr(Encoders, "get", lambda self, name: WordEmbedder(EMBEDDER))
 
 
 @pytest.fixture

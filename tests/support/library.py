@@ -1,11 +1,14 @@
 """Servers and libraries whose embedder needs no model, and the small steps of their tests."""
 
+import io
 import threading
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from unittest.mock import patch
 
 from rushlight import load_settings
-from rushlight.state.library import Library
+from rushlight.state import library as state
+from rushlight_rag.errors import RagError
+from rushlight_rag.library import Options, StoreDraft
 from tests.support.embedder import WordEmbedder
 from tests.support.provisioning import wait_until
 from tests.support.server import serving
@@ -16,8 +19,8 @@ HELD_WORD = "HOLD"
 class HoldingEmbedder(WordEmbedder):
     """Stops at a text with `HELD_WORD` in it, until `released` is set."""
 
-    def __init__(self, name="words"):
-        super().__init__(name)
+    def __init__(self, name="words", **card):
+        super().__init__(name, **card)
         self.reached = threading.Event()
         self.released = threading.Event()
         self.texts = []
@@ -43,26 +46,80 @@ def backend_settings(backend, home):
     return {"qdrant_path": home / "qdrant"} if backend == "qdrant" else {}
 
 
+class FakeEmbedders:
+    def __init__(self, *embedders):
+        self._by_name = {embedder.spec.name: embedder for embedder in embedders}
+
+    def canonical(self, name):
+        return name.lower()
+
+    def get(self, name):
+        if embedder := self._by_name.get(self.canonical(name)):
+            return embedder
+        raise RagError("model_not_provisioned", f"{name} is not on this machine.")
+
+    def close(self):
+        pass
+
+
 @contextmanager
-def serving_words(home, embedder=None, script=None, rag=None, **overrides):
+def serving_words(home, embedder=None, script=None, rag=None, others=(), **overrides):
     embedder = embedder or WordEmbedder()
     rag = {"embedder": embedder.spec.name} | (rag or {})
     with (
-        patch("rushlight.app.provisioned_embedder", return_value=lambda: embedder),
+        patch("rushlight.app.Encoders", return_value=FakeEmbedders(embedder, *others)),
         serving(home, script, rag=rag, **overrides) as running,
     ):
         yield running
 
 
 @contextmanager
-def open_library(home, embedder, rag=None, limits=None, **hooks):
-    """`hooks` are `busy` and `clock`."""
+def open_library(home, embedder, rag=None, limits=None, docs=None, others=(), **hooks):
+    """`docs` are the folders to serve, and `hooks` are `busy` and `clock`."""
     settings = load_settings(
         home=home, rag={"embedder": embedder.spec.name} | (rag or {}), limits=limits or {}
     )
-    with closing(Library(settings, lambda: embedder, **hooks)) as library:
+    with closing(
+        state.open_library(settings, FakeEmbedders(embedder, *others), lambda ids: None, **hooks)
+    ) as library:
+        if docs:
+            library.serve_folders("docs", docs)
         library.start()
         yield library
+
+
+def write(folder, **texts):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in texts.items():
+        (folder / f"{name}.txt").write_text(text)
+    return folder
+
+
+def docs(library):
+    return library.store_named(StoreDraft("docs"))
+
+
+def idle(library):
+    store = docs(library)
+    wait_until(
+        lambda: not (library.files_pending(["docs"]) or store.own_files_queued() or store.awaits_erasure())
+    )
+    return store
+
+
+def ingest(library, *paths, **options):
+    report = docs(library).ingest(paths, **options)
+    idle(library)
+    return report
+
+
+def queue(library, name, content, expires_seconds=None):
+    file = library.upload(name, "assistants", io.BytesIO(content), expires_seconds)
+    return docs(library).add_file(file.id, Options())
+
+
+def texts(library):
+    return sorted(passage.text for passage in library.search(["docs"], "anything", limit=50))
 
 
 def upload(server, name, content):
@@ -90,4 +147,8 @@ def files_holding(home, text):
     files = [
         path for path in home.rglob("*") if path.is_file() and "models" not in path.parts[len(home.parts) :]
     ]
-    return [path.name for path in files if text.encode() in path.read_bytes()]
+    holding = []
+    for path in files:
+        with suppress(FileNotFoundError):  # It is being erased.
+            holding += [path.name] * (text.encode() in path.read_bytes())
+    return holding

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import Error, expect
 
+from rushlight_rag.library import StoreDraft
 from tests.support.page import QUESTION, WARRANTY, ask, button, document, drop
 
 pytestmark = [pytest.mark.system, pytest.mark.usefixtures("searchable_home")]
@@ -18,7 +19,7 @@ STRAY_WIDTHS = """(prose) => Array.from({ length: 200 }, (_, more) => 100 + more
 def test_the_docs_store_is_ready_to_ask_and_others_can_be_chosen(visit, server, script, tmp_path):
     (tmp_path / "folder").mkdir()
     (tmp_path / "folder" / "pump.txt").write_text(WARRANTY)
-    server.parts.library.sync([tmp_path / "folder"], "docs")
+    server.parts.library.store_named(StoreDraft("docs")).ingest([tmp_path / "folder"])
     server.openai.vector_stores.create(name="newer")
     page = visit(server)
     expect(document(page, "pump.txt")).to_contain_text("Ready")

@@ -17,6 +17,7 @@ FailureCode = Literal[
     "no_text_layer",
     "timeout",
     "crashed",
+    "credentials",
 ]
 
 

@@ -2,10 +2,11 @@
 
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+from urllib.parse import quote
 
 import typer
 
@@ -16,20 +17,63 @@ from rushlight.errors import RushlightError
 from rushlight.settings import Settings
 
 if TYPE_CHECKING:
-    from rushlight.state.library import Library
+    from rushlight_rag.library import Library, Store
 
 
 def ingest(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files and folders.")],
     store: Annotated[str, typer.Option(metavar="NAME", help="The store's name or id. A new name makes one.")],
+    paths: Annotated[list[Path] | None, typer.Argument(metavar="PATH...", help="Files and folders.")] = None,
+    watch: Annotated[
+        bool | None,
+        typer.Option(help="From now on, a server on this data folder follows these paths; or no longer."),
+    ] = None,
+    forget: Annotated[
+        bool, typer.Option("--forget", help="Erase what the store has from these paths. The files stay.")
+    ] = False,
+    embedder: Annotated[
+        str | None,
+        typer.Option(metavar="MODEL", help="Make the store with this embedder, or move it to that."),
+    ] = None,
     yes: Yes = False,
     config: Config = None,
 ) -> None:
     """Index files and folders where they lie. A second run does only what changed."""
-    from rushlight.cli.ingest_progress import follow, report
-    from rushlight.state.stores import MOST_NAME_CHARACTERS
+    from rushlight_rag.library import resolve_roots
 
-    settings = load_settings(config)
+    settings, paths = load_settings(config), paths or []
+    _check_name(store, settings)
+    if not paths and (forget or watch is not None or not embedder):
+        raise RushlightError("invalid_request", "Give the PATH of a file or a folder.")
+    if forget and (watch is not None or embedder):
+        raise RushlightError("invalid_request", "--forget goes with neither --watch nor --embedder.")
+    if not forget:
+        resolve_roots(paths)
+    with _open_library(settings, yes=yes) as (library, provision):
+        try:
+            if forget:
+                _forget(library, library.store(store), paths)
+                return
+            # With no path, a misspelt name must not make an empty store.
+            present = library.find_store(store) if paths else library.store(store)
+            kept = [present.record.embedder] if present and present.record.dimensions and paths else []
+            provision(
+                [embedder, *kept]
+                if embedder
+                else [present.record.embedder if present else settings.rag.embedder]
+            )
+            target = present or _create(store, embedder, library, settings)
+            if embedder:
+                target.move_to(embedder)
+            _index(library, target, paths, settings, watch=watch)
+        except KeyboardInterrupt:
+            print("Stopped. A server on this data folder, or the same command, goes on.", file=sys.stderr)
+            raise
+    print(f"Ask with: rushlight chat --store {shlex.quote(store)}")
+
+
+def _check_name(store: str, settings: Settings) -> None:
+    from rushlight_rag.library import MOST_NAME_CHARACTERS
+
     if not store.strip(". ") or "/" in store or not store.isprintable() or len(store) > MOST_NAME_CHARACTERS:
         raise RushlightError(
             "invalid_request",
@@ -38,49 +82,82 @@ def ingest(
         )
     if store in settings.rag.attach:
         raise RushlightError("invalid_request", f"The store {store!r} is attached read-only. Name another.")
-    with _open_library(settings, paths, yes=yes) as library:
-        _let_the_server_create(store, library, settings)
-        try:
-            synced = library.sync(paths, store)
-            if not library.start_indexing() and synced.queued:
-                who = "the running server" if find_announced(settings) else "the process that is indexing"
-                print(f"Handed {len(synced.queued)} files to {who}.", file=sys.stderr, flush=True)
-            follow(library, synced)
-        except KeyboardInterrupt:
-            print("Stopped. A server on this data folder, or the same command, goes on.", file=sys.stderr)
-            raise
-        if not report(library, synced, named={path.expanduser().resolve() for path in paths}):
-            raise typer.Exit(1)
-    print(f"Ask with: rushlight chat --store {shlex.quote(store)}")
 
 
 @contextmanager
-def _open_library(settings: Settings, paths: list[Path], *, yes: bool) -> Iterator["Library"]:
+def _open_library(
+    settings: Settings, *, yes: bool
+) -> Iterator[tuple["Library", Callable[[list[str]], None]]]:
+    """Opened before any download, so that nobody waits only to hear that the data folder is unusable."""
     from rushlight.cli.consent import provision_with_consent
     from rushlight.device.device import Device
     from rushlight.device.downloads import build_provisioner
     from rushlight.device.planner import MemoryPlanner
-    from rushlight.state.library import Library, provisioned_embedder
-    from rushlight.state.walk import resolve_roots
+    from rushlight.state.encoders import Encoders
+    from rushlight.state.library import open_library
+    from rushlight.state.responses import StoredResponses
 
-    resolve_roots(paths)
     device = Device(settings.device)
-    provisioner = build_provisioner(settings, device)
-    planner, embedder = MemoryPlanner(settings, device), settings.rag.embedder
-    # Opened first, so that nobody waits for a download only to hear that the data folder is unusable.
-    with closing(Library(settings, provisioned_embedder(provisioner, embedder))) as library:
-        if not provision_with_consent([embedder], provisioner, planner, yes=yes, out=sys.stdout):
+    provisioner, planner = build_provisioner(settings, device), MemoryPlanner(settings, device)
+
+    def provision(embedders: list[str]) -> None:
+        if not provision_with_consent(
+            list(dict.fromkeys(embedders)), provisioner, planner, yes=yes, out=sys.stdout
+        ):
             raise RushlightError(
                 "consent_required",
                 "Nothing was downloaded or indexed: there is no terminal to ask at. Add --yes to consent.",
             )
-        yield library
+
+    def erase_quotes(file_ids: Collection[str]) -> None:
+        with closing(StoredResponses(settings.home, settings.responses)) as responses:
+            responses.erase_files(file_ids)
+
+    with (
+        closing(Encoders(provisioner, planner)) as encoders,
+        closing(open_library(settings, encoders, erase_quotes)) as library,
+    ):
+        yield library, provision
 
 
-def _let_the_server_create(store: str, library: "Library", settings: Settings) -> None:
-    """A running server's settings decide a new store's backend, and this shell may not share them."""
+def _create(name: str, embedder: str | None, library: "Library", settings: Settings) -> "Store":
+    """A running server's settings decide a new store's kind of index, and this shell may not share them."""
     import httpx
 
-    if (address := find_announced(settings)) and not library.stores.exists(store):
+    from rushlight_rag.library import StoreDraft
+
+    embedder = embedder or settings.rag.embedder
+    if address := find_announced(settings):
         with connect(address) as server, suppress(httpx.TransportError):
-            server.post("/v1/vector_stores", json={"name": store}, timeout=30)
+            server.put(
+                f"/v1/vector_stores/{quote(name, '')}", json={"rushlight": {"embedder": embedder}}, timeout=30
+            )
+    return library.store_named(StoreDraft(name, embedder=embedder))
+
+
+def _index(
+    library: "Library", store: "Store", paths: list[Path], settings: Settings, *, watch: bool | None
+) -> None:
+    from rushlight.cli.ingest_progress import follow, follow_move, report
+
+    synced = store.ingest(paths, watch=watch)
+    is_served = find_announced(settings) is not None
+    if not library.start_indexing() and synced.queued:
+        who = "the running server" if is_served else "the process that is indexing"
+        print(f"Handed {len(synced.queued)} files to {who}.", file=sys.stderr, flush=True)
+    follow(store)
+    follow_move(store)
+    succeeded = not paths or report(store, synced, named={str(path.expanduser().resolve()) for path in paths})
+    if watch:
+        print("The running server follows it." if is_served else "`rushlight serve` will follow it.")
+    if not succeeded:
+        raise typer.Exit(1)
+
+
+def _forget(library: "Library", store: "Store", paths: list[Path]) -> None:
+    from rushlight.cli.ingest_progress import await_erasure
+
+    removed = store.forget(paths)
+    library.start_indexing()
+    await_erasure(store)
+    print(f"{removed} removed.")

@@ -46,7 +46,10 @@ def serve(
     ] = None,
     yes: Yes = False,
     docs: Annotated[
-        Path | None, typer.Option(help="Index this folder in the background, to answer from at /v1/rag/docs.")
+        list[Path] | None,
+        typer.Option(
+            help="Answer from this folder at /v1/rag/docs, and follow its changes. May be repeated."
+        ),
     ] = None,
     generate_key: Annotated[
         bool, typer.Option("--generate-key", help="Require a fresh API key, given in the ready line.")
@@ -73,10 +76,10 @@ def serve(
         model = settings.aliases.get(model, model)
         settings = _offering(model, settings)
     with occupied(settings.home):
-        _run(settings, model, docs, yes=yes, show_key=generate_key)
+        _run(settings, model, docs or [], yes=yes, show_key=generate_key)
 
 
-def _run(settings: Settings, model: str | None, docs: Path | None, *, yes: bool, show_key: bool) -> None:
+def _run(settings: Settings, model: str | None, docs: list[Path], *, yes: bool, show_key: bool) -> None:
     # pydantic would wrap a KeyboardInterrupt in an error of its own, and there is nothing to clean up yet.
     on_interrupt = signal.signal(signal.SIGINT, signal.SIG_DFL)
     gc.disable()  # Start-up makes many lasting objects and little garbage.
@@ -91,6 +94,8 @@ def _run(settings: Settings, model: str | None, docs: Path | None, *, yes: bool,
     # Bound first, so that nobody waits for a download only to hear that the port is taken.
     with listening_socket(settings) as listener:
         to_load = _prepare(parts, model, docs, yes=yes)
+        if docs:
+            parts.library.serve_folders(_DOCS_STORE, docs)
         address = address_of(settings, 0 if settings.unix_socket else listener.getsockname()[1])
         address = address.model_copy(update={"pid": os.getpid(), "model": model})
 
@@ -98,10 +103,8 @@ def _run(settings: Settings, model: str | None, docs: Path | None, *, yes: bool,
             if to_load:
                 await parts.local.load(to_load)
             if docs:
-                parts.library.sync_in_background([docs], _DOCS_STORE)
-                logger.info(
-                    "For answers from %s, use the base URL %s/v1/rag/%s", docs, address.url, _DOCS_STORE
-                )
+                folders, url = ", ".join(map(str, docs)), f"{address.url}/v1/rag/{_DOCS_STORE}"
+                logger.info("For answers from %s, use the base URL %s", folders, url)
             logger.info("Try it at %s", address.unix_socket or address.url)
             print(_ready_line(address, show_key=show_key), flush=True)
 
@@ -119,16 +122,16 @@ def _offering(model: str, settings: Settings) -> Settings:
     return settings.model_copy(update={"provisioning": provisioning})
 
 
-def _prepare(parts: "Parts", model: str | None, docs: Path | None, *, yes: bool) -> str | None:
+def _prepare(parts: "Parts", model: str | None, docs: list[Path], *, yes: bool) -> str | None:
     """Provisions what there is consent for, and returns the model to load, if there is one."""
-    from rushlight.state.walk import resolve_roots
+    from rushlight_rag.library import resolve_roots
 
     settings, provisioner = parts.settings, parts.provisioner
     local_model = None if parts.upstream else model
     wanted = [local_model] if local_model else []
     if docs:
-        resolve_roots([docs])
-        wanted.append(settings.rag.embedder)
+        resolve_roots(docs)
+        wanted.append(parts.library.embedder_for_folders(_DOCS_STORE))
     missing = [name for name in wanted if not provisioner.plan(name).provisioned]
     will_load = local_model and local_model not in missing
     if not will_load and not parts.upstream:  # Loading would make the same check.

@@ -4,12 +4,14 @@ import json
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from rushlight.errors import RushlightError
 from rushlight.settings import ResponsesSettings
+from rushlight.state.quotes import erase_quotes, file_ids_in
 from rushlight_rag.errors import RagError
 from rushlight_rag.sqlite import Database
 
@@ -37,6 +39,19 @@ _MIGRATIONS = (
     );
     CREATE INDEX items_by_id ON items (id);
     """,
+    """
+    -- Which responses hold text of which files.
+    CREATE TABLE sources (
+        file_id TEXT NOT NULL, response_id TEXT NOT NULL REFERENCES responses ON DELETE CASCADE,
+        PRIMARY KEY (file_id, response_id)
+    );
+    CREATE INDEX sources_by_response ON sources (response_id);
+    INSERT INTO sources
+        SELECT atom, responses.id FROM responses, json_tree(body) WHERE key = 'file_id' AND type = 'text'
+        UNION SELECT atom, response_id FROM items, json_tree(item) WHERE key = 'file_id' AND type = 'text';
+    -- For a turn that found a file before it was deleted, and is stored after.
+    CREATE TABLE erased_files (file_id TEXT PRIMARY KEY, erased_at REAL NOT NULL);
+    """,
 )
 _CHAIN = """
     WITH RECURSIVE chain (id, depth) AS (
@@ -47,6 +62,7 @@ _CHAIN = """
     WHERE ? OR depth > 0 OR NOT is_output ORDER BY depth DESC, position
 """
 _LONGEST_SWEEP_INTERVAL_SECONDS = 3600
+_DAY_SECONDS = 86_400
 
 
 class StoredResponses:
@@ -61,6 +77,8 @@ class StoredResponses:
         self._sweeper = threading.Thread(target=self._keep_sweeping, name="responses", daemon=True)
 
     def start(self) -> None:
+        with suppress(RagError):  # The sweeper meets the same failure, and logs it.
+            self._database.scrub()  # A kill may have come between a deletion and its scrub.
         self._sweeper.start()
 
     def close(self) -> None:
@@ -80,6 +98,27 @@ class StoredResponses:
             for at, item in enumerate([*given, *response["output"]]):
                 fields = (response["id"], at, item["id"], at >= len(given), json.dumps(item))
                 database.execute("INSERT INTO items VALUES (?, ?, ?, ?, ?)", *fields)
+            erased = set()
+            for file_id in file_ids_in([response, list(given)]):
+                database.execute("INSERT INTO sources VALUES (?, ?)", file_id, response["id"])
+                query = "SELECT 1 FROM erased_files WHERE file_id = ? AND erased_at >= ?"
+                if database.value(query, file_id, response.get("created_at", 0)):
+                    erased.add(file_id)
+            if erased:
+                self._erase_from(response["id"], erased)
+        if erased:
+            database.scrub()
+
+    def erase_files(self, file_ids: Collection[str]) -> None:
+        """Takes the files' passages out of every response. The responses themselves stay."""
+        database, ids = self._database, set(file_ids)
+        query = "SELECT DISTINCT response_id FROM sources WHERE file_id IN (SELECT value FROM json_each(?))"
+        with database.transaction():
+            for file_id in ids:
+                database.execute("REPLACE INTO erased_files VALUES (?, ?)", file_id, self._clock())
+            for (response_id,) in database.execute(query, json.dumps(list(ids))):
+                self._erase_from(response_id, ids)
+        database.scrub()
 
     def get(self, response_id: str) -> Item:
         query = "SELECT item FROM items WHERE response_id = ? AND is_output ORDER BY position"
@@ -119,6 +158,9 @@ class StoredResponses:
         """Erases what has expired, also while storing is switched off."""
         with self._database.transaction():
             retired = self._retire("stored_at <= ?", self._expired_before())
+            self._database.execute(
+                "DELETE FROM erased_files WHERE erased_at < ?", self._clock() - _DAY_SECONDS
+            )
         if retired:
             self._database.scrub()
 
@@ -130,6 +172,23 @@ class StoredResponses:
                 logger.warning("Expired responses could not be erased. %s", error.message)
             if self._closing.wait(min(max(self._ttl_seconds, 1), _LONGEST_SWEEP_INTERVAL_SECONDS)):
                 return
+
+    def _erase_from(self, response_id: str, file_ids: set[str]) -> None:
+        database = self._database
+        body = json.loads(
+            database.value("SELECT coalesce(body, 'null') FROM responses WHERE id = ?", response_id)
+        )
+        items = self._items("SELECT item FROM items WHERE response_id = ? ORDER BY position", response_id)
+        gone = file_ids & file_ids_in([body, items])
+        erase_quotes([body, items], gone)
+        database.execute("UPDATE responses SET body = ? WHERE id = ?", body and json.dumps(body), response_id)
+        for at, item in enumerate(items):
+            update = "UPDATE items SET item = ? WHERE response_id = ? AND position = ?"
+            database.execute(update, json.dumps(item), response_id, at)
+        for file_id in gone:
+            database.execute(
+                "DELETE FROM sources WHERE file_id = ? AND response_id = ?", file_id, response_id
+            )
 
     def _retire(self, condition: str, value: Any) -> int:
         """Drops the bodies, and then every row of their chains that no living response continues."""

@@ -2,9 +2,8 @@
 
 import asyncio
 from functools import partial
-from io import BufferedReader
 from pathlib import PurePath
-from typing import Annotated, Literal
+from typing import Annotated, BinaryIO, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Request, Response
@@ -14,9 +13,7 @@ from starlette.types import Receive, Scope, Send
 from rushlight.api.openai.files.upload import UPLOAD_OPENAPI, read_upload
 from rushlight.api.openai.stores.objects import file_object, list_object
 from rushlight.settings import Settings
-from rushlight.state.files import FileRecord
-from rushlight.state.library import Library
-from rushlight.state.paging import PageRequest
+from rushlight_rag.library import FileRecord, Library, PageRequest
 
 _PIECE_BYTES = 256 * 1024
 _PDF = "application/pdf"
@@ -31,7 +28,7 @@ def files_router(library: Library, settings: Settings) -> APIRouter:
     async def upload_file(request: Request) -> Response:
         async with read_upload(request, settings.limits.upload_bytes) as upload:
             file = await asyncio.to_thread(
-                library.files.upload, upload.name, upload.purpose, upload.content, upload.expires_seconds
+                library.upload, upload.name, upload.purpose, upload.content, upload.expires_seconds
             )
         return JSONResponse(file_object(file))
 
@@ -42,23 +39,23 @@ def files_router(library: Library, settings: Settings) -> APIRouter:
         after: str | None = None,
         purpose: str | None = None,
     ) -> Response:
-        page = library.files.page(PageRequest(limit, order, after), purpose)
+        page = library.files(PageRequest(limit, order, after), purpose)
         return JSONResponse(list_object(page, file_object))
 
     @router.get("/{file_id}")
     def get_file(file_id: str) -> Response:
-        return JSONResponse(file_object(library.files.get(file_id)))
+        return JSONResponse(file_object(library.file(file_id)))
 
     @router.delete("/{file_id}")
     def delete_file(file_id: str) -> Response:
         """Takes the file out of every vector store, too."""
-        library.removal.delete_file(file_id)
+        library.delete_file(file_id)
         return JSONResponse({"id": file_id, "object": "file", "deleted": True})
 
     @router.get("/{file_id}/content")
     def get_file_content(file_id: str) -> Response:
-        file = library.files.get(file_id)
-        return _Download(file, library.contents.open(file))
+        file = library.file(file_id)
+        return _Download(file, library.open_file(file))
 
     return router
 
@@ -66,8 +63,8 @@ def files_router(library: Library, settings: Settings) -> APIRouter:
 class _Download(StreamingResponse):
     """Sends a file that is already open, so that what was checked is what is sent."""
 
-    def __init__(self, file: FileRecord, stream: BufferedReader) -> None:
-        shown_as = _SHOWN_AS.get(PurePath(file.name).suffix.lower())
+    def __init__(self, file: FileRecord, stream: BinaryIO) -> None:
+        shown_as = _SHOWN_AS.get(PurePath(file.name).suffix.lower() if file.note_key is None else ".txt")
         disposition = "inline" if shown_as else "attachment"
         headers = {
             "content-disposition": f"{disposition}; filename*=UTF-8''{quote(file.name, safe='')}",

@@ -13,7 +13,7 @@ from starlette.types import Message
 from rushlight.api.http.errors import invalid_request
 from rushlight.api.openai.options import invalid
 from rushlight.errors import RushlightError
-from rushlight.state.files import disk_errors
+from rushlight_rag.library import disk_errors
 
 # Room for the form's other fields and boundaries, so that a file of exactly the limit passes.
 _FORM_BYTES = 16 * 1024

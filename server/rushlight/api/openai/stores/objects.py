@@ -1,20 +1,17 @@
 """Files, vector stores and batches in OpenAI's shapes."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
-from rushlight.state.batches import Batch
-from rushlight.state.entries import Entry, Options, Status
-from rushlight.state.files import FileRecord
-from rushlight.state.paging import Item, Page
-from rushlight.state.stores import StoreRecord
+from rushlight_rag.library import Batch, Entry, FileRecord, Options, Page, Status, StoreSummary
 
 Json = dict[str, Any]
+Item = TypeVar("Item")
 
 # Without this, the SDK's helpers wait a second between polls.
 POLL_HEADERS: Mapping[str, str] = {"openai-poll-after-ms": "100"}
 
-_UNSUPPORTED = frozenset({"unsupported", "no_text_layer"})
+_UNSUPPORTED = frozenset({"unsupported", "no_text_layer", "credentials"})
 
 
 def list_object(page: Page[Item], as_object: Callable[[Item], Json]) -> Json:
@@ -34,13 +31,14 @@ def file_object(file: FileRecord) -> Json:
         "purpose": file.purpose,
         "status": "processed",
         "status_details": None,
+        "path": file.original and file.original.seen.label,
     }
 
 
-def store_object(
-    store: StoreRecord, counts: Mapping[Status, int], usage_bytes: int, *, is_growing: bool
-) -> Json:
-    working = "in_progress" if is_growing or counts["in_progress"] else "completed"
+def store_object(summary: StoreSummary) -> Json:
+    store, counts = summary.record, summary.counts
+    working = "in_progress" if summary.is_being_listed or counts["in_progress"] else "completed"
+    moving = store.next_embedder and {"embedder": store.next_embedder, "files_left": summary.files_to_move}
     return {
         "id": store.id,
         "object": "vector_store",
@@ -49,12 +47,19 @@ def store_object(
         "metadata": store.metadata,
         "status": "expired" if store.state == "expired" else working,
         "file_counts": _file_counts(counts),
-        "usage_bytes": usage_bytes,
+        "usage_bytes": summary.usage_bytes,
         "created_at": store.created_at,
         "last_active_at": store.last_active_at,
         "expires_after": store.expires_days and {"anchor": "last_active_at", "days": store.expires_days},
         "expires_at": store.expires_at,
-        "rushlight": {"backend": store.backend, "embedder": store.embedder},
+        "rushlight": {
+            "backend": store.index_kind,
+            "embedder": store.embedder,
+            "moving_to": moving,
+            "rebuilt_at": store.rebuilt_at,
+            "files_hidden": summary.files_hidden,
+            "files_with_gaps": summary.files_with_gaps,
+        },
     }
 
 
@@ -69,6 +74,9 @@ def entry_object(entry: Entry) -> Json:
         "created_at": entry.created_at,
         "attributes": entry.options.attributes,
         "chunking_strategy": _chunking_strategy(entry.options),
+        "path": entry.path,
+        "note_id": entry.note_key,
+        "gaps": [{"part": gap.part, "page": gap.page, "reason": gap.reason} for gap in entry.gaps],
     }
 
 

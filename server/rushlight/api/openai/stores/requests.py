@@ -7,9 +7,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from rushlight.api.http.body import Strict, Wire
 from rushlight.api.openai.options import invalid
-from rushlight.state.entries import Options
-from rushlight.state.paging import PageRequest
-from rushlight.state.stores import MOST_NAME_CHARACTERS
+from rushlight_rag.library import MOST_NAME_CHARACTERS, Options, PageRequest, StoreDraft
 
 _MOST_FILES = 2000
 
@@ -79,11 +77,23 @@ class ExpiresAfter(Closed):
     days: int = Field(ge=1, le=365)
 
 
-class NewStore(_Chunked):
-    name: _Name = ""
+class OwnOptions(Closed):
+    embedder: _Name | None = None
+
+
+class StoreFields(Closed):
     description: _Value | None = None
     metadata: _Metadata = {}
     expires_after: ExpiresAfter | None = None
+    rushlight: OwnOptions = OwnOptions()
+
+    def draft(self, name: str) -> StoreDraft:
+        days = self.expires_after.days if self.expires_after else None
+        return StoreDraft(name, self.description, self.metadata, days, self.rushlight.embedder)
+
+
+class NewStore(StoreFields, _Chunked):
+    name: _Name = ""
     file_ids: list[str] = Field([], max_length=_MOST_FILES)
 
     def options_by_file(self) -> dict[str, Options]:
@@ -94,6 +104,12 @@ class StoreUpdate(_Update):
     name: _Name | None = None
     metadata: _Metadata | None = None
     expires_after: ExpiresAfter | None = None
+    rushlight: OwnOptions = OwnOptions()
+
+
+class Note(Closed):
+    text: str
+    attributes: _Attributes = {}
 
 
 class NewStoreFile(_Chunked):

@@ -1,21 +1,25 @@
 """POST /v1/vector_stores/{store}/search"""
 
-from collections.abc import Iterable
-from typing import Annotated, Any, Literal
+import asyncio
+from contextlib import AsyncExitStack
+from typing import Any, Literal
 
 from fastapi import APIRouter, Response
 from fastapi.responses import JSONResponse
 from pydantic import Field
 
 from rushlight.api.http.body import json_router
+from rushlight.api.http.streams import DeferredResponse
 from rushlight.api.openai.options import Fraction, invalid, unsupported
 from rushlight.api.openai.stores.objects import Json
 from rushlight.api.openai.stores.requests import Closed
 from rushlight.errors import RushlightError
-from rushlight.state.library import Library
 from rushlight_rag import Passage
 from rushlight_rag.errors import InvalidFilterError
 from rushlight_rag.index.filters import Filter, parse_filter
+from rushlight_rag.library import Library, best_of
+
+_MOST_QUERIES = 16
 
 
 class RankingOptions(Closed):
@@ -24,7 +28,7 @@ class RankingOptions(Closed):
 
 
 class SearchRequest(Closed):
-    query: str | Annotated[list[str], Field(max_length=16)]
+    query: str | list[str]
     filters: dict[str, Any] | None = None
     max_num_results: int = Field(10, ge=1, le=50)
     ranking_options: RankingOptions = RankingOptions()
@@ -34,6 +38,8 @@ class SearchRequest(Closed):
         if self.rewrite_query:
             raise unsupported("rewrite_query", "A question is searched as it is; leave the option out.")
         queries = [self.query] if isinstance(self.query, str) else self.query
+        if len(queries) > _MOST_QUERIES:
+            raise invalid("query", f"it lists {len(queries)} queries, and the limit is {_MOST_QUERIES}")
         if not queries or not all(query.strip() for query in queries):
             raise invalid("query", "give a text or a list of texts, with none of them empty")
         return queries
@@ -49,26 +55,24 @@ def vector_store_search_router(library: Library) -> APIRouter:
     router = json_router()
 
     @router.post("/search")
-    def search_vector_store(store: str, body: SearchRequest) -> Response:
+    async def search_vector_store(store: str, body: SearchRequest) -> Response:
         queries, condition, limit = body.queries(), body.condition(), body.max_num_results
-        found = _best_of_each(
-            passage
-            for query in queries
-            for passage in library.search([store], query, limit=limit, filter=condition)
-        )
-        data = [_result(p) for p in found[:limit] if p.score >= body.ranking_options.score_threshold]
-        page = {"search_query": queries, "data": data, "has_more": False, "next_page": None}
-        return JSONResponse({"object": "vector_store.search_results.page", **page})
+
+        async def respond(_: AsyncExitStack) -> Response:
+            found: list[Passage] = []
+            for query in queries:  # One at a time, so that a disconnect ends the work.
+                found += await asyncio.to_thread(
+                    library.search, [store], query, limit=limit, filter=condition
+                )
+            data = [
+                _result(p) for p in best_of(found, limit) if p.score >= body.ranking_options.score_threshold
+            ]
+            page = {"search_query": queries, "data": data, "has_more": False, "next_page": None}
+            return JSONResponse({"object": "vector_store.search_results.page", **page})
+
+        return DeferredResponse(respond)
 
     return router
-
-
-def _best_of_each(passages: Iterable[Passage]) -> list[Passage]:
-    """Best first. A passage that several queries found counts once, with its highest score."""
-    distinct: dict[tuple[str, int, str], Passage] = {}
-    for passage in sorted(passages, key=lambda passage: -passage.score):
-        distinct.setdefault((passage.file_id, passage.position, passage.text), passage)
-    return list(distinct.values())
 
 
 def _result(passage: Passage) -> Json:
@@ -80,4 +84,6 @@ def _result(passage: Passage) -> Json:
         "attributes": dict(passage.attributes),
         "content": [{"type": "text", "text": text}],
         "page": passage.page,
+        "path": passage.path or None,
+        "ocr": bool(passage.layout and passage.layout.ocr),
     }

@@ -45,7 +45,7 @@ class GroundedBackend:
 
     def diagnostics(self) -> dict[str, Any]:
         return {
-            "store_kind": self._documents.backend,
+            "store_kind": self._documents.index_kind,
             "top_k": self._settings.top_k,
             "max_context_tokens": self._settings.max_context_tokens,
             **self._counts,

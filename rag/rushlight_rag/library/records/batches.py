@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from rushlight.errors import RushlightError
-from rushlight.state.entries import Entries, Status
-from rushlight.state.paging import new_id
+from rushlight_rag.errors import RagError
+from rushlight_rag.library.records.entries import Entries, Status
+from rushlight_rag.library.records.paging import new_id
 from rushlight_rag.sqlite import Database
 
 
@@ -38,7 +38,7 @@ class Batches:
             return Batch(
                 batch_id, store_id, created_at, "cancelled" if cancelled else _status(counts), counts
             )
-        raise RushlightError("not_found", f"The vector store {store_id} has no file batch {batch_id!r}.")
+        raise RagError("not_found", f"The vector store {store_id} has no file batch {batch_id!r}.")
 
     def cancel(self, store_id: str, batch_id: str) -> Batch:
         """Files that are done stay searchable."""

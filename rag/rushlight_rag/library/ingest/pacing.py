@@ -14,7 +14,10 @@ class AbandonedError(Exception):
 
 
 class Pacer:
-    """While `busy`, a thread works a few per cent of the time: a server that is never idle still indexes."""
+    """While `busy`, a thread works a few per cent of the time: a server that is never idle still indexes.
+
+    Only work earns a rest, and time spent waiting counts as one, so a small edit is not held up at all.
+    """
 
     def __init__(self, busy: Callable[[], bool], stopping: threading.Event) -> None:
         self._busy = busy
@@ -23,11 +26,15 @@ class Pacer:
 
     def give_way(self) -> None:
         """Call between small steps."""
-        now = time.monotonic()
-        if now - getattr(self._thread, "rested_at", 0.0) >= _WORK_SECONDS:
-            while self._busy() and time.monotonic() - now < _LONGEST_REST_SECONDS:
+        rested_at, worked_then = getattr(self._thread, "mark", None) or self._mark()
+        if (worked := time.thread_time() - worked_then) >= _WORK_SECONDS:
+            while self._busy() and time.monotonic() - rested_at - worked < _LONGEST_REST_SECONDS:
                 if self._stopping.wait(_RECHECK_SECONDS):
                     break
-            self._thread.rested_at = time.monotonic()
+            self._mark()
         if self._stopping.is_set():
             raise AbandonedError
+
+    def _mark(self) -> tuple[float, float]:
+        self._thread.mark = mark = time.monotonic(), time.thread_time()
+        return mark

@@ -1,0 +1,38 @@
+"""A user's documents: uploads, notes and folders, in searchable stores. `Library` is the one door."""
+
+from rushlight_rag.library.config import Attachment, LibraryConfig, QdrantConfig
+from rushlight_rag.library.disk import disk_errors
+from rushlight_rag.library.door import Library
+from rushlight_rag.library.parts import Host
+from rushlight_rag.library.records.batches import Batch
+from rushlight_rag.library.records.entries import Entry, Options, Status
+from rushlight_rag.library.records.files import FileRecord
+from rushlight_rag.library.records.paging import Page, PageRequest
+from rushlight_rag.library.records.stores import MOST_NAME_CHARACTERS, StoreDraft
+from rushlight_rag.library.roots.paths import resolve_roots
+from rushlight_rag.library.roots.sync import SyncReport
+from rushlight_rag.library.search import best_of
+from rushlight_rag.library.store import Store, StoreSummary
+
+__all__ = [
+    "MOST_NAME_CHARACTERS",
+    "Attachment",
+    "Batch",
+    "Entry",
+    "FileRecord",
+    "Host",
+    "Library",
+    "LibraryConfig",
+    "Options",
+    "Page",
+    "PageRequest",
+    "QdrantConfig",
+    "Status",
+    "Store",
+    "StoreDraft",
+    "StoreSummary",
+    "SyncReport",
+    "best_of",
+    "disk_errors",
+    "resolve_roots",
+]

@@ -1,0 +1,1 @@
+"""Takes queued files into their stores, in the background."""

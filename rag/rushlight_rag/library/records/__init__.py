@@ -1,0 +1,1 @@
+"""What is known of files, stores and folders. The records decide what may be found."""

@@ -1,0 +1,1 @@
+"""Keeps stores in step with folders."""

@@ -1,0 +1,60 @@
+"""Searches stores, each with its own embedder, for what the records allow to be found."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from rushlight_rag.encode.embedder import Embedders
+from rushlight_rag.errors import InputTooLongError, RagError, StoreError
+from rushlight_rag.index.filters import Filter
+from rushlight_rag.index.fusion import search
+from rushlight_rag.library.indexes.access import Indexes, ReplacedIndexError
+from rushlight_rag.library.records.stores import StoreRecord
+from rushlight_rag.library.records.tables import Records
+from rushlight_rag.passage import Passage
+
+
+def best_of(passages: Iterable[Passage], limit: int) -> list[Passage]:
+    """Best first. A passage that several stores or queries found counts once, with its highest score."""
+    distinct: dict[tuple[str, int, str], Passage] = {}
+    for passage in sorted(passages, key=lambda passage: -passage.score):
+        distinct.setdefault((passage.file_id, passage.position, passage.text), passage)
+    return list(distinct.values())[:limit]
+
+
+class Search:
+    def __init__(self, records: Records, indexes: Indexes, embedders: Embedders) -> None:
+        self._records = records
+        self._indexes = indexes
+        self._embedders = embedders
+
+    def run(self, store: StoreRecord, query: str, limit: int, condition: Filter | None) -> list[Passage]:
+        try:
+            passages = self._run(store, query, limit, condition)
+        except ReplacedIndexError:
+            passages = self._run(self._records.stores.live(store.id), query, limit, condition)
+        except InputTooLongError as error:
+            raise RagError(error.code, error.message, param="query") from error
+        with suppress(RagError):  # A full disk does not stop a search.
+            self._records.stores.note_activity(store)
+        return passages
+
+    def _run(self, store: StoreRecord, query: str, limit: int, condition: Filter | None) -> list[Passage]:
+        entries, embedder = self._records.entries, self._embedders.get(store.embedder)
+        with self._indexes.open(store, embedder.spec) as index:
+            hidden = entries.hidden(store.id)
+            passages = search([index], embedder, query, limit=limit, filter=condition, hidden_file_ids=hidden)
+        if store.index_kind == "attached":
+            return passages
+        self._refuse_while_rebuilding(store.id)
+        # A file may have been deleted during the search, or the records restored from an older backup.
+        findable = entries.findable({passage.file_id for passage in passages}, store.id)
+        return [passage for passage in passages if passage.file_id in findable]
+
+    def _refuse_while_rebuilding(self, store_id: str) -> None:
+        """A part of what was there before would pass for all of it."""
+        if self._records.stores.get(store_id).rebuilding and (
+            left := self._records.queue.count(store_id, ["read"])
+        ):
+            raise StoreError(
+                f"The store's index was lost or damaged, and is being built again: {left} files to go."
+            )
