@@ -231,7 +231,7 @@ BAD_FILES = {
     "files.zip": (zipped({"a.txt": "text"}), "unsupported"),
     "program.bin": (bytes(range(256)) * 8, "unsupported"),
     "scan.pdf": (pdf([]), "no_text_layer"),
-    "photo.png": (b"\x89PNG\r\n" + bytes(40), "no_text_layer"),
+    "photo.gif": (b"GIF89a" + bytes(40), "no_text_layer"),
     "bomb.docx": (docx(" " * 2**21), "too_large"),
     "long.txt": (b"a" * 2**21, "too_large"),
     "deep.docx": (docx("<w:p>" + "<w:sdt>" * 5000 + "</w:sdt>" * 5000 + "</w:p>"), "too_large"),

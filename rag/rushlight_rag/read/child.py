@@ -1,8 +1,11 @@
-"""The process in which readers run: each request gets a document or an error."""
+"""The process in which readers run: a request gets each step's number, then a document or an error."""
 
 import faulthandler
+from collections.abc import Collection
+from pathlib import Path
 
 from rushlight_child import Parent
+from rushlight_rag.read import progress
 from rushlight_rag.read.dispatch import read_document
 from rushlight_rag.read.document import Document, ExtractionError
 
@@ -10,16 +13,34 @@ from rushlight_rag.read.document import Document, ExtractionError
 def main() -> None:
     parent = Parent()
     while True:
-        path, name, max_unpacked_bytes, ocr, timeout_seconds = parent.messages.get()
-        # This watchdog needs no GIL, so it ends even a reader that hangs in native code with its parent gone.
+        parent.send(_read(parent, *parent.messages.get()))
+
+
+def _read(
+    parent: Parent,
+    path: Path,
+    name: str,
+    max_unpacked_bytes: int,
+    ocr: bool,
+    timeout_seconds: float,
+    failed_steps: Collection[int],
+) -> Document | ExtractionError:
+    def wind_watchdog() -> None:
+        # It needs no GIL, so it ends even a reader that hangs in native code with its parent gone.
         faulthandler.dump_traceback_later(timeout_seconds + 5, exit=True)
-        reply: Document | ExtractionError
-        try:
-            reply = read_document(path, name, max_unpacked_bytes, ocr)
-        except ExtractionError as error:
-            reply = error
+
+    def report(step: int) -> None:
+        wind_watchdog()
+        parent.send(step)
+
+    wind_watchdog()
+    try:
+        with progress.watched(report, failed_steps):
+            return read_document(path, name, max_unpacked_bytes, ocr)
+    except ExtractionError as error:
+        return error
+    finally:
         faulthandler.cancel_dump_traceback_later()
-        parent.send(reply)
 
 
 if __name__ == "__main__":

@@ -9,9 +9,11 @@ from typing import Self
 import psutil
 
 from rushlight_child import Child
-from rushlight_rag.read.document import Document, ExtractionError
+from rushlight_rag.read.document import Document, ExtractionError, in_words
 
 _WATCH_SECONDS = 0.2
+_MOST_FAILED_PAGES = 3
+"""Each costs another reading of the file."""
 
 
 class Extractor:
@@ -32,27 +34,23 @@ class Extractor:
         self._turn = threading.Lock()
         self._child: Child | None = None
         self._idle_timer: threading.Timer | None = None
+        self._step: int | None = None
+        self._closing = False
 
     def extract(self, path: Path | str, name: str | None = None, ocr: bool = False) -> Document:
         """Raises `ExtractionError`. `name` gives the format of a text file whose path does not.
 
-        Without `ocr`, each scanned page is a `Gap` that `awaits_ocr`, and there may be no blocks.
+        Without `ocr`, each scanned page is a `Gap` that `awaits_ocr`, and there may be no blocks. In a file
+        of pages, the time limit is for each page, and a page that breaks a limit is a gap.
         """
         path = Path(path).absolute()
         with self._turn:
-            if self._child is None or not self._child.running:
-                self._stop()
-                self._child = Child("rushlight_rag.read.child", low_priority=True)
             if self._idle_timer:
                 self._idle_timer.cancel()
-            try:
-                self._child.send(
-                    (path, name or path.name, self._max_unpacked_bytes, ocr, self._timeout_seconds)
-                )
-                reply = self._await_reply(self._child)
-            except BaseException:
-                self._stop()
-                raise
+            self._closing = False
+            reply = self._read(
+                (path, name or path.name, self._max_unpacked_bytes, ocr, self._timeout_seconds)
+            )
             self._idle_timer = threading.Timer(self._idle_seconds, self._stop_between_files)
             self._idle_timer.daemon = True
             self._idle_timer.start()
@@ -62,6 +60,7 @@ class Extractor:
 
     def close(self) -> None:
         """Ends the process now. A file that is being read fails as `crashed`."""
+        self._closing = True
         if child := self._child:
             child.kill()
         self._stop_between_files()
@@ -72,24 +71,50 @@ class Extractor:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _read(self, request: tuple[object, ...]) -> Document | ExtractionError:
+        failed_steps: list[int] = []
+        while True:
+            if self._child is None or not self._child.running:
+                self._stop()
+                self._child = Child("rushlight_rag.read.child", low_priority=True)
+            self._step = None
+            try:
+                self._child.send((*request, failed_steps))
+                return self._await_reply(self._child)
+            except ExtractionError:
+                self._stop()
+                if (
+                    self._closing
+                    or self._step in (None, *failed_steps)
+                    or len(failed_steps) == _MOST_FAILED_PAGES
+                ):
+                    raise
+                assert self._step is not None
+                failed_steps.append(self._step)
+            except BaseException:
+                self._stop()
+                raise
+
     def _await_reply(self, child: Child) -> Document | ExtractionError:
-        deadline = time.monotonic() + self._timeout_seconds
+        deadline, weighed = time.monotonic() + self._timeout_seconds, time.monotonic()
         while time.monotonic() < deadline:
             try:
-                reply: Document | ExtractionError | None = child.receive(_WATCH_SECONDS)
+                reply: Document | ExtractionError | int | None = child.receive(_WATCH_SECONDS)
             except EOFError:  # Its last words are not passed on: readers' warnings quote the file.
                 raise ExtractionError("crashed", "The reader crashed on this file. Save it anew.") from None
-            if reply is not None:
+            if isinstance(reply, int):
+                self._step, deadline = reply, time.monotonic() + self._timeout_seconds
+            elif reply is not None:
                 return reply
-            if _resident_bytes(child.pid) > self._max_memory_bytes:
-                raise ExtractionError(
-                    "too_large",
-                    f"Reading the file takes more than {self._max_memory_bytes:,} bytes of memory. "
-                    "Split it, or raise the limit.",
-                )
+            if reply is None or time.monotonic() > weighed + _WATCH_SECONDS:
+                weighed = time.monotonic()
+                if _resident_bytes(child.pid) > self._max_memory_bytes:
+                    limit = in_words(self._max_memory_bytes)
+                    raise ExtractionError(
+                        "too_large", f"Reading the file takes over {limit} of memory. Split it."
+                    )
         raise ExtractionError(
-            "timeout",
-            f"Reading the file took over {self._timeout_seconds:g} seconds. Split it, or raise the limit.",
+            "timeout", f"Reading the file took over {self._timeout_seconds:g} seconds. Split it."
         )
 
     def _stop_between_files(self) -> None:

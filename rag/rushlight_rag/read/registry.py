@@ -38,7 +38,13 @@ def _reader(module: str, function: str) -> Reader:
 
 # The first that fits reads the file, so what content tells comes before what a name tells.
 FORMATS = (
-    Format("pdf", 1, sniff.is_pdf, _reader("pdf", "read_pdf")),
+    Format("pdf", 2, sniff.is_pdf, _reader("pdf.reader", "read_pdf")),
+    Format(
+        "picture",
+        1,
+        sniff.begins(b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*"),
+        _reader("picture", "read_picture"),
+    ),
     Format("gzip", 1, sniff.begins(b"\x1f\x8b"), _reader("containers.gzipped", "read_gzip")),
     Format("docx", 2, sniff.office_folder("word/"), _reader("word.docx", "read_docx")),
     Format("pptx", 2, sniff.office_folder("ppt/"), _reader("pptx", "read_pptx")),

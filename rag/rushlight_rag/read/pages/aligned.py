@@ -1,0 +1,167 @@
+"""Finds tables that only their alignment shows, among the lines of one column."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from rushlight_rag.read.pages.model import Rule
+from rushlight_rag.read.pages.phrases import MARKER, Line, Phrase, is_figure, joined
+from rushlight_rag.read.pages.rows import Placed, Sheet, rows_of
+from rushlight_rag.read.pages.spelling import LEADER
+
+Span = tuple[float, float]
+
+_SECTION_NUMBER = re.compile(r"\d+(?:\.\d+)+\.?")
+_CODE = re.compile(r"[;{}=]|/\*|^#|//")
+_CURRENCY = frozenset("$€£¥")
+_FARTHEST_ROW = 3.4
+_MOST_LONE_LINES = 8
+
+
+def tables_among(
+    lines: Sequence[Line], rules: Sequence[Rule], open_columns: Sequence[Span]
+) -> Iterator[Phrase | Sheet]:
+    """Each table, and each other line as one phrase. The first line may be a last row of `open_columns`."""
+    lines = [_with_currencies(line) for line in lines]
+    start = 0
+    while start < len(lines):
+        run = _run(lines, start) if len(lines[start]) > 1 else []
+        if sheet := _sheet(run, rules) if len(run) > 1 else _last_row(run, () if start else open_columns):
+            yield sheet
+            start += len(run)
+        else:
+            refused = max(1, len(run) - 2)  # Trying each line of a long list again would be quadratic.
+            yield from map(joined, lines[start : start + refused])
+            start += refused
+
+
+def _last_row(run: list[Line], columns: Sequence[Span]) -> Sheet | None:
+    placed = {found[0]: p for line in run for p in line if len(found := overlapped(p, columns)) == 1}
+    if not run or len(placed) < len(run[0]):
+        return None
+    return Sheet(rows_of([placed], len(columns), []), list(columns))
+
+
+def _with_currencies(line: Line) -> Line:
+    """Accountants set the sign at the cell's left edge, far from its figure."""
+    whole: Line = []
+    for phrase in line:
+        if whole and whole[-1].text in _CURRENCY and is_figure(phrase.text):
+            phrase = joined([whole.pop(), phrase])
+        whole.append(phrase)
+    return whole
+
+
+def _run(lines: Sequence[Line], start: int) -> list[Line]:
+    """The lines from `start` that keep to the same columns."""
+    run, kept = [lines[start]], 1
+    columns = _spans(run[0])
+    for index in range(start + 1, len(lines)):
+        line, above = _parted(lines[index], columns), run[-1][0]
+        size = line[0].size
+        pitch = (line[0].base - above.base) / max(size, above.size)
+        if pitch > _FARTHEST_ROW or any(len(overlapped(phrase, columns)) > 1 for phrase in line):
+            break
+        grown = _spans(line, columns)
+        if len(grown) < len(columns) or size > 1.15 * max(phrase.size for phrase in run[kept - 1]):
+            break
+        if kept > 1 and pitch > 2.2 and _opens_another(line, run[:kept], above):
+            break
+        run.append(line)
+        is_wrapped = pitch < 1.7 and (line[0].left > columns[0][1] or line[0].text[:1].islower())
+        if len(line) > 1 or (is_wrapped and kept == len(run) - 1):
+            kept, columns = len(run), grown
+        elif len(run) - kept > _MOST_LONE_LINES or line[0].right > columns[1][0]:
+            break
+    return run[:kept]
+
+
+def _opens_another(line: Line, run: Sequence[Line], above: Phrase) -> bool:
+    """After more space than the rows have, words over a column of figures are a new header."""
+    usual = run[-1][0].base - run[-2][0].base
+    return (
+        len(line) > 1
+        and line[0].base - above.base > 1.4 * usual
+        and any(is_figure(phrase.text) for phrase in run[-1])
+        and not any(is_figure(phrase.text) for phrase in line)
+    )
+
+
+def _spans(line: Line, others: Sequence[Span] = ()) -> list[Span]:
+    spans: list[Span] = []
+    for left, right in sorted([*others, *((phrase.left, phrase.right) for phrase in line)]):
+        if spans and left < spans[-1][1] + 0.3 * line[0].size:
+            spans[-1] = (spans[-1][0], max(right, spans[-1][1]))
+        else:
+            spans.append((left, right))
+    return spans
+
+
+def overlapped(phrase: Phrase, columns: Sequence[Span]) -> list[int]:
+    return [n for n, (left, right) in enumerate(columns) if phrase.left < right and left < phrase.right]
+
+
+def _parted(line: Line, columns: Sequence[Span]) -> Line:
+    """Cuts a phrase where two cells come close, but a gap still lies between their columns."""
+    parts: Line = []
+    for phrase in line:
+        start, words = 0, phrase.words
+        if len(words) > 1 and len(crossed := overlapped(phrase, columns)) > 1:
+            for index, (last, word) in enumerate(pairwise(words), start=1):
+                is_cut = word.left - last.right > (0.4 if len(line) > 1 else 0.62) * phrase.size and any(
+                    last.right < columns[n][0] and columns[n - 1][1] < word.left for n in crossed[1:]
+                )
+                if is_cut:
+                    parts.append(Phrase(words[start:index], phrase.order))
+                    start = index
+        parts.append(Phrase(words[start:], phrase.order) if start else phrase)
+    return parts
+
+
+def _sheet(run: list[Line], rules: Sequence[Rule]) -> Sheet | None:
+    columns = _under_their_names(_spans([phrase for line in run for phrase in line]), run)
+    lines: list[Placed] = []
+    for line in run:
+        cells: dict[int, Line] = {}
+        for phrase in line:
+            cells.setdefault((overlapped(phrase, columns) or [0])[0], []).append(phrase)
+        lines.append({column: joined(cell) for column, cell in cells.items()})
+    wide = [line for line in lines if len(line) > 1]
+    if len(wide) < 2 or not _is_table(wide, columns):
+        return None
+    width = columns[-1][1] - columns[0][0]
+    long_rules = [r for r in rules if min(r.end, columns[-1][1]) - max(r.start, columns[0][0]) > 0.8 * width]
+    rows = rows_of(lines, len(columns), long_rules)
+    return Sheet(rows, columns) if len(rows) > 1 else None
+
+
+def _under_their_names(columns: list[Span], run: list[Line]) -> list[Span]:
+    """A name at the left of its column and figures at the right need not overlap."""
+    named = {n for phrase in run[0] for n in overlapped(phrase, columns)}
+    filled = {n for line in run[1:] for phrase in line for n in overlapped(phrase, columns)}
+    whole: list[Span] = []
+    for n, span in enumerate(columns):
+        if n - 1 in named - filled and n in filled - named:
+            span = (whole.pop()[0], span[1])
+        whole.append(span)
+    return whole
+
+
+def _is_table(wide: list[Placed], columns: list[Span]) -> bool:
+    phrases = [phrase for line in wide for phrase in line.values()]
+    if any(LEADER.strip() in phrase.text and len(phrase.words) > 4 for phrase in phrases):
+        return False  # A table of contents.
+    widest = max(right[0] - left[1] for left, right in pairwise(columns)) / phrases[0].size
+    if widest < (1.3 if len(wide) == 2 else 0.7):
+        return False  # Gaps in justified lines that happen to align.
+    is_mono = all(word.mono for phrase in phrases for word in phrase.words)
+    if is_mono and sum(_CODE.search(phrase.text) is not None for phrase in phrases) > len(wide) / 3:
+        return False
+    if len(columns) > 2:
+        return True
+    firsts = [line[0].text for line in wide]
+    if all(MARKER.fullmatch(t) or _SECTION_NUMBER.fullmatch(t) or t.endswith(":") for t in firsts):
+        return False  # A list, or labels and their values.
+    if any(word.filled_in for phrase in phrases for word in phrase.words):
+        return False
+    return not is_mono or any(is_figure(line[1].text) for line in wide)

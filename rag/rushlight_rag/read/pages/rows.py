@@ -1,0 +1,74 @@
+"""A table on a page, and how its lines make rows where cells wrap."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from rushlight_rag.read.pages.model import Rect, Rule
+from rushlight_rag.read.pages.phrases import Phrase, bounds, is_figure
+from rushlight_rag.read.pages.wrapping import ends_sentence
+
+Cell = list[Phrase]
+"""Its lines."""
+Placed = dict[int, Phrase]
+"""A line's phrases, by column."""
+
+
+@dataclass(slots=True)
+class Row:
+    cells: list[Cell]
+    rect: Rect
+
+
+class Sheet:
+    def __init__(self, rows: list[Row], columns: list[tuple[float, float]]) -> None:
+        has_title = (
+            len(rows) > 2 and len(columns) > 1 and not any(rows[0].cells[1:]) and all(rows[1].cells[1:])
+        )
+        self.title: Cell = rows[0].cells[0] if has_title else []
+        self.rows, self.columns = rows[bool(self.title) :], columns
+        self.left, self.right = columns[0][0], columns[-1][1]
+        self.top, self.bottom = rows[0].rect.top, rows[-1].rect.bottom
+
+
+def rows_of(lines: Sequence[Placed], width: int, rules: Sequence[Rule]) -> list[Row]:
+    bases = [max(phrase.base for phrase in line.values()) for line in lines]
+    ruled = [any(upper < rule.at < lower for rule in rules) for upper, lower in pairwise(bases)]
+    pitches = [lower - upper for upper, lower in pairwise(bases)]
+    body = sorted(pitches[1:] or pitches)
+    row_pitch = body[len(body) * 4 // 5] if body else 0
+    is_ruled = sum(ruled) > 2 and sum(ruled) >= len(ruled) / 4
+    rows: list[list[Cell]] = []
+    for index, line in enumerate(lines):
+        continues = (
+            index > 0
+            and not ruled[index - 1]
+            and _continues(rows[-1], line, pitches[index - 1], row_pitch, is_ruled)
+        )
+        if not continues:
+            rows.append([[] for _ in range(width)])
+        for column, phrase in line.items():
+            rows[-1][column].append(phrase)
+    return [Row(cells, bounds(line for cell in cells for line in cell)) for cells in rows]
+
+
+def _continues(row: list[Cell], line: Placed, pitch: float, row_pitch: float, is_ruled: bool) -> bool:
+    ems = pitch / max(phrase.size for phrase in line.values())
+    below = [(row[column][-1].text, phrase.text) for column, phrase in line.items() if row[column]]
+    if ems > 1.7 or any(is_figure(above) and is_figure(text) for above, text in below):
+        return False
+    is_partial = len(line) < sum(map(bool, row))
+    if ems < 0.8 or is_ruled or (pitch < 0.85 * row_pitch and (is_partial or pitch < 0.75 * row_pitch)):
+        return True
+    if len(below) < len(line):
+        # Figures set against the last line of a label that wraps.
+        return len(below) == 1 == sum(map(bool, row)) and _goes_on(*below[0])
+    if not is_partial:
+        return all(_goes_on(above, text) and " " in above for above, text in below)
+    if any(is_figure(text) for _, text in below):
+        return False
+    return 0 not in line or _goes_on(row[0][0].text, line[0].text)
+
+
+def _goes_on(above: str, text: str) -> bool:
+    return (text[0].islower() or text[0] == "(") and not above[0].islower() and not ends_sentence(above)

@@ -1,0 +1,169 @@
+"""Reading order, paragraphs, headings and what runs over pages."""
+
+import random
+import textwrap
+
+import pytest
+
+from rushlight_rag.chunk import chunk_document
+from rushlight_rag.read import Heading, Paragraph
+from tests.support.pages import Pdf, lines, pdf, text
+
+FERRY = (
+    "The ferry leaves the north quay every hour from seven until the light fails, and it waits for the "
+    "train whenever the signalman rings ahead to ask for that."
+)
+BRIDGE = (
+    "The bridge is raised for tall boats on request, but never while the school bus is due or when the "
+    "wind on the gauge by the tollhouse is over thirty knots."
+)
+LOCK = (
+    "The lock takes two narrow boats at once, and its keeper expects each crew to work the lower gates "
+    "and to close the paddles again before they move away."
+)
+
+
+def column(x, y, words, width=34):
+    return [text(x, y + 13 * n, line) for n, line in enumerate(textwrap.wrap(words, width))]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_columns_are_read_in_turn_in_whatever_order_they_were_drawn(texts, seed):
+    closing = "All three are run by the harbour trust, which meets on the first Monday of each month."
+    drawn = [
+        text(200, 70, "Crossing the river", 18),
+        *column(40, 110, FERRY),
+        *column(220, 110 + seed, BRIDGE),
+        *column(400, 110, LOCK),
+        text(40, 210, closing),
+    ]
+    random.Random(seed).shuffle(drawn)
+    assert texts(pdf("".join(drawn))) == ["Crossing the river", FERRY, BRIDGE, LOCK, closing]
+
+
+def test_a_sentence_goes_on_in_the_next_column_past_a_footnote(texts):
+    drawn = textwrap.wrap(f"{FERRY} {BRIDGE}", 34)
+    page = lines(60, 200, *drawn[:6]) + text(60, 285, "* Not on Sundays.", 7) + lines(300, 200, *drawn[6:])
+    assert texts(pdf(page)) == [f"{FERRY} {BRIDGE}", "* Not on Sundays."]
+
+
+def test_a_sentence_over_two_pages_is_whole_and_each_line_keeps_its_place(read):
+    drawn = textwrap.wrap(f"{FERRY} {BRIDGE}", 60)
+    document = read(pdf(lines(60, 700, *drawn[:2]), lines(60, 80, *drawn[2:])))
+    assert document.blocks == (Paragraph(FERRY, 1), Paragraph(BRIDGE, 2))
+    first, second = chunk_document(document, lambda words: len(words.split()), 64)
+
+    def place(chunk, quote):
+        (region,) = chunk.layout.regions_of(start := chunk.text.index(quote), start + len(quote))
+        return region.page, round(region.box[0] * 600), round(region.box[3] * 800 - 2.5)
+
+    assert [place(first, "north quay"), place(first, "ask for that")] == [(1, 60, 700), (2, 60, 80)]
+    assert place(second, "thirty knots") == (2, 60, 80 + 13 * (len(drawn) - 3))
+
+
+def test_headings_rank_by_size_and_then_by_weight(read):
+    page = (
+        text(60, 80, "Harbour rules", 20)
+        + text(60, 120, "2 Crossings", 14)
+        + text(60, 150, "2.1 By ferry", font="bold")
+        + "".join(column(60, 170, FERRY, 70))
+        + lines(60, 220, "• No bicycles", "• No dogs", "(a) unless they are carried")
+    )
+    assert read(pdf(page)).blocks == (
+        Heading("Harbour rules", 1, 1),
+        Heading("2 Crossings", 2, 1),
+        Heading("2.1 By ferry", 3, 1),
+        *(
+            Paragraph(each, 1)
+            for each in (FERRY, "• No bicycles", "• No dogs", "(a) unless they are carried")
+        ),
+    )
+
+
+@pytest.mark.parametrize(
+    ("end", "start", "elsewhere", "joined"),
+    [
+        ("inspec-", "tion", "", "inspection"),
+        ("well-", "known", "", "well-known"),
+        ("council-", "owned", "", "council-owned"),
+        ("Franco-", "German", "", "Franco-German"),
+        ("1914-", "1918", "", "1914-1918"),
+        ("co-", "operative", "A co-operative.", "co-operative"),
+        ("well-", "being", "For wellbeing.", "wellbeing"),
+        ("pre-", "and", "", "pre- and"),
+    ],
+)
+def test_a_hyphen_at_the_end_of_a_line(texts, end, start, elsewhere, joined):
+    page = lines(
+        60,
+        200,
+        f"The report that was read to the meeting spoke of the {end}",
+        f"{start} matter.",
+        "",
+        elsewhere,
+    )
+    assert texts(pdf(page))[0].endswith(f"of the {joined} matter.")
+
+
+def numbered(*bodies, head=lambda n: "", foot=lambda n: ""):
+    return pdf(*(head(n) + text(60, 100, body) + foot(n) for n, body in enumerate(bodies, start=1)))
+
+
+BODIES = [
+    "Moorings are let by the year.",
+    "Dinghies go on the rack.",
+    "Fuel is sold at noon.",
+    "Ice is free.",
+]
+
+
+@pytest.mark.parametrize("number", ["{}", "- {} -", "Page {} of 4", "Seite {}", "{} / 4", "Quay guide | {}"])
+def test_running_heads_and_page_numbers_go(texts, number):
+    document = numbered(
+        *BODIES,
+        head=lambda n: text(60 if n % 2 else 400, 40, "Harbour trust" if n % 2 else "Notes for visitors"),
+        foot=lambda n: text(280, 770, number.format(n + 10)),
+    )
+    assert texts(document) == BODIES
+
+
+def test_a_head_that_names_the_section_goes(texts):
+    document = numbered(
+        *BODIES, head=lambda n: text(60, 40, BODIES[n - 1].split()[0].upper()) + text(520, 40, str(n))
+    )
+    assert texts(document) == BODIES
+
+
+@pytest.mark.parametrize("line", ["Invoice 100{}", "Question {}", "Total {}0.00", "{}70"])
+def test_what_changes_from_page_to_page_is_no_running_head(texts, line):
+    found = texts(numbered(*BODIES, head=lambda n: text(60, 40, line.format(n))))
+    assert found[::2] == [line.format(n) for n in range(1, 5)]
+
+
+def test_a_name_beside_the_page_number_stays(texts):
+    names = ["Ada Marsh", "Ben Okoro", "Cleo Vance", "Dev Rao"]
+    document = numbered(*BODIES, head=lambda n: text(60, 40, names[n - 1]) + text(500, 40, f"Page {n}"))
+    assert texts(document)[::2] == names
+
+
+def test_a_fact_in_a_footer_is_kept_once(texts):
+    found = texts(numbered(*BODIES, foot=lambda n: text(60, 770, "Account 4417 2290")))
+    assert found == [BODIES[0], "Account 4417 2290", *BODIES[1:]]
+
+
+@pytest.mark.parametrize("rotation", [0, 90, 180, 270])
+@pytest.mark.parametrize("turn", ["1 0 0 1 0 0", "0 1 -1 0 800 0"])
+def test_a_turned_page_reads_the_same(read, rotation, turn):
+    page = f"{turn} cm " + "".join(column(60, 300, FERRY) + column(260, 300, LOCK))
+    assert [block.text for block in read(Pdf().page(page, f"/Rotate {rotation}")).blocks] == [FERRY, LOCK]
+
+
+def test_places_are_on_the_page_as_it_is_shown(read):
+    document = Pdf().page(text(160, 180, "Here"), "/Rotate 90 /CropBox [100 300 500 700]")
+    (region,) = read(document).blocks[0].regions
+    assert region.box == pytest.approx((317.5 / 400, 60 / 400, 329 / 400, 81 / 400), abs=0.005)
+
+
+def test_a_slanted_watermark_stays_out_of_the_sentences(texts):
+    mark = "q 0.7 0.7 -0.7 0.7 100 560 cm " + text(0, 800, "DRAFT", 40, before="0.8 g") + "Q "
+    assert texts(pdf(mark + "".join(column(60, 190, FERRY)))) == [FERRY, "DRAFT"]

@@ -1,0 +1,114 @@
+from rushlight_rag.read import Paragraph, Table
+from tests.support.pages import grid, lines, pdf, rule, table, text
+
+XS = (60, 160, 330, 420)
+HEADER = ("Day", "Boat", "Landed", "Sold")
+ROWS = (("Monday", "Guillemot", "410", ""), ("Tuesday", "Sea Pink", "", "395"), ("", "Tern", "88", "12"))
+
+
+def test_empty_cells_keep_their_columns_and_prose_stays_out(read):
+    before, after = "The catch of the week, in kilograms, as the harbour master weighed it:", "No more."
+    page = text(60, 200, before) + table(XS, 220, HEADER, *ROWS) + text(60, 285, after)
+    blocks = read(pdf(page)).blocks
+    assert blocks == (Paragraph(before, 1), Table(HEADER, ROWS, 1), Paragraph(after, 1))
+    assert [round(box[3] * 800 - 2.5) for box in blocks[1].boxes] == [220, 235, 250, 265]
+
+
+def test_a_table_drawn_a_column_at_a_time(read):
+    page = "".join(
+        lines(x, 200, *cells) for x, cells in zip(XS, zip(HEADER, *ROWS, strict=True), strict=True)
+    )
+    assert read(pdf(page)).blocks == (Table(HEADER, ROWS, 1),)
+
+
+def test_figures_at_the_right_belong_to_a_name_at_the_left(read):
+    page = table((60, 200, 300), 200, ("Item", "In", "Out")) + table(
+        (60, 250, 350), 215, ("Rope", "14.00", ""), ("Tar", "", "9.50"), ("Oars", "3.00", "1.00")
+    )
+    assert read(pdf(page)).text == "Item | In | Out\nRope | 14.00 | \nTar |  | 9.50\nOars | 3.00 | 1.00"
+
+
+def test_cells_wrap_without_lines(read):
+    page = table(
+        XS[:3],
+        200,
+        ("Part", "Fault", "Cost"),
+        ("Winch", "The pawl slips under a", "40"),
+        ("", "heavy load", ""),
+        ("Bilge pump and", "Blocked", "15"),
+        ("its hose", "", ""),
+        ("Mast", "Sound", "0"),
+    )
+    assert read(pdf(page)).blocks[0].rows == (
+        ("Winch", "The pawl slips under a heavy load", "40"),
+        ("Bilge pump and its hose", "Blocked", "15"),
+        ("Mast", "Sound", "0"),
+    )
+
+
+def test_two_columns_of_wrapped_cells_are_no_columns_of_prose(read):
+    rows = [
+        (
+            f"When the {thing} on the quay is",
+            "showing from the mast",
+            "Boats must wait at the outer",
+            f"buoy for {time}",
+        )
+        for thing, time in (("red flag", "an hour"), ("black ball", "the pilot"), ("blue lamp", "the tide"))
+    ]
+    page = "".join(
+        lines(60, 200 + 36 * n, *r[:2]) + lines(260, 200 + 36 * n, *r[2:]) for n, r in enumerate(rows)
+    )
+    assert read(pdf(page)).text.splitlines() == ["{} {} | {} {}".format(*row) for row in rows]
+
+
+def test_ruled_cells_wrap_and_merge(read):
+    page = (
+        grid((50, 150, 350), (190, 226, 280))
+        + "".join(rule(150, y, 350, y) for y in (208, 262))
+        + rule(250, 208, 250, 280)
+        + text(55, 212, "Crew")
+        + text(230, 203, "Hours")
+        + table((155, 255), 221, ("Day", "Night"))
+        + text(55, 255, "Deck")
+        + lines(155, 240, "Six, or", "Eight in May")
+        + table((155, 255), 275, ("4", "2"))
+    )
+    assert read(pdf(page)).blocks == (
+        Table(
+            ("Crew", "Hours Day", "Hours Night"),
+            (("Deck", "Six, or Eight in May", ""), ("Deck", "4", "2")),
+            1,
+        ),
+    )
+
+
+def test_a_statement_with_lines_only_between_its_columns(read):
+    rows = (*ROWS[:2], ("Friday", "Tern", "88", "12"))
+    page = grid((55, 155, 325, 415, 500), (188, 204, 300)) + table(XS, 200, HEADER, *rows)
+    assert read(pdf(page)).blocks == (Table(HEADER, rows, 1),)
+
+
+def test_a_table_over_pages_keeps_its_header_whether_or_not_it_is_repeated(read):
+    rest = (("Friday", "Puffin", "", "7"), ("Sunday", "Skua", "", "9"))
+    last = (("Monday", "Auk", "", "5"),)
+    pages = (
+        table(XS, 60, HEADER, *ROWS, pitch=22),
+        table(XS, 60, HEADER, *ROWS[::-1], pitch=22),
+        table(XS, 60, *rest),
+        table(XS, 60, *last),
+    )
+    assert read(pdf(*pages)).blocks == tuple(
+        Table(HEADER, rows, page) for page, rows in enumerate((ROWS, ROWS[::-1], rest, last), start=1)
+    )
+
+
+def test_lists_labels_and_contents_are_no_tables(texts):
+    page = (
+        table((60, 90), 200, ("1.", "Cast off."), ("2.", "Steer north."))
+        + table((60, 160), 300, ("Skipper:", "Ada Marsh"), ("Berth:", "12"))
+        + table((60, 300), 400, ("Tides" + " ." * 30, "3"), ("Winds" + " ." * 30, "8"))
+    )
+    assert texts(pdf(page)) == [
+        *("1. Cast off.", "2. Steer north.", "Skipper: Ada Marsh", "Berth: 12", "Tides … 3", "Winds … 8")
+    ]
