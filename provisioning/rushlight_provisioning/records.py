@@ -28,6 +28,7 @@ class Size:
 
     weights_bytes: int
     geometry: Geometry
+    fused_bytes: int | None = None
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class ModelFacts:
     """What is known of a model before it is downloaded.
 
     `weights_bytes` is the size as loaded: a close estimate until the model is installed.
+    `fused_bytes` is the same on Rushlight's own kernels, where that is known.
     """
 
     id: str
@@ -71,6 +73,11 @@ class ModelFacts:
     stop: tuple[str, ...] = ()
     measured_peak: MeasuredPeak | None = None
     maturity: str | None = None
+    fused_bytes: int | None = None
+
+    @property
+    def can_be_fused(self) -> bool:
+        return self.kind == "chat" and self.precision in ("int8", "int4")
 
 
 @dataclass(frozen=True)

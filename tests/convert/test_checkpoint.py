@@ -19,7 +19,7 @@ from tests.support.reference_model import reference_logits
 from tests.support.tiny import GRANITE_4, VARIANTS, write_checkpoint
 
 TOKENS = np.random.default_rng(0).integers(0, 256, 256).tolist()
-# Long and short passes, shallow and deep, and at last too near the cache's end for attention to fold.
+# Long and short passes, shallow and deep, up to the cache's end.
 PASSES = (1, 16, 17, 100, 1, 5, 16, 32, 33, 20, 12, 2, 1)
 # Each has a kernel in onnxruntime-gpu 1.32 for the types that the graph gives it.
 CUDA_OPERATORS = {
@@ -104,7 +104,7 @@ def test_balancing_rescues_a_model_with_loud_channels(tmp_path):
     assert errors(source, tmp_path / "balanced").std() < errors(source, tmp_path / "plain").std() / 4
 
 
-def test_what_a_folded_pass_leaves_in_the_cache_is_never_read(tmp_path):
+def test_what_a_rewound_pass_leaves_in_the_cache_is_never_read(tmp_path):
     source, bundle = convert(tmp_path)
     runner = BundleRunner(bundle)
     runner.append(TOKENS[:150])

@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from rushlight.engine.kernels.library import NoKernelsError, instruction_set
+
 
 def needs_program(name):
     return shutil.which(name) or _lacking(f"{name} is not installed.")
@@ -13,6 +15,13 @@ def needs_program(name):
 def needs_root():
     if os.geteuid() != 0:
         _lacking("Acting as another user needs root.")
+
+
+def needs_kernels():
+    try:
+        instruction_set()
+    except NoKernelsError as error:
+        _lacking(f"Rushlight's own kernels cannot run: {error}.")
 
 
 def _lacking(reason):

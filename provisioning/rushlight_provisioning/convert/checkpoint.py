@@ -11,6 +11,7 @@ from .architecture import Architecture
 from .balance import balance, balance_layer
 from .decoder import Decoder
 from .forward import Forward
+from .fused.derive import derive_fused
 from .genai_config import genai_config
 from .layout import Layout, layout_for
 from .sample import Tokens, continue_openings, encode_openings, join_openings
@@ -22,13 +23,21 @@ Report = Callable[[float], None]
 
 
 def convert_checkpoint(
-    source: Path, target: Path, precision: Precision | Layout, on_progress: Report | None = None
+    source: Path,
+    target: Path,
+    precision: Precision | Layout,
+    on_progress: Report | None = None,
+    fused_folder: Path | None = None,
 ) -> None:
     """Write the bundle into `target`. `on_progress` hears the fraction done, and may raise to cancel.
 
     genai_config.json is written last, so an interrupted conversion is never taken for a bundle.
     """
     report = on_progress or (lambda fraction: None)
+    if fused_folder:
+        convert_checkpoint(source, target, precision, _part(report, 0, 0.8))
+        derive_fused(target, fused_folder, _part(report, 0.8, 1))
+        return
     files = open_source(source)
     model, checkpoint = files.model, Checkpoint(files)
     layout = precision if isinstance(precision, Layout) else layout_for(precision)

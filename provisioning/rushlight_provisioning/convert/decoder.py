@@ -24,10 +24,7 @@ class Decoder:
         self._update: str | None = None  # The latest block's output, which the next norm adds in.
         graph.input("input_ids", TensorProto.INT64, ["batch_size", "sequence_length"])
         graph.input("attention_mask", TensorProto.INT64, ["batch_size", "total_sequence_length"])
-        graph.node(
-            "Gather", [graph.node("Shape", ["input_ids"], "pass_shape"), graph.integers(1)], "positions"
-        )
-        self._attention = Attention(graph, model, layout)
+        self._attention = Attention(graph, model, layout.kv_element_bytes)
 
     def embed(self, table: Floats) -> None:
         graph, blocks = self._graph, self._layout.embedding
@@ -58,49 +55,46 @@ class Decoder:
 
     def add_layer(self, index: int, layer: LayerWeights, seen: Inputs | None = None) -> None:
         """With the inputs `seen` on a sample text, the weights are rounded with error feedback."""
-        graph, model, name, stored_as = self._graph, self._model, f"layers.{index}", self._layout.layers
-        normed = self._rotated(self._add_and_norm(f"{name}.attention_norm", layer.attention_norm))
-        qkv = project(graph, f"{name}.qkv", normed, layer.qkv, stored_as, seen.qkv if seen else None)
+        graph, model, name = self._graph, self._model, f"layers.{index}"
+
+        def multiply(matrix: str, source: str) -> str:
+            write = project_uneven if matrix == "down" else project
+            stored_as = self._layout.format_of(matrix, index, model.layers)
+            inputs = getattr(seen, matrix) if seen else None
+            return write(graph, f"{name}.{matrix}", source, getattr(layer, matrix), stored_as, inputs)
+
+        qkv = multiply(
+            "qkv", self._rotated(self._add_and_norm(f"{name}.attention_norm", layer.attention_norm))
+        )
         if layer.qkv_bias is not None:
             qkv = graph.node("Add", [qkv, graph.weight(f"{name}.bias", layer.qkv_bias)], f"{name}.biased")
-        attended = self._attention.attend(index, self._norm_heads(name, qkv, layer))
-        if index == model.layers - 1:
-            attended = self._keep_tail(attended)
-        self._update = project(
-            graph, f"{name}.output", attended, layer.output, stored_as, seen.output if seen else None
-        )
+        self._update = multiply("output", self._attention.attend(index, self._norm_heads(name, qkv, layer)))
 
-        normed = self._rotated(self._add_and_norm(f"{name}.mlp_norm", layer.mlp_norm))
-        both = project(
-            graph, f"{name}.gate_up", normed, layer.gate_up, stored_as, seen.gate_up if seen else None
-        )
+        both = multiply("gate_up", self._rotated(self._add_and_norm(f"{name}.mlp_norm", layer.mlp_norm)))
         gate, up = f"{name}.gate", f"{name}.up"
         graph.node("Split", [both], gate, up, axis=-1, num_outputs=2)
         gated = graph.node("QuickGelu", [gate], f"{name}.silu", domain=CONTRIB, alpha=1.0)
-        product = self._rotated(graph.node("Mul", [gated, up], f"{name}.product"), model.mlp_size)
-        self._update = project_uneven(
-            graph, f"{name}.down", product, layer.down, stored_as, seen.down if seen else None
-        )
+        product = graph.node("Mul", [gated, up], f"{name}.product")
+        self._update = multiply("down", self._rotated(product, model.mlp_size))
 
     def finish(self, norm: Floats, head: Floats) -> None:
         graph, vocab = self._graph, self._model.vocab
-        normed = self._rotated(self._add_and_norm("final_norm", norm))
+        normed = self._rotated(self._keep_tail(self._add_and_norm("final_norm", norm)))
         project(graph, TAIL_OUTPUT, normed, head, self._layout.head)
         self._positions_from(graph.integers([-1]), TAIL_OUTPUT, "logits")
         # The static 1 tells ONNX Runtime GenAI that there is no row to pick.
         graph.output("logits", TensorProto.FLOAT, ["batch_size", 1, vocab])
         graph.output(TAIL_OUTPUT, TensorProto.FLOAT, ["batch_size", "tail_length", vocab])
 
-    def _keep_tail(self, attended: str) -> str:
-        """With the last keys and values cached, only the positions whose logits are read need go on.
-
-        Those are all of a pass that is short enough to be a draft, and otherwise the last one.
-        """
+    def _keep_tail(self, source: str) -> str:
+        """All the positions of a pass that is short enough to be a draft, and otherwise the last one."""
         graph = self._graph
+        graph.node(
+            "Gather", [graph.node("Shape", ["input_ids"], "pass_shape"), graph.integers(1)], "positions"
+        )
         is_prompt = graph.node("Greater", ["positions", graph.integers(TAIL_POSITIONS)], "is_prompt")
         start = graph.node("Where", [is_prompt, graph.integers([-1]), graph.integers([0])], "tail_start")
-        self._residual = self._positions_from(start, self._residual, f"{self._residual}.tail")
-        return self._positions_from(start, attended, f"{attended}.tail")
+        return self._positions_from(start, source, f"{source}.tail")
 
     def _positions_from(self, start: str, source: str, name: str) -> str:
         graph = self._graph

@@ -20,7 +20,7 @@ def round_with_feedback(matrix: Floats, inputs: Floats, blocks: Blocks) -> Quant
     """`inputs` is [samples, columns]."""
     rows, columns = matrix.shape
     count = blocks.count(columns)
-    packed = np.empty((rows, count, blocks.size * blocks.bits // 8), np.uint8)
+    packed = np.empty((rows, count, blocks.size * blocks.stored_bits // 8), np.uint8)
     scales = np.empty((rows, count), np.float32)
     for strip in np.array_split(np.arange(count), -(-columns // MAX_COLUMNS_AT_ONCE)):
         span = slice(strip[0] * blocks.size, (strip[-1] + 1) * blocks.size)

@@ -1,6 +1,6 @@
 """How each precision stores a model, and so its size, known before a single weight is downloaded."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, get_args
 
@@ -20,6 +20,11 @@ class Blocks:
     bits: int
     size: int
 
+    @property
+    def stored_bits(self) -> int:
+        """Stock operators have nothing between 4 and 8."""
+        return 4 if self.bits == 4 else 8
+
     def count(self, columns: int) -> int:
         return -(-columns // self.size)
 
@@ -38,6 +43,16 @@ Format = Blocks | Rows | Half | None  # `None` is plain fp32.
 
 
 @dataclass(frozen=True)
+class Override:
+    """Another format for one of a layer's matrices, in the layers from `start` to `end` of the way up."""
+
+    matrix: str  # qkv, output, gate_up or down
+    stored_as: Format
+    start: float = 0
+    end: float = 1
+
+
+@dataclass(frozen=True)
 class Layout:
     layers: Format
     head: Format
@@ -45,6 +60,12 @@ class Layout:
     kv_element_bytes: int
     balanced: bool = False  # Inputs are scaled and rotated before each multiplication.
     error_feedback: bool = False
+    overrides: tuple[Override, ...] = ()  # The first that applies counts.
+
+    def format_of(self, matrix: str, index: int, layers: int) -> Format:
+        height = (index + 0.5) / layers
+        chosen = (o.stored_as for o in self.overrides if o.matrix == matrix and o.start <= height < o.end)
+        return next(chosen, self.layers)
 
 
 FP32 = Layout(None, None, None, kv_element_bytes=4)
@@ -78,27 +99,49 @@ def estimate(config: Mapping[str, Any], precision: str) -> Size:
         context=model.context,
         kv_element_bytes=layout.kv_element_bytes,
     )
-    return Size(_weights_bytes(model, layout), geometry)
+    return Size(
+        _weights_bytes(model, layout), geometry, _fused_bytes(model, layout) if layout.balanced else None
+    )
 
 
 def _weights_bytes(model: Architecture, layout: Layout) -> int:
+    embedding = _matrix_bytes(model.vocab, model.hidden_size, layout.embedding)
+    return embedding + _bytes_but_embedding(model, layout, _matrix_bytes)
+
+
+def _fused_bytes(model: Architecture, layout: Layout) -> int:
+    embedding = 0 if model.tied_embeddings else _tiled_bytes(model.vocab, model.hidden_size, Rows())
+    return embedding + _bytes_but_embedding(model, layout, _tiled_bytes)
+
+
+def _bytes_but_embedding(model: Architecture, layout: Layout, size: Callable[[int, int, Format], int]) -> int:
     hidden = model.hidden_size
-    shapes = [
-        (model.query_size + 2 * model.kv_size, hidden),
-        (hidden, model.query_size),
-        (2 * model.mlp_size, hidden),
-        (hidden, model.mlp_size),
-    ]
-    layer = sum(_matrix_bytes(rows, columns, layout.layers) for rows, columns in shapes) + 2 * 4 * hidden
-    tables = sum(_matrix_bytes(model.vocab, hidden, table) for table in (layout.embedding, layout.head))
+    shapes = {
+        "qkv": (model.query_size + 2 * model.kv_size, hidden),
+        "output": (hidden, model.query_size),
+        "gate_up": (2 * model.mlp_size, hidden),
+        "down": (hidden, model.mlp_size),
+    }
+    matrices = sum(
+        size(*shape, layout.format_of(name, index, model.layers))
+        for index in range(model.layers)
+        for name, shape in shapes.items()
+    )
+    norms = model.layers * 2 * 4 * hidden
     rotary = model.context * model.head_size * layout.kv_element_bytes
-    return model.layers * layer + tables + rotary
+    return matrices + norms + rotary + size(model.vocab, hidden, layout.head)
+
+
+def _tiled_bytes(rows: int, columns: int, stored_as: Format) -> int:
+    if isinstance(stored_as, Blocks):
+        return rows * (stored_as.count(columns) * (stored_as.size * stored_as.bits // 8 + 2) + 4)
+    return _matrix_bytes(rows, columns, stored_as)
 
 
 def _matrix_bytes(rows: int, columns: int, stored_as: Format) -> int:
     match stored_as:
-        case Blocks(bits, size):
-            return rows * stored_as.count(columns) * (size * bits // 8 + 4)
+        case Blocks(_, size):
+            return rows * stored_as.count(columns) * (size * stored_as.stored_bits // 8 + 4)
         case Rows():
             return rows * (columns + 4)
         case Half():

@@ -76,7 +76,7 @@ def _multiply_blocks(graph: GraphWriter, name: str, source: str, matrix: Quantiz
         domain=CONTRIB,
         K=matrix.columns,
         N=len(matrix.scales),
-        bits=matrix.blocks.bits,
+        bits=matrix.blocks.stored_bits,
         block_size=matrix.blocks.size,
         accuracy_level=INT8_ACTIVATIONS,
     )

@@ -9,11 +9,12 @@ from .layout import Blocks
 from .tensors import Floats
 
 ROWS_AT_ONCE = 128  # Keeps the temporaries in cache, and small beside a vocabulary-sized matrix.
+NARROW_BITS = (4, 5, 6)
 
 
 @dataclass(frozen=True)
 class Quantized:
-    """A weight is (code - 2 ** (bits - 1)) * scale."""
+    """A weight is (code - 2 ** (stored_bits - 1)) * scale."""
 
     packed: NDArray[np.uint8]  # [rows, blocks, bytes of a block], low nibble first
     scales: Floats  # [rows, blocks]
@@ -24,7 +25,7 @@ class Quantized:
 def round_blocks(matrix: Floats, blocks: Blocks) -> Quantized:
     rows, columns = matrix.shape
     count, middle = blocks.count(columns), 1 << (blocks.bits - 1)
-    packed = np.empty((rows, count, blocks.size * blocks.bits // 8), np.uint8)
+    packed = np.empty((rows, count, blocks.size * blocks.stored_bits // 8), np.uint8)
     scales = np.empty((rows, count), np.float32)
     for start in range(0, rows, ROWS_AT_ONCE):
         part = slice(start, start + ROWS_AT_ONCE)
@@ -44,7 +45,9 @@ def full_range_scales(weights: Floats, middle: int, axis: int) -> Floats:
 
 
 def pack(codes: NDArray[np.uint8], blocks: Blocks) -> NDArray[np.uint8]:
-    return codes if blocks.bits == 8 else codes[..., ::2] | codes[..., 1::2] << np.uint8(4)
+    if blocks.stored_bits == 8:
+        return codes + np.uint8(128 - (1 << (blocks.bits - 1)))
+    return codes[..., ::2] | codes[..., 1::2] << np.uint8(4)
 
 
 def round_rows(matrix: Floats) -> tuple[NDArray[np.int8], Floats]:

@@ -18,8 +18,8 @@ FORMAT_VERSION = 1
 
 
 class GraphWriter:
-    def __init__(self, data: BinaryIO, outer: "GraphWriter | None" = None) -> None:
-        self._data, self._outer = data, outer
+    def __init__(self, data: BinaryIO) -> None:
+        self._data = data
         self._graph = onnx.GraphProto(name="decoder")
         self._shared: set[str] = set()
 
@@ -36,8 +36,6 @@ class GraphWriter:
         return self.shared_weight(f"int64 {values}", np.array(values, np.int64))
 
     def shared_weight(self, name: str, array: NDArray[Any]) -> str:
-        if self._outer:
-            return self._outer.shared_weight(name, array)
         if name not in self._shared:
             self._shared.add(self.weight(name, array))
         return name
@@ -62,13 +60,6 @@ class GraphWriter:
         """Add a node, named after its first output, and return that output."""
         self._graph.node.append(helper.make_node(operator, inputs, outputs, name=outputs[0], **attributes))
         return outputs[0]
-
-    def branch(self) -> "GraphWriter":
-        """A writer for one arm of an If. Its nodes may read this graph's values."""
-        return GraphWriter(self._data, self)
-
-    def subgraph(self) -> onnx.GraphProto:
-        return self._graph
 
     def model(self) -> onnx.ModelProto:
         return helper.make_model(

@@ -20,6 +20,7 @@ class Load:
     prefill_chunk_tokens: int = 128
     drafts: bool = True
     batch_forced_tokens: bool = True
+    fused: Path | None = None  # a folder for our own kernels, to run in place of the bundle's graph
 
 
 @dataclass(frozen=True)

@@ -36,9 +36,9 @@ class _Worker:
         load = self._commands.get()
         assert isinstance(load, Load)
         try:
-            from rushlight.engine.genai import GenaiForward
+            from rushlight.engine.genai import open_forward
 
-            decoder = Decoder(GenaiForward(load), load)
+            decoder = Decoder(open_forward(load), load)
         except Exception as error:
             self._send(_failure(error, "The model could not be loaded"))
             return

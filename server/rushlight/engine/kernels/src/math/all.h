@@ -1,0 +1,21 @@
+/* The kernels, compiled once for each instruction set. A file in simd/ defines the following, then includes this.
+
+   LANES, ACCUMULATORS   the 32-bit numbers in a vector, and the vectors that can stay in registers
+   BLOCK                 the tokens to multiply at once
+   dot(run, codes, x)    adds to each lane the products of its four bytes; x is signed, codes if SIGNED_CODES
+   widen(run)            turns up to STEPS_IN_RUN(bits) such additions into 32-bit sums
+   swap_lanes(a, d)      exchanges lanes i and i ^ d
+   larger(a, b)          and smaller; b if a is not a number
+   multiply_add, nearest, load_halves, store_halves, store_bytes
+
+   Every sum of floats is taken in an order that depends on neither the pass, the threads nor LANES, so that
+   results are the same to the bit. */
+#include "attend.h"
+#include "embed.h"
+#include "multiply.h"
+#include "remember.h"
+#include "round.h"
+
+_Static_assert(BLOCK <= MAX_BLOCK, "The rounded inputs have no room for a larger block.");
+
+const Kernels KERNELS = {NAME, embed, round_normed, round_attended, round_gated, multiply, remember, attend};

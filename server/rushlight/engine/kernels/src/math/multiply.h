@@ -1,0 +1,108 @@
+/* Multiplies tiles of weights by blocks of tokens. Each row has a lane, so no sum crosses lanes. */
+#pragma once
+
+#include "codes.h"
+
+enum { PREFETCH_BYTES = 2048 };
+
+/* Where to prefetch, and how far to move on for each plane that is read. */
+typedef struct {
+    uintptr_t address;
+    size_t pace;
+} Lookahead;
+
+/* Keeps the compiler from putting off additions, which would spill their terms from the registers. */
+#if defined(__AVX2__) && (LANES == 8 || defined(__AVX512F__))
+#define SETTLE(vector) __asm__("" : "+v"(vector))
+#else
+#define SETTLE(vector) (void)0
+#endif
+
+INLINE void add_step(Ints runs[BLOCK][PARTS], const uint8_t *group, const Rounded *inputs, int step, int bits,
+                     int tokens) {
+    Ints codes[PARTS];
+    EACH(part, PARTS) {
+        codes[part] = load_codes(group, step, part, bits);
+        if (SIGNED_CODES && bits == 8) codes[part] ^= (int32_t)0x80808080;
+    }
+    EACH(token, tokens) {
+        int32_t four;
+        memcpy(&four, inputs[token].codes + 4 * step, sizeof four);
+        EACH(part, PARTS) {
+            if (STEPS_IN_RUN(bits) == 1) runs[token][part] += widen(dot((Ints){0}, codes[part], splat_int(four)));
+            else runs[token][part] = dot(runs[token][part], codes[part], splat_int(four));
+            SETTLE(runs[token][part]);
+        }
+    }
+}
+
+/* The exact products of one group of codes. */
+INLINE void sum_group(Ints sums[BLOCK][PARTS], const uint8_t *group, const Rounded *inputs, Lookahead *ahead,
+                      int bits, int tokens) {
+    const bool direct = STEPS_IN_RUN(bits) == 1;
+    Ints runs[BLOCK][PARTS];
+    EACH(token, tokens) EACH(part, PARTS) {
+        sums[token][part] = splat_int(inputs[token].offset);
+        runs[token][part] = (Ints){0};
+    }
+    EACH(step, STEPS) {
+        if (step * bits % 8 < bits) {
+            prefetch(ahead->address);
+            ahead->address += ahead->pace;
+        }
+        add_step(direct ? sums : runs, group, inputs, step, bits, tokens);
+        if (!direct && (step + 1) % STEPS_IN_RUN(bits) == 0) EACH(token, tokens) EACH(part, PARTS) {
+            sums[token][part] = (Ints)((Bits)sums[token][part] + (Bits)widen(runs[token][part]));
+            runs[token][part] = (Ints){0};
+        }
+    }
+}
+
+INLINE void multiply_block(const Job *job, size_t tile, size_t first, Lookahead *ahead, int bits, int tokens) {
+    const Matrix *matrix = job->matrix;
+    const Rounded *inputs = rounded_input(job, first);
+    Floats totals[BLOCK][PARTS];
+    EACH(token, tokens) EACH(part, PARTS) totals[token][part] = (Floats){0};
+    for (size_t group = tile * matrix->groups, end = group + matrix->groups; group < end; group++, inputs += BLOCK) {
+        Ints sums[BLOCK][PARTS];
+        if (bits < 8) prefetch((uintptr_t)(matrix->group_scales + group * TILE) + PREFETCH_BYTES / 4);
+        sum_group(sums, matrix->codes + group * group_bytes(bits), inputs, ahead, bits, tokens);
+        EACH(token, tokens) EACH(part, PARTS) {
+            Floats scales = splat(inputs[token].scale);
+            if (bits < 8) scales *= load_halves(matrix->group_scales + group * TILE + part * LANES);
+            totals[token][part] = multiply_add(to_floats(sums[token][part]), scales, totals[token][part]);
+        }
+    }
+    EACH(token, tokens) EACH(part, PARTS) {
+        size_t row = tile * TILE + (size_t)part * LANES;
+        float *to = job->output.values + (first + (size_t)token) * job->output.stride + row;
+        Floats product = totals[token][part] * load(matrix->row_scales + row);
+        store(to, job->adds ? load(to) + product : product);
+    }
+}
+
+INLINE void multiply_tiles(const Job *job, size_t tile, size_t end, int bits) {
+    size_t tile_bytes = job->matrix->groups * group_bytes(bits), blocks = divide_up(job->count, BLOCK);
+    for (; tile < end; tile++) {
+        /* A tile that several blocks read is in the cache after the first, so they fetch the next between them. */
+        Lookahead ahead = {(uintptr_t)job->matrix->codes + tile * tile_bytes, divide_up(PLANE, blocks)};
+        ahead.address += blocks > 1 ? tile_bytes : PREFETCH_BYTES;
+        prefetch((uintptr_t)(job->matrix->row_scales + (tile + 1) * TILE));
+        size_t token = 0;
+        for (; job->count - token >= BLOCK; token += BLOCK) multiply_block(job, tile, token, &ahead, bits, BLOCK);
+        for (; BLOCK > 4 && job->count - token >= 4; token += 4) multiply_block(job, tile, token, &ahead, bits, 4);
+        if (job->count - token == 3) multiply_block(job, tile, token, &ahead, bits, 3);
+        if (job->count - token == 2) multiply_block(job, tile, token, &ahead, bits, 2);
+        if (job->count - token == 1) multiply_block(job, tile, token, &ahead, bits, 1);
+    }
+}
+
+static void multiply(const void *argument, size_t tile, size_t end) {
+    const Job *job = argument;
+    switch (job->matrix->bits) {
+        case 4: multiply_tiles(job, tile, end, 4); break;
+        case 5: multiply_tiles(job, tile, end, 5); break;
+        case 6: multiply_tiles(job, tile, end, 6); break;
+        default: multiply_tiles(job, tile, end, 8);
+    }
+}

@@ -1,0 +1,92 @@
+/* Arithmetic that the kernels share. */
+#pragma once
+
+#include <math.h>
+#include <string.h>
+
+enum { PARTS = TILE / LANES, GROUP_VECTORS = GROUP / LANES };
+
+typedef uint32_t Bits __attribute__((vector_size(4 * LANES)));
+
+/* A loop whose bounds are known once its function is inlined, and whose arrays should become registers. */
+#ifdef __clang__
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
+#define UNROLL _Pragma("GCC unroll 16")
+#endif
+#define EACH(index, count) UNROLL for (int index = 0; index < (count); index++)
+
+INLINE Floats splat(float value) { return value - (Floats){0}; }
+INLINE Ints splat_int(int32_t value) { return value + (Ints){0}; }
+INLINE Floats to_floats(Ints values) { return __builtin_convertvector(values, Floats); }
+INLINE Floats magnitude(Floats values) { return (Floats)((Ints)values & INT32_MAX); }
+INLINE Floats choose(Ints mask, Floats yes, Floats no) { return (Floats)((mask & (Ints)yes) | (~mask & (Ints)no)); }
+INLINE void store(float *to, Floats values) { memcpy(to, &values, sizeof values); }
+
+INLINE Floats load(const void *from) {
+    Floats values;
+    memcpy(&values, from, sizeof values);
+    return values;
+}
+
+/* By number, since the address may lie beyond its array. */
+INLINE void prefetch(uintptr_t address) { __builtin_prefetch((const void *)address); }
+
+INLINE float largest_lane(Floats values) {
+    EACH(stage, __builtin_ctz(LANES)) values = larger(values, swap_lanes(values, 1 << stage));
+    return values[0];
+}
+
+INLINE float sum_lanes(Floats values) {
+    EACH(stage, __builtin_ctz(LANES)) values += swap_lanes(values, LANES / 2 >> stage);
+    return values[0];
+}
+
+/* Halves are added to halves, whether they are vectors or lanes. */
+INLINE float sum_tile(Floats parts[PARTS]) {
+    for (int half = PARTS / 2; half; half /= 2)
+        for (int part = 0; part < half; part++) parts[part] += parts[part + half];
+    return sum_lanes(parts[0]);
+}
+
+/* For x <= 0, within 4e-6. Under e^-40 it is zero, which keeps slow subnormal numbers out of later products. */
+INLINE Floats exponential(Floats x) {
+    const Floats shifter = splat(0x1.8p23f + 127); /* Adding it leaves a biased exponent in the low bits. */
+    Floats shifted = multiply_add(x, splat(1.44269504f), shifter);
+    Floats rest = multiply_add(shifted - shifter, splat(-0.693147181f), x);
+    Floats series = multiply_add(rest, splat(0.00826155f), splat(0.04189893f));
+    series = multiply_add(series, rest, splat(0.16668116f));
+    series = multiply_add(series, rest, splat(0.49999140f));
+    series = multiply_add(series, rest, splat(0.99999953f));
+    series = multiply_add(series, rest, splat(1));
+    return (Floats)((Ints)(series * (Floats)((Bits)shifted << 23)) & (x > splat(-40)));
+}
+
+/* What RMS normalisation multiplies by. Zeros must follow `values`, up to a multiple of TILE. */
+INLINE float norm_factor(const float *values, size_t count, float epsilon) {
+    Floats squares[PARTS] = {0};
+    for (size_t at = 0; at < count; at += TILE) EACH(part, PARTS) {
+        Floats some = load(values + at + part * LANES);
+        squares[part] = multiply_add(some, some, squares[part]);
+    }
+    return 1 / sqrtf(sum_tile(squares) / (float)count + epsilon);
+}
+
+/* The Walsh-Hadamard transform of each `size` columns of a group, unscaled. */
+INLINE void rotate(Floats group[GROUP_VECTORS], size_t size) {
+    static const int32_t lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    EACH(stage, __builtin_ctz(GROUP)) {
+        const int distance = 1 << stage, apart = distance / LANES;
+        if ((size_t)distance >= size) continue;
+        Floats signs = choose(((Ints)load(lane_numbers) & distance) == 0, splat(1), splat(-1));
+        EACH(index, GROUP_VECTORS) {
+            Floats own = group[index];
+            if (!apart) {
+                group[index] = multiply_add(own, signs, swap_lanes(own, distance));
+            } else if (!(index & apart)) {
+                group[index] = own + group[index | apart];
+                group[index | apart] = own - group[index | apart];
+            }
+        }
+    }
+}

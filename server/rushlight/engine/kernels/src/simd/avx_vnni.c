@@ -1,0 +1,14 @@
+#include "x86_256.h"
+
+#define KERNELS avx_vnni_kernels
+#define NAME "avx-vnni"
+#define BLOCK 5
+#define SIGNED_CODES false
+#define STEPS_IN_RUN(bits) 16
+
+INLINE Ints dot(Ints run, Ints codes, Ints inputs) {
+    return (Ints)_mm256_dpbusd_avx_epi32((__m256i)run, (__m256i)codes, (__m256i)inputs);
+}
+INLINE Ints widen(Ints run) { return run; }
+
+#include "../math/all.h"

@@ -1,0 +1,30 @@
+#include <arm_neon.h>
+#include <string.h>
+
+#define KERNELS neon_kernels
+#define NAME "neon-dotprod"
+#define LANES 4
+#define ACCUMULATORS 24
+#define BLOCK 4
+#define SIGNED_CODES true
+#define STEPS_IN_RUN(bits) 16
+#include "types.h"
+
+INLINE Floats multiply_add(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
+INLINE Floats larger(Floats a, Floats b) { return vmaxnmq_f32(a, b); }
+INLINE Floats smaller(Floats a, Floats b) { return vminnmq_f32(a, b); }
+INLINE Ints nearest(Floats a) { return vcvtnq_s32_f32(a); }
+INLINE Floats load_halves(const Half *from) { return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from))); }
+INLINE void store_halves(Half *to, Floats a) { vst1_u16(to, vreinterpret_u16_f16(vcvt_f16_f32(a))); }
+INLINE Floats swap_lanes(Floats a, int distance) { return distance == 2 ? vextq_f32(a, a, 2) : vrev64q_f32(a); }
+
+INLINE void store_bytes(int8_t *to, Ints a) {
+    int16x4_t words = vqmovn_s32(a);
+    int8x8_t bytes = vqmovn_s16(vcombine_s16(words, words));
+    memcpy(to, &bytes, LANES);
+}
+
+INLINE Ints dot(Ints run, Ints codes, Ints inputs) { return vdotq_s32(run, (int8x16_t)codes, (int8x16_t)inputs); }
+INLINE Ints widen(Ints run) { return run; }
+
+#include "../math/all.h"
