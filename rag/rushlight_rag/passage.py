@@ -26,3 +26,5 @@ class Passage:
     """Where the file lies below its folder, with forward slashes. Empty for any other file."""
     layout: Layout | None = None
     """None where it is not known."""
+    min_similarity: float = 0.35
+    """The least `similarity` that means anything, which depends on the embedder that measured it."""

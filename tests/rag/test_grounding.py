@@ -8,7 +8,11 @@ from hypothesis import strategies as st
 
 from rushlight_rag import Grounder, InputTooLongError, Passage, StoreError
 from rushlight_rag.chunk import chunk_document
+from rushlight_rag.encode.card import Cosines
+from rushlight_rag.index.fusion import search
 from rushlight_rag.read.document import Document, Paragraph, Table
+from tests.support.embedder import WordEmbedder
+from tests.support.stores import put_texts
 
 MANUAL = (
     "The Aquilo pump is made in Porto. Each unit is tested for an hour. Delivery takes a week. "
@@ -231,6 +235,18 @@ def test_a_summary_takes_whole_passages_that_resemble_nothing_in_the_documents_o
     assert searches == [("Summarize the document.", 4)]
     assert [source.text for source in sources] == [days[day].text for day in (1, 4, 6, 7)]
     assert grounder.prepare([user("Summarize the French Revolution.")]).fixed_answer
+
+
+@pytest.mark.parametrize(
+    ("threshold", "asked", "matches"), [(0.35, None, True), (0.8, None, False), (0.8, 0.3, True)]
+)
+def test_near_enough_depends_on_the_embedder_unless_it_is_set(sqlite, threshold, asked, matches):
+    # The two texts share one word of two, so their cosine is near a half.
+    embedder = WordEmbedder(synonyms={"automobile": "car"}, cosines=Cosines(0.0, 0.9, threshold))
+    store = sqlite.open(embedder.spec)
+    put_texts(store, embedder, "file", "Red car.")
+    grounder = Grounder(lambda query, limit: search([store], embedder, query), min_similarity=asked)
+    assert bool(grounder.prepare([user("Old automobile?")]).sources) == matches
 
 
 def test_a_distant_passage_matches_by_its_folder():

@@ -24,7 +24,7 @@ class Evidence:
 
 
 def weigh_results(
-    question: Question, found: Sequence[Passage], keywords: Keywords, min_similarity: float
+    question: Question, found: Sequence[Passage], keywords: Keywords, min_similarity: float | None
 ) -> Evidence:
     passages = [passage for passage in found if passage.text.strip()]
     if question.scope == "collection":
@@ -36,10 +36,10 @@ def weigh_results(
 
 
 def _anything_matches(
-    query: str, passages: Sequence[Passage], keywords: Keywords, min_similarity: float
+    query: str, passages: Sequence[Passage], keywords: Keywords, min_similarity: float | None
 ) -> bool:
     """By meaning; or by most of the query's words, or one code such as a part number, in a single passage."""
-    if any(passage.similarity is None or passage.similarity >= min_similarity for passage in passages):
+    if any(_is_near(passage, min_similarity) for passage in passages):
         return True
     wanted = set(keywords(query))
     codes = [set(keywords(word)) for word in _WORD.findall(query) if _is_code(word)]
@@ -49,6 +49,11 @@ def _anything_matches(
         overlap.share(wanted, text) >= _KEYWORD_SHARE or any(code and code <= text for code in codes)
         for text in texts
     )
+
+
+def _is_near(passage: Passage, min_similarity: float | None) -> bool:
+    least = passage.min_similarity if min_similarity is None else min_similarity
+    return passage.similarity is None or passage.similarity >= least
 
 
 def _is_code(word: str) -> bool:

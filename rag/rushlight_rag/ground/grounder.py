@@ -56,7 +56,7 @@ class Grounder:
     top_k: int = 5
     max_context_tokens: int = 1024
     max_source_characters: int = 1200
-    min_similarity: float = 0.35
+    min_similarity: float | None = None
     mode: Literal["generative", "extractive"] = "generative"
     on_failure: Literal["ungrounded", "fail"] = "fail"
     no_match_answer: str = "I could not find anything about that in the documents."

@@ -53,8 +53,10 @@ def search(
         for meaning, keyword, found in zip(by_meaning, by_keyword, candidates, strict=True)
     ]
     scored.sort(key=lambda entry: (-entry[0], entry[1].passage.file_id, entry[1].passage.position))
+    threshold = embedder.card.cosines.threshold
     return [
-        replace(found.passage, score=score, similarity=found.similarity) for score, found in scored[:limit]
+        replace(found.passage, score=score, similarity=found.similarity, min_similarity=threshold)
+        for score, found in scored[:limit]
     ]
 
 
