@@ -204,8 +204,8 @@ class RagSettings(Section):
     """Token budget for the sources."""
     max_source_characters: Count = 1200
     """The most text taken from one source."""
-    min_similarity: Fraction = 0.35
-    """Below this cosine, and with no rare keyword in common, nothing matches."""
+    min_similarity: Fraction | None = None
+    """Below this cosine, and with no rare keyword in common, nothing matches. Unset: the embedder's own."""
     source_bias: Annotated[float, Field(ge=0, le=10)] = 1.0
     """Added to the logits of the sources' tokens, so that a local model keeps to their wording. 0 is off."""
     on_failure: Literal["ungrounded", "fail"] = "fail"
