@@ -61,7 +61,7 @@ def test_pull_list_and_remove(home, hub):
     assert row(listing, MODEL).split()[1:5] == ["installed", "-", "Apache-2.0", "yes,"]
     assert row(listing, "smollm2-360m").split()[1:6] == ["available", "692", "MiB", "Apache-2.0", "no,"]
     assert listing.count("Never run with its real weights") == 3
-    assert "For this machine: smollm2-135m.\n" in listing
+    assert "For this machine: smollm2-135m." in listing
     assert hub.requests == []
 
     assert rushlight(home, "rm", MODEL).stdout == f"Removed {MODEL}.\n"
