@@ -1,9 +1,6 @@
 """Quality through the search route: SciFact nDCG@10 and XQuAD recall@1."""
 
 import argparse
-import csv
-import math
-from collections import defaultdict
 from statistics import mean
 
 from benchmarks import retrieval_setup as setup
@@ -12,21 +9,12 @@ from tests.support.server import Running
 
 def scifact(running: Running, arguments: argparse.Namespace) -> None:
     store = setup.store_of(running, "scifact", setup.scifact_files(arguments.data))
-    relevant = defaultdict(set)
-    with (arguments.data / "scifact" / "qrels.tsv").open() as lines:
-        for row in csv.DictReader(lines, delimiter="\t"):
-            if int(row["score"]):
-                relevant[row["query-id"]].add(f"{row['corpus-id']}.txt")
+    relevant = setup.scifact_relevant(arguments.data)
     claims = setup.scifact_claims(arguments.data)
     gains = []
     for claim_id in setup.sample(sorted(relevant), arguments.sample, arguments.seed):
-        # The route returns chunks, and an abstract ranks where its best chunk does.
-        ranked = list(
-            dict.fromkeys(hit["filename"] for hit in setup.search(running, store, claims[claim_id], 30))
-        )
-        found = [rank for rank, name in enumerate(ranked[:10]) if name in relevant[claim_id]]
-        ideal = range(min(10, len(relevant[claim_id])))
-        gains.append(sum(1 / math.log2(r + 2) for r in found) / sum(1 / math.log2(r + 2) for r in ideal))
+        hits = setup.search(running, store, claims[claim_id], 30)
+        gains.append(setup.ndcg_at_10([hit["filename"] for hit in hits], relevant[claim_id]))
     print(f"SciFact nDCG@10: {mean(gains):.3f} ({len(gains)} claims)")
 
 

@@ -1,12 +1,15 @@
 """What the retrieval benchmarks share: their options, a server of their own, and the data sets as stores."""
 
 import argparse
+import csv
 import gzip
 import json
+import math
 import os
 import random
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -106,6 +109,23 @@ def scifact_files(data: Path) -> dict[str, bytes]:
 def scifact_claims(data: Path) -> dict[str, str]:
     rows = map(json.loads, (data / "scifact" / "queries.jsonl").read_bytes().splitlines())
     return {row["_id"]: row["text"] for row in rows}
+
+
+def scifact_relevant(data: Path) -> dict[str, set[str]]:
+    """The files that bear on each claim."""
+    relevant = defaultdict(set)
+    with (data / "scifact" / "qrels.tsv").open() as lines:
+        for row in csv.DictReader(lines, delimiter="\t"):
+            if int(row["score"]):
+                relevant[row["query-id"]].add(f"{row['corpus-id']}.txt")
+    return relevant
+
+
+def ndcg_at_10(files_of_hits: Sequence[str], relevant: set[str]) -> float:
+    """A search returns chunks, and a file ranks where its best chunk does."""
+    found = [rank for rank, name in enumerate(list(dict.fromkeys(files_of_hits))[:10]) if name in relevant]
+    ideal = range(min(10, len(relevant)))
+    return sum(1 / math.log2(r + 2) for r in found) / sum(1 / math.log2(r + 2) for r in ideal)
 
 
 def xquad(data: Path, language: str) -> tuple[dict[str, bytes], list[Question]]:

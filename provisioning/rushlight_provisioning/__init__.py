@@ -10,6 +10,7 @@ from rushlight_provisioning.jobs import Job, Jobs
 from rushlight_provisioning.provisioner import Provisioner
 from rushlight_provisioning.records import (
     Advice,
+    EncoderFacts,
     Geometry,
     InstalledModel,
     License,
@@ -23,6 +24,7 @@ from rushlight_provisioning.records import (
 
 __all__ = [
     "Advice",
+    "EncoderFacts",
     "Geometry",
     "InstalledModel",
     "Job",

@@ -6,9 +6,16 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from rushlight_provisioning.errors import ProvisioningError
-from rushlight_provisioning.recipes import Form, Recipe, require_no_precision, with_conversion
+from rushlight_provisioning.recipes import (
+    Form,
+    Recipe,
+    require_no_precision,
+    with_conversion,
+    with_encoder_conversion,
+)
 from rushlight_provisioning.records import (
     Advice,
+    EncoderFacts,
     Geometry,
     License,
     MeasuredPeak,
@@ -37,6 +44,7 @@ class Preset(BaseModel, frozen=True, extra="forbid"):
     measured_peak: MeasuredPeak | None = None
     maturity: str | None = None
     advice: Advice | None = None
+    encoder: EncoderFacts | None = None
 
     def recipe(self, reference: Reference) -> Recipe:
         facts = ModelFacts(
@@ -51,8 +59,11 @@ class Preset(BaseModel, frozen=True, extra="forbid"):
             stop=self.stop,
             measured_peak=self.measured_peak,
             maturity=self.maturity,
+            encoder=self.encoder,
         )
-        if self.form == "checkpoint":
+        if self.form == "checkpoint" and self.encoder:
+            facts = with_encoder_conversion(facts, {"config.json": self.config}.get, reference)
+        elif self.form == "checkpoint":
             facts = with_conversion(facts, self.config, reference)
         else:
             require_no_precision(reference)

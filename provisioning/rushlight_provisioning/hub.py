@@ -14,9 +14,10 @@ from rushlight_provisioning.errors import ProvisioningError
 from rushlight_provisioning.recipes import Recipe
 from rushlight_provisioning.records import License, RemoteFile, Source
 from rushlight_provisioning.references import Reference, parse_hub_location
-from rushlight_provisioning.survey import MAX_CONFIG_BYTES, TEMPLATE_FILE, Listing, survey
+from rushlight_provisioning.survey import MAX_CONFIG_BYTES, MODULE_FOLDER, TEMPLATE_FILE, Listing, survey
 
 MAX_LISTING_PAGES = 100
+MAX_MODULES = 16
 _TIMEOUT = httpx.Timeout(30, connect=10)
 # The hub writes licence ids in lower case; these are SPDX's spellings of the common ones.
 _SPDX_IDS = ("Apache-2.0", "MIT", "BSD-2-Clause", "BSD-3-Clause", "CC-BY-4.0", "CC-BY-SA-4.0", "CC-BY-NC-4.0")
@@ -57,10 +58,14 @@ class Hub:
         url = f"{self.endpoint}/api/models/{location.repo}/revision/{quote(location.revision, safe='')}"
         revision = self._parse(_Revision, self._read(url, reference)[0])
         source = Source(location.repo, revision.sha)
-        files = self._list(source, location.folder, reference)
+        files, folders = self._list(source, location.folder, reference)
+        modules = list(filter(MODULE_FOLDER.fullmatch, folders)) if "modules.json" in files else []
+        for module in modules[:MAX_MODULES]:
+            inside, _ = self._list(source, f"{location.folder}/{module}".lstrip("/"), reference)
+            files |= {f"{module}/{name}": file for name, file in inside.items()}
         if location.folder and TEMPLATE_FILE not in files:
             # A repository of several builds often keeps one template for them all.
-            root = self._list(source, "", reference)
+            root, _ = self._list(source, "", reference)
             files |= {name: file for name, file in root.items() if name == TEMPLATE_FILE}
 
         def read(name: str) -> bytes:
@@ -80,20 +85,25 @@ class Hub:
     def _file_url(self, source: Source, file: RemoteFile) -> str:
         return f"{self.endpoint}/{source.repo}/resolve/{source.revision}/{quote(file.path)}"
 
-    def _list(self, source: Source, folder: str, reference: Reference) -> dict[str, RemoteFile]:
+    def _list(
+        self, source: Source, folder: str, reference: Reference
+    ) -> tuple[dict[str, RemoteFile], list[str]]:
         url = httpx.URL(
             f"{self.endpoint}/api/models/{source.repo}/tree/{source.revision}/{folder}".rstrip("/")
         )
-        files = {}
+        files: dict[str, RemoteFile] = {}
+        folders = []
         for _ in range(MAX_LISTING_PAGES):
             body, next_page = self._read(url, reference)
             for entry in self._parse(list[_Entry], body):
+                name = entry.path.removeprefix(f"{folder}/")
                 if entry.type == "file":
                     digests = (entry.lfs.oid, None) if entry.lfs else (None, entry.oid)
-                    name = entry.path.removeprefix(f"{folder}/")
                     files[name] = RemoteFile(entry.path, entry.size, *digests)
+                else:
+                    folders.append(name)
             if next_page is None:
-                return files
+                return files, folders
             # Only the cursor is taken: a mirror's link may name a host that must not see the token.
             url = url.copy_with(query=next_page.query)
         raise ProvisioningError(

@@ -10,7 +10,7 @@ from rushlight_provisioning.errors import ProvisioningError
 from rushlight_provisioning.recipes import LocalFolder, Recipe, with_conversion
 from rushlight_provisioning.records import ModelFacts
 from rushlight_provisioning.references import Reference
-from rushlight_provisioning.survey import Listing, survey
+from rushlight_provisioning.survey import MODULE_FOLDER, Listing, survey
 
 _MODEL_FILE_ENDINGS = (".json", ".jinja", ".safetensors", ".onnx", ".bin", "data")
 
@@ -21,7 +21,7 @@ def local_recipe(reference: Reference) -> Recipe:
         if folder.is_file():
             return _gguf_recipe(folder, reference)
         local = LocalFolder(folder, _stamp(_model_files(folder)))
-        sizes = {path.name: path.stat().st_size for path in folder.iterdir() if path.is_file()}
+        sizes = {path.relative_to(folder).as_posix(): path.stat().st_size for path in _files(folder)}
         found = survey(Listing(reference, sizes, lambda name: (folder / name).read_bytes()))
     except OSError as error:
         raise ProvisioningError("invalid_request", f"{folder} cannot be read: {error}.") from error
@@ -47,8 +47,16 @@ def _gguf_recipe(path: Path, reference: Reference) -> Recipe:
     return Recipe(facts, "checkpoint", local=LocalFolder(path, _stamp(model.paths)))
 
 
+def _files(folder: Path) -> list[Path]:
+    paths = sorted(folder.iterdir())
+    if folder / "modules.json" in paths:
+        modules = [path for path in paths if MODULE_FOLDER.fullmatch(path.name) and path.is_dir()]
+        paths += [path for module in modules for path in sorted(module.iterdir())]
+    return [path for path in paths if path.is_file()]
+
+
 def _model_files(folder: Path) -> list[Path]:
-    return [path for path in sorted(folder.iterdir()) if path.name.endswith(_MODEL_FILE_ENDINGS)]
+    return [path for path in _files(folder) if path.name.endswith(_MODEL_FILE_ENDINGS)]
 
 
 def _stamp(files: Iterable[Path]) -> str:

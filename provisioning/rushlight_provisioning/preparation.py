@@ -22,7 +22,9 @@ _CHILD_VARIABLES = {"ORT_DISABLE_TELEMETRY": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 def convert(facts: ModelFacts, source: Path, target: Path, reporter: Reporter) -> ModelFacts:
     """Write the bundle `target`, and return the facts with its true size."""
-    _run_child(facts, ("checkpoint", source, target, facts.precision), reporter)
+    _run_child(
+        facts, ("encoder" if facts.encoder else "checkpoint", source, target, facts.precision), reporter
+    )
     return replace(facts, weights_bytes=sum(path.stat().st_size for path in target.glob("*.onnx*")))
 
 

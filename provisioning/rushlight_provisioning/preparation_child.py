@@ -19,6 +19,11 @@ def _work(parent: Parent) -> object:
 
             convert_checkpoint(source, target, precision, lambda done: parent.send(("progress", done)))
             return None
+        case ("encoder", source, target, precision):
+            from rushlight_provisioning.convert.encoders.checkpoint import convert_encoder
+
+            convert_encoder(source, target, precision, lambda done: parent.send(("progress", done)))
+            return None
         case ("bundle", bundle, edited_graph):
             from rushlight_provisioning.convert.bundle import prepare_bundle
 

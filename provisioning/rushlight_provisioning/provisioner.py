@@ -57,7 +57,7 @@ class Provisioner:
         return [preset.recipe(self._find(name)).facts for name, preset in self._presets.items()]
 
     def installed(self) -> list[InstalledModel]:
-        return [self._store.model(manifest) for manifest in self._store.read_all()]
+        return [self._installed(manifest) for manifest in self._store.read_all()]
 
     def is_preset(self, model: str) -> bool:
         return parse_reference(model, self._presets).kind == "preset"
@@ -74,7 +74,7 @@ class Provisioner:
         reference = self._find(model)
         if manifest := self._manifest(reference):
             require_runnable(manifest.recipe.facts, self._provider, installed=True)
-            return self._store.model(manifest)
+            return self._installed(manifest)
         if reference.kind == "preset":
             plan = self._plan(self._presets[reference.name].recipe(reference), None)
             raise ProvisioningError(
@@ -115,7 +115,7 @@ class Provisioner:
         """Download, verify, convert and install. Passing the plan's token says that the user agreed to it."""
         recipe, manifest = self._resolve(model)
         self._admit(recipe, manifest, consent_token)
-        return self._store.model(manifest or self._installer.install(recipe, Reporter(on_progress, cancel)))
+        return self._installed(manifest or self._installer.install(recipe, Reporter(on_progress, cancel)))
 
     def remove(self, model: str) -> str:
         """Delete a model and its partial files, and return its id. A user's own folder is left alone."""
@@ -132,6 +132,14 @@ class Provisioner:
         except OSError as error:
             raise ProvisioningError("engine_failed", f"Could not remove {model_id}: {error}.") from error
         return model_id
+
+    def _installed(self, manifest: Manifest) -> InstalledModel:
+        """An encoder's preset has the last word on how it is run, whenever it was installed."""
+        model = self._store.model(manifest)
+        preset = self._presets.get(parse_reference(model.facts.id, self._presets).name)
+        if preset and preset.encoder and preset.source == model.facts.source:
+            return replace(model, facts=replace(model.facts, encoder=preset.encoder))
+        return model
 
     def _find(self, model: str) -> Reference:
         """As parsed, except that an installed folder also answers to its own name, if no other shares it."""

@@ -2,11 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+import posixpath
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from rushlight_provisioning.convert.encoders.description import Read, describe, weights_bytes
 from rushlight_provisioning.convert.errors import ConversionError
 from rushlight_provisioning.convert.layout import estimate
 from rushlight_provisioning.errors import ProvisioningError
@@ -61,7 +64,10 @@ class Recipe:
 
     def place(self, file: RemoteFile) -> str:
         """Where a file goes in the model's folder. The runtime wants a chat model's files side by side."""
-        return file.path if self.form == "embedder" else file.path.rpartition("/")[2]
+        if self.facts.kind == "chat":
+            return posixpath.basename(file.path)
+        root = posixpath.commonpath([posixpath.dirname(each.path) for each in self.files])
+        return file.path.removeprefix(f"{root}/")
 
 
 def require_inside_folder(path: str) -> None:
@@ -76,13 +82,29 @@ def require_inside_folder(path: str) -> None:
 def with_conversion(facts: ModelFacts, config: Mapping[str, Any], reference: Reference) -> ModelFacts:
     """Add what a checkpoint with this `config.json` will be once it is converted."""
     precision = reference.precision or DEFAULT_PRECISION
-    try:
+    with _refusals_of(reference):
         size = estimate(config, precision)
+    return replace(facts, precision=precision, geometry=size.geometry, weights_bytes=size.weights_bytes)
+
+
+def with_encoder_conversion(facts: ModelFacts, read: Read, reference: Reference) -> ModelFacts:
+    """Add what the encoder with these files will be once it is converted."""
+    precision = reference.precision or DEFAULT_PRECISION
+    with _refusals_of(reference):
+        model = describe(read)
+        size = weights_bytes(model, precision)
+    encoder = facts.encoder or model.facts
+    return replace(facts, kind=model.kind, encoder=encoder, precision=precision, weights_bytes=size)
+
+
+@contextmanager
+def _refusals_of(reference: Reference) -> Iterator[None]:
+    try:
+        yield
     except ConversionError as error:
         raise ProvisioningError(
             "invalid_request", f"{reference.name} cannot be converted: {error}"
         ) from error
-    return replace(facts, precision=precision, geometry=size.geometry, weights_bytes=size.weights_bytes)
 
 
 def require_no_precision(reference: Reference) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 Precision = Literal["int8", "int4", "fp16", "fp32"]
+Pooling = Literal["mean", "cls", "max"]
 Stage = Literal["downloading", "verifying", "converting"]
 
 
@@ -29,6 +30,7 @@ class Size:
     weights_bytes: int
     geometry: Geometry
     fused_bytes: int | None = None
+    encoder: EncoderFacts | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,26 @@ class MeasuredPeak:
 
 
 @dataclass(frozen=True)
+class EncoderFacts:
+    """How an embedder or a cross-encoder is run. `window` is the most tokens in one pass.
+
+    Only a preset gives `languages`, as ISO 639-1 codes, and `cosines`: the usual one between a query and an
+    unrelated passage, the usual one with its answer, and the least that counts as a match.
+    """
+
+    dimensions: int
+    window: int
+    tokenizer_bytes: int  # in memory
+    pass_bytes: int  # of scratch memory, for a full window
+    pooling: Pooling = "mean"
+    query_prefix: str = ""
+    passage_prefix: str = ""
+    graph: str = "model.onnx"
+    languages: tuple[str, ...] = ()
+    cosines: tuple[float, float, float] | None = None
+
+
+@dataclass(frozen=True)
 class ModelFacts:
     """What is known of a model before it is downloaded.
 
@@ -62,7 +84,7 @@ class ModelFacts:
     """
 
     id: str
-    kind: Literal["chat", "embedder"]
+    kind: Literal["chat", "embedder", "reranker"]
     weights_bytes: int
     license: License = License()
     source: Source | None = None
@@ -74,6 +96,7 @@ class ModelFacts:
     measured_peak: MeasuredPeak | None = None
     maturity: str | None = None
     fused_bytes: int | None = None
+    encoder: EncoderFacts | None = None
 
     @property
     def can_be_fused(self) -> bool:

@@ -4,14 +4,22 @@ The folder may be on the hub or on this machine.
 """
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import BaseModel, PositiveInt, ValidationError
 
+from rushlight_provisioning.convert.encoders.body import is_encoder
 from rushlight_provisioning.errors import ProvisioningError
-from rushlight_provisioning.recipes import Form, require_inside_folder, require_no_precision, with_conversion
+from rushlight_provisioning.recipes import (
+    Form,
+    require_inside_folder,
+    require_no_precision,
+    with_conversion,
+    with_encoder_conversion,
+)
 from rushlight_provisioning.records import Geometry, ModelFacts
 from rushlight_provisioning.references import Reference
 
@@ -24,6 +32,7 @@ _TOKENIZER_FILES = (
     "chat_template.json",
     TEMPLATE_FILE,
 )
+MODULE_FOLDER = re.compile(r"\d+_\w+", re.ASCII)  # Where sentence-transformers saves its modules.
 _SHARD_INDEX = "model.safetensors.index.json"
 _SAMPLING_DEFAULTS = ("temperature", "top_p", "top_k", "min_p", "repetition_penalty")
 # What published CPU bundles keep. Whether the graph edit can halve it shows only once the graph is here.
@@ -39,23 +48,25 @@ class Survey:
 
 @dataclass(frozen=True)
 class Listing:
-    """The files directly inside a folder, and a way to read the small ones."""
+    """The files directly inside a folder and in its module folders, and a way to read the small ones."""
 
     reference: Reference
     sizes: Mapping[str, int]
     read: Callable[[str], bytes]
 
     def json(self, name: str) -> dict[str, Any]:
+        if not isinstance(value := self.any_json(name), dict):
+            raise self.refusal(f"its {name} is not a JSON object")
+        return value
+
+    def any_json(self, name: str) -> Any:
         self.require(name)
         if self.sizes[name] > MAX_CONFIG_BYTES:
             raise self.refusal(f"its {name} has {self.sizes[name]} bytes; the limit is {MAX_CONFIG_BYTES}")
         try:
-            value = json.loads(self.read(name))
+            return json.loads(self.read(name))
         except (ValueError, RecursionError) as error:
             raise self.refusal(f"its {name} is not valid JSON ({error})") from error
-        if not isinstance(value, dict):
-            raise self.refusal(f"its {name} is not a JSON object")
-        return value
 
     def require(self, name: str) -> None:
         require_inside_folder(name)
@@ -96,14 +107,35 @@ def survey(listing: Listing) -> Survey:
             "safetensors weights). If the model is in a subfolder, name that folder"
         )
     listing.require("tokenizer.json")
-    return replace(found, names=sorted({*found.names, *listing.present(*_TOKENIZER_FILES)}))
+    tokenizer = listing.present(*_TOKENIZER_FILES) if found.facts.kind == "chat" else ["tokenizer.json"]
+    return replace(found, names=sorted({*found.names, *tokenizer}))
 
 
 def _survey_checkpoint(listing: Listing) -> Survey:
+    if is_encoder(config := listing.json("config.json")):
+        return _survey_encoder(listing)
     facts = ModelFacts(listing.reference.id, "chat", weights_bytes=0, defaults=_sampling_defaults(listing))
-    facts = with_conversion(facts, listing.json("config.json"), listing.reference)
+    facts = with_conversion(facts, config, listing.reference)
     names = listing.present("config.json", "generation_config.json") + _checkpoint_weights(listing)
     return Survey(facts, "checkpoint", names)
+
+
+def _survey_encoder(listing: Listing) -> Survey:
+    names = []
+
+    def read(name: str) -> Any:
+        if name not in listing.sizes:
+            return None
+        names.append(name)
+        return listing.any_json(name)
+
+    facts = with_encoder_conversion(ModelFacts(listing.reference.id, "embedder", 0), read, listing.reference)
+    if facts.kind == "embedder" and "modules.json" not in names:
+        facts = replace(facts, maturity="It has no modules.json, so it may not have been trained to embed.")
+    for folder in [name.partition("/")[0] for name in names if name.endswith("_Dense/config.json")]:
+        listing.require(f"{folder}/model.safetensors")
+        names.append(f"{folder}/model.safetensors")
+    return Survey(facts, "checkpoint", names + _checkpoint_weights(listing))
 
 
 def _checkpoint_weights(listing: Listing) -> list[str]:

@@ -129,6 +129,9 @@ class _Handler(BaseHTTPRequestHandler):
         entries = [
             _entry(path, data) for path, data in repo.files.items() if path.rpartition("/")[0] == folder
         ]
+        above = {path.rpartition("/")[0] for path in repo.files} - {""}
+        inside = sorted(path for path in above if path.rpartition("/")[0] == folder)
+        entries += [{"type": "directory", "path": path, "oid": "0" * 40} for path in inside]
         start = int(parse_qs(url.query).get("cursor", [0])[0])
         end = start + self.hub.page_size
         link = {"Link": f'<{self.hub.url}{url.path}?cursor={end}>; rel="next"'} if end < len(entries) else {}

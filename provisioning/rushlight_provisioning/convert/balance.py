@@ -38,7 +38,7 @@ def balance_layer(model: Architecture, layer: LayerWeights, inputs: Inputs) -> L
     # The query heads that share a KV head must share its scales.
     grouped = (model.kv_heads, -1, model.head_size)
     powers = (power.reshape(grouped).mean(axis=1) for power in _powers(layer.output, inputs.output))
-    value_scales, rotation = _scales(*powers), rotation_for(model.head_size)
+    value_scales, rotation = channel_scales(*powers), rotation_for(model.head_size)
     repeated = value_scales.repeat(model.heads // model.kv_heads, axis=0).ravel()
     _transform(layer.output, np.reciprocal(repeated), rotation)
     _transform(inputs.output, repeated, rotation)
@@ -52,7 +52,7 @@ def balance_layer(model: Architecture, layer: LayerWeights, inputs: Inputs) -> L
 
 def balance(matrix: Floats, inputs: Floats) -> Floats:
     """Change both in place, and return the scales that an input now needs before its rotation."""
-    scales, rotation = _scales(*_powers(matrix, inputs)), rotation_for(matrix.shape[1])
+    scales, rotation = channel_scales(*_powers(matrix, inputs)), rotation_for(matrix.shape[1])
     _transform(matrix, np.reciprocal(scales), rotation)
     _transform(inputs, scales, rotation)
     return scales
@@ -69,7 +69,7 @@ def _column_powers(values: Floats) -> Floats:
     return powers
 
 
-def _scales(weight_powers: Floats, input_powers: Floats) -> Floats:
+def channel_scales(weight_powers: Floats, input_powers: Floats) -> Floats:
     weights, inputs = (power + FLOOR * np.median(power) + 1e-9 for power in (weight_powers, input_powers))
     scales = (weights / inputs) ** 0.25
     return np.asarray(scales / np.median(scales), np.float32)

@@ -1,15 +1,13 @@
-"""Sentence embeddings from a BERT-style ONNX model: the mean of its token states, at unit length."""
+"""Embedders: a text's meaning as a vector of unit length."""
 
-import os
-from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rushlight_rag.encode.card import Card, Role
+from rushlight_rag.encode.session import Session
 from rushlight_rag.errors import InputTooLongError
 
 Vector = NDArray[np.float32]
@@ -54,61 +52,41 @@ class Embedders(Protocol):
 
 
 class OnnxEmbedder:
-    """Runs each call on the calling thread alone, and releases the GIL: use threads to use more cores.
-
-    Texts are never batched. That would be no faster, and padding changes an int8 model's vectors.
-    """
-
-    def __init__(self, folder: Path, card: Card) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
-        from tokenizers import Tokenizer
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # No pool, so no thread spins against the language model.
-        options.enable_mem_pattern = False  # It would keep a plan for every length of text.
-        self._session = onnxruntime.InferenceSession(
-            str(folder / card.graph), options, providers=["CPUExecutionProvider"]
-        )
-        tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
-        tokenizer.padding = None
-        tokenizer.truncation = None
-        self._tokenizer = tokenizer.compile()
-        self._start_id, self._end_id = self._tokenizer.encode("").ids
-        self.spec = EmbedderSpec(card.name, card.dimensions)
+    def __init__(self, session: Session, card: Card) -> None:
+        self._session = session
+        self._start_id, self._end_id = session.tokenizer.encode("").ids
         self.card = card
+        self.spec = EmbedderSpec(card.name, card.dimensions)
         self.window = card.window
 
     def count_tokens(self, text: str) -> int:
         """Leaves out the start and end tokens, so that the counts of a text's words add up."""
-        return len(self._encode(text))
+        return len(self._session.tokens(text))
 
     def embed(self, text: str, role: Role | None = None) -> Vector:
-        token_ids = self._encode(text)
+        token_ids = self._session.tokens(text)
         if len(token_ids) > self.window:
             raise InputTooLongError("The text to embed", len(token_ids), self.window, "tokens")
-        return _unit(self._sum_of_states([*self._encode(self.card.prefix(role)), *token_ids]))
+        return self._embed(text, token_ids, self.card.prefix(role))
 
     def embed_long(self, text: str, role: Role) -> Vector:
-        """The mean over every token, a window at a time. Equal to `embed` for a text that fits."""
-        token_ids = self._encode(text)
+        """The mean of the windows, weighted by their tokens. Equal to `embed` for a text that fits."""
+        return self._embed(text, self._session.tokens(text), self.card.prefix(role))
+
+    def _embed(self, text: str, token_ids: list[int], prefix: str) -> Vector:
+        lead = self._session.tokens(prefix)
         starts = range(0, max(len(token_ids), 1), self.window)
-        prefix = self._encode(self.card.prefix(role))
-        sums = [self._sum_of_states([*prefix, *token_ids[i : i + self.window]]) for i in starts]
-        return _unit(np.sum(sums, axis=0))
+        windows = [[*lead, *token_ids[start : start + self.window]] for start in starts]
+        if prefix and len(windows) == 1:
+            # As in training, where a prefix's last space joined the first word.
+            joined = self._session.tokens(prefix + text)
+            windows = [joined] if len(joined) <= len(lead) + self.window else windows
+        total = np.sum([self._sum_over_tokens(window) for window in windows], axis=0)
+        vector: Vector = (total / np.linalg.norm(total)).astype(np.float32)
+        return vector
 
-    def _encode(self, text: str) -> list[int]:
-        # JSON can carry half a surrogate pair, which the tokenizer refuses.
-        text = text.encode(errors="replace").decode()
-        return list(self._tokenizer.encode(text, add_special_tokens=False, encode_special_tokens=True).ids)
-
-    def _sum_of_states(self, token_ids: Sequence[int]) -> Vector:
-        ids = np.array([[self._start_id, *token_ids, self._end_id]], dtype=np.int64)
-        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        (states,) = self._session.run(["last_hidden_state"], inputs)
-        total: Vector = states[0].sum(axis=0)
+    def _sum_over_tokens(self, token_ids: list[int]) -> Vector:
+        ids = [self._start_id, *token_ids, self._end_id]
+        rows = self._session.run(ids)
+        total: Vector = rows.sum(axis=0) * (len(ids) // len(rows))
         return total
-
-
-def _unit(vector: Vector) -> Vector:
-    return (vector / np.linalg.norm(vector)).astype(np.float32)

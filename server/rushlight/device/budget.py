@@ -34,6 +34,7 @@ class Budget:
     kv_bytes: int
     recurrent_state_bytes: int
     workspace_bytes: int
+    encoder_bytes: int  # kept for the stores' embedders, beyond what the workspace allows for
     reserve_bytes: int
     measured_peak_bytes: int | None
     measured_on: str | None  # Only a peak from this machine counts towards `required_bytes`.
@@ -56,6 +57,11 @@ def kv_bytes_per_token(geometry: Geometry) -> int:
     return elements * geometry.kv_element_bytes
 
 
+def usable_bytes(memory: MemoryReading, settings: MemorySettings) -> int | None:
+    share = settings.system_fraction if memory.kind == "system" else 1
+    return None if memory.available_bytes is None else int(memory.available_bytes * share)
+
+
 def compute_budget(
     facts: ModelFacts,
     memory: MemoryReading,
@@ -63,14 +69,15 @@ def compute_budget(
     *,
     explicit_context_tokens: int | None,
     peaks: Mapping[int, int],
+    encoder_bytes: int = 0,
 ) -> Budget:
     """`peaks` holds the peak bytes seen on this machine, by context."""
     request = explicit_context_tokens or facts.default_context or DEFAULT_CONTEXT_TOKENS
     own_context = facts.geometry.context if facts.geometry else request
     rungs = [min(rung, own_context) for rung in LADDER if rung <= request] or [min(request, own_context)]
     wanted = explicit_context_tokens or rungs[0]
-    first = _price(facts, memory, settings, peaks, wanted, wanted)
-    ladder = [_price(facts, memory, settings, peaks, wanted, rung) for rung in rungs]
+    first = _price(facts, memory, settings, peaks, encoder_bytes, wanted, wanted)
+    ladder = [_price(facts, memory, settings, peaks, encoder_bytes, wanted, rung) for rung in rungs]
 
     if facts.geometry is None:
         return _conclude(first, "unknown", "has a KV cache of unknown size, so it may or may not fit")
@@ -107,6 +114,7 @@ def _price(
     memory: MemoryReading,
     settings: MemorySettings,
     peaks: Mapping[int, int],
+    encoder_bytes: int,
     requested_context_tokens: int,
     context_tokens: int,
 ) -> Budget:
@@ -120,7 +128,6 @@ def _price(
         peak_bytes, measured_on = peaks[context_tokens], THIS_MACHINE
     elif facts.measured_peak:
         peak_bytes, measured_on = facts.measured_peak.bytes, facts.measured_peak.on
-    share = settings.system_fraction if memory.kind == "system" else 1
     return Budget(
         model=facts.id,
         verdict="unknown",
@@ -128,18 +135,19 @@ def _price(
         requested_context_tokens=requested_context_tokens,
         context_tokens=context_tokens,
         largest_context_tokens=None,
-        required_bytes=max(predicted, peaks.get(context_tokens, 0)) + settings.reserve_bytes,
+        required_bytes=max(predicted, peaks.get(context_tokens, 0)) + encoder_bytes + settings.reserve_bytes,
         weights_bytes=facts.weights_bytes,
         kv_bytes_per_token=per_token,
         kv_bytes=per_token * context_tokens,
         recurrent_state_bytes=recurrent,
         workspace_bytes=workspace,
+        encoder_bytes=encoder_bytes,
         reserve_bytes=settings.reserve_bytes,
         measured_peak_bytes=peak_bytes,
         measured_on=measured_on,
         reading=memory.kind,
         available_bytes=memory.available_bytes,
-        usable_bytes=None if memory.available_bytes is None else int(memory.available_bytes * share),
+        usable_bytes=usable_bytes(memory, settings),
         physical_bytes=memory.physical_bytes,
         floor_bytes=_floor_bytes(facts.weights_bytes, settings),
     )
@@ -174,6 +182,8 @@ def _describe_need(terms: Budget) -> str:
         f"+ recurrent state {_mib(terms.recurrent_state_bytes)} "
         f"+ workspace {_mib(terms.workspace_bytes)} + reserve {_mib(terms.reserve_bytes)}"
     )
+    if terms.encoder_bytes:
+        parts += f" + embedders {_mib(terms.encoder_bytes)}"
     if terms.measured_peak_bytes is not None:
         peak = f"peak of {_mib(terms.measured_peak_bytes)} measured on {terms.measured_on}"
         used = terms.measured_on == THIS_MACHINE

@@ -4,9 +4,10 @@ import platform
 from collections.abc import Callable
 from dataclasses import replace
 
-from rushlight.device.budget import Budget, compute_budget
+from rushlight.device.budget import Budget, compute_budget, usable_bytes
 from rushlight.device.device import Device
 from rushlight.device.peaks import PeakStore
+from rushlight.device.workspace import DEFAULT_EMBEDDER_BYTES
 from rushlight.settings import Settings
 from rushlight_provisioning import ModelFacts
 
@@ -19,6 +20,8 @@ class MemoryPlanner:
         self._settings = settings
         self._device = device
         self._override = override
+        # What the stores' embedders that are not loaded will take.
+        self.encoder_bytes_to_come: Callable[[], int] = lambda: 0
         machine = f"{platform.system()} {platform.machine()} {settings.engine.provider}"
         self._peaks = PeakStore(settings.home / "peaks.json", machine)
 
@@ -33,8 +36,12 @@ class MemoryPlanner:
             self._settings.memory,
             explicit_context_tokens=self._settings.engine.context,
             peaks=self._peaks.peaks(facts),
+            encoder_bytes=max(self.encoder_bytes_to_come() - DEFAULT_EMBEDDER_BYTES, 0),
         )
         return self._override(facts, budget) if self._override else budget
+
+    def usable_bytes(self) -> int | None:
+        return usable_bytes(self._device.memory(), self._settings.memory)
 
     def record_peak(self, facts: ModelFacts, context_tokens: int, peak_bytes: int) -> None:
         self._peaks.record(facts, context_tokens, peak_bytes)

@@ -1,57 +1,199 @@
 """The encoders in use: loaded on demand within the memory budget, and unloaded when idle."""
 
+import logging
 import threading
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
+from rushlight.device.allocator import return_freed_memory
 from rushlight.device.planner import MemoryPlanner
-from rushlight_provisioning import Provisioner, ProvisioningError
+from rushlight.device.workspace import encoder_bytes, resident_encoder_bytes
+from rushlight.settings import MIB
+from rushlight_provisioning import EncoderFacts, InstalledModel, ModelFacts, Provisioner, ProvisioningError
+from rushlight_rag.encode.calibration import guess_languages, measure_cosines
 from rushlight_rag.encode.card import Card, Cosines
 from rushlight_rag.encode.embedder import Embedder, OnnxEmbedder
+from rushlight_rag.encode.reranker import Reranker
+from rushlight_rag.encode.session import Session
 from rushlight_rag.errors import RagError
+
+logger = logging.getLogger(__name__)
+
+IDLE_SECONDS = 600
+_KINDS = {"chat": "a chat model", "embedder": "an embedding model", "reranker": "a cross-encoder"}
+
+
+@dataclass
+class _Loaded:
+    model: InstalledModel
+    encoder: Embedder | Reranker
+    used_at: float
 
 
 class Encoders:
-    """Uses what is on this machine, and never downloads. Without a `planner`, everything fits."""
+    """Uses what is on this machine, and never downloads. Without a `planner`, everything fits.
 
-    def __init__(self, provisioner: Provisioner, planner: MemoryPlanner | None = None) -> None:
+    Unloading drops only this object's hold, so a caller that is at work with an encoder can finish.
+    """
+
+    def __init__(
+        self,
+        provisioner: Provisioner,
+        planner: MemoryPlanner | None = None,
+        idle_seconds: float = IDLE_SECONDS,
+    ) -> None:
         self._provisioner = provisioner
         self._planner = planner
+        self._idle_seconds = idle_seconds
+        self._loading = threading.Lock()  # One at a time, so that each sees the memory that the last took.
         self._lock = threading.Lock()
-        self._loaded: dict[str, Embedder] = {}
+        self._loaded: dict[str, _Loaded] = {}
+        self._timer: threading.Timer | None = None
 
     def canonical(self, name: str) -> str:
+        with suppress(ProvisioningError):
+            return self._provisioner.get(name).facts.id
         try:
             return self._provisioner.model_id(name)
         except ProvisioningError as error:
             raise RagError(error.code, error.message, details=error.details) from error
 
     def get(self, name: str) -> Embedder:
-        name = self.canonical(name)
+        embedder = self._use(self._find(name, "embedder"))
+        assert not isinstance(embedder, Reranker)
+        return embedder
+
+    def reranker(self, name: str) -> Reranker:
+        reranker = self._use(self._find(name, "reranker"))
+        assert isinstance(reranker, Reranker)
+        return reranker
+
+    def provisioned(self) -> list[str]:
+        """The embedders that `get` can give."""
+        return [model.facts.id for model in self._provisioner.installed() if model.facts.kind == "embedder"]
+
+    def loaded(self) -> list[str]:
         with self._lock:
-            if name not in self._loaded:
-                self._loaded[name] = self._load(name)
-            return self._loaded[name]
+            return list(self._loaded)
+
+    def bytes_to_come(self, names: Iterable[str]) -> int:
+        """What loading those of these embedders that are provisioned would add to the memory in use."""
+        absent = {}
+        for name in names:
+            with suppress(RagError):
+                facts = self._find(name, "embedder").facts
+                absent[facts.id] = resident_encoder_bytes(facts)
+        return sum(size for name, size in absent.items() if name not in self.loaded())
 
     def close(self) -> None:
         with self._lock:
             self._loaded.clear()
+            if self._timer:
+                self._timer.cancel()
+            self._timer = None
 
-    def _load(self, name: str) -> Embedder:
+    def _find(self, name: str, kind: str) -> InstalledModel:
         try:
-            installed = self._provisioner.get(name)
+            model = self._provisioner.get(name)
         except ProvisioningError as error:
             raise RagError(error.code, error.message, details=error.details) from error
-        if installed.facts.kind != "embedder":
-            raise RagError("invalid_request", f"{name} is no embedding model. Change rag.embedder.")
-        card = Card(
-            name=installed.facts.id,
-            dimensions=384,
-            window=254,
-            cosines=Cosines(unrelated=0.03, related=0.58, threshold=0.35),
-            graph="onnx/model_quantized.onnx",
-            languages=("en",),
-        )
-        try:
-            return OnnxEmbedder(installed.folder, card)
-        except Exception as error:  # The runtime's errors share no base class.
-            message = f"The embedder {name} could not be loaded ({error}). Remove it, and pull it again."
-            raise RagError("engine_failed", message) from error
+        if model.facts.kind != kind or not model.facts.encoder:
+            message = f"{name} is {_KINDS[model.facts.kind]}, not {_KINDS[kind]}. See `rushlight models`."
+            raise RagError("invalid_request", message)
+        return model
+
+    def _use(self, model: InstalledModel) -> Embedder | Reranker:
+        if held := self._touch(model):
+            return held
+        with self._loading:
+            if held := self._touch(model):
+                return held
+            self._make_room(model.facts)
+            encoder = _load(model)
+            return_freed_memory()  # Reading a large tokenizer takes several times what it keeps.
+            with self._lock:
+                self._loaded[model.facts.id] = _Loaded(model, encoder, time.monotonic())
+                self._schedule()
+            return encoder
+
+    def _touch(self, model: InstalledModel) -> Embedder | Reranker | None:
+        with self._lock:
+            held = self._loaded.get(model.facts.id)
+            if held is None or held.model != model:
+                return None
+            held.used_at = time.monotonic()
+            return held.encoder
+
+    def _make_room(self, facts: ModelFacts) -> None:
+        """Unloads the others, the longest unused first, but only if that is enough."""
+        if self._planner is None or (usable := self._planner.usable_bytes()) is None:
+            return
+        needed, leaving = encoder_bytes(facts), []
+        with self._lock:
+            for held in sorted(self._loaded.values(), key=lambda held: held.used_at):
+                if usable < needed:
+                    usable += resident_encoder_bytes(held.model.facts)
+                    leaving.append(held.model.facts.id)
+            if usable < needed:
+                raise RagError(
+                    "insufficient_memory",
+                    f"{facts.id} needs {needed / MIB:.0f} MiB of memory, and {usable / MIB:.0f} MiB is "
+                    "usable. Free some memory, unload the chat model, or choose a smaller embedder.",
+                    details={"model": facts.id, "required_bytes": needed, "usable_bytes": usable},
+                )
+            for name in leaving:
+                logger.info("Unloaded %s to make room for %s.", name, facts.id)
+                del self._loaded[name]
+
+    def _schedule(self) -> None:
+        if self._loaded and self._timer is None:
+            due = min(held.used_at for held in self._loaded.values()) + self._idle_seconds
+            self._timer = threading.Timer(due - time.monotonic(), self._unload_idle)
+            self._timer.daemon = True
+            self._timer.start()
+
+    def _unload_idle(self) -> None:
+        with self._lock:
+            since = time.monotonic() - self._idle_seconds
+            self._loaded = {name: held for name, held in self._loaded.items() if held.used_at > since}
+            self._timer = None
+            self._schedule()
+        return_freed_memory()
+
+
+def _load(model: InstalledModel) -> Embedder | Reranker:
+    facts = model.facts
+    assert facts.encoder
+    try:
+        session = Session(model.folder, facts.encoder.graph)
+        if facts.kind == "reranker":
+            return Reranker(session, facts.encoder.window)
+        return _embedder(session, facts, facts.encoder)
+    except Exception as error:  # The runtime's errors share no base class.
+        message = f"{facts.id} could not be loaded ({error}). Remove it, and pull it again."
+        raise RagError("engine_failed", message) from error
+
+
+def _embedder(session: Session, facts: ModelFacts, encoder: EncoderFacts) -> Embedder:
+    prefix_tokens = max(len(session.tokens(text)) for text in (encoder.query_prefix, encoder.passage_prefix))
+    if (window := encoder.window - 2 - prefix_tokens) < 1:
+        raise ValueError("its prefix fills its window")
+    card = Card(
+        name=facts.id,
+        dimensions=encoder.dimensions,
+        window=window,
+        cosines=Cosines(*encoder.cosines or (0, 1, 0)),
+        graph=encoder.graph,
+        pooling=encoder.pooling,
+        query_prefix=encoder.query_prefix,
+        passage_prefix=encoder.passage_prefix,
+        languages=encoder.languages,
+        memory_bytes=encoder_bytes(facts),
+    )
+    embedder = OnnxEmbedder(session, card)
+    if encoder.cosines:
+        return embedder
+    languages = card.languages or guess_languages(embedder)
+    return OnnxEmbedder(session, replace(card, cosines=measure_cosines(embedder), languages=languages))

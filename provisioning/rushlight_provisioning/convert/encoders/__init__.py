@@ -1,0 +1,1 @@
+"""Convert BERT, XLM-RoBERTa and ModernBERT checkpoints to embedders and cross-encoders."""

@@ -1,0 +1,37 @@
+import functools
+
+import pytest
+
+from rushlight.state.encoders import Encoders
+from rushlight_provisioning import Provisioner, preparation
+from rushlight_provisioning.convert.encoders.checkpoint import convert_encoder
+from tests.support.provisioning import pull
+from tests.support.tiny_encoders import write_encoder
+
+
+@pytest.fixture
+def provisioner(tmp_path):
+    return Provisioner(tmp_path / "home", disk_margin_bytes=0)
+
+
+@pytest.fixture
+def encoders(provisioner):
+    encoders = Encoders(provisioner)
+    yield encoders
+    encoders.close()
+
+
+@pytest.fixture
+def install(provisioner, tmp_path, monkeypatch):
+    """Provisions a tiny encoder, and gives its id. It converts in this process, to spare a child's start."""
+
+    def convert_here(facts, request, reporter):
+        convert_encoder(*request[1:], lambda fraction: None)
+
+    monkeypatch.setattr(preparation, "_run_child", convert_here)
+    return functools.partial(_install, provisioner, tmp_path)
+
+
+def _install(provisioner, root, variant="bert", precision="int8", name=None, **options):
+    folder = write_encoder(root / (name or variant), variant, **options)
+    return pull(provisioner, f"{folder}:{precision}").facts.id
