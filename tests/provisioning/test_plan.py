@@ -23,7 +23,7 @@ def test_every_built_in_preset_is_planned_with_no_connection_and_no_write(hub, h
         assert plan.needs_consent
         assert plan.download_bytes == plan.total_bytes == sum(file.bytes for file in plan.files)
         assert all(len(file.sha256) == 64 for file in plan.files)
-        assert (plan.facts.geometry is None) == (plan.facts.kind == "embedder")
+        assert (plan.facts.geometry is None) == (plan.facts.kind != "chat")
     assert hub.requests == []
     assert not home.exists()
 

@@ -10,7 +10,7 @@ from safetensors.numpy import save_file
 WIDTH, INNER, LAYERS, WINDOW = 32, 48, 3, 64
 TOKENS = ["[CLS]", "[PAD]", "[SEP]", "[UNK]", *string.ascii_lowercase, *".,?:"]
 TOKENS += [f"##{letter}" for letter in string.ascii_lowercase]
-# A letter is a token. The first is shorter than a block of ModernBERT's, and the last nearly fills the window.
+# A letter is a token. The first text is shorter than a local window, and the last nearly fills the window.
 TEXTS = ("a", "Why is the bread flat?", "old yeast is weak, and dough left too long rises and then falls.")
 PAIRS = (("why flat?", "Old yeast is weak."), ("who won?", "the visitors won in extra time."))
 

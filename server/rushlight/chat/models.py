@@ -64,7 +64,7 @@ class ChatModels:
         if installed.facts.kind != "chat":
             raise RushlightError(
                 "invalid_request",
-                f"{installed.facts.id} makes embeddings and cannot write text. Name a chat model.",
+                f"{installed.facts.id} is an encoder and cannot write text. Name a chat model.",
                 param="model",
             )
         self.last_asked = installed

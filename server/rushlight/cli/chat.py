@@ -50,7 +50,7 @@ def _no_server(where: str) -> RushlightError:
 
 def _choose_model(client: "httpx.Client", asked: str | None, served: str | None) -> str:
     listed = _checked(client.get("/v1/models")).json()["data"]
-    models = [entry for entry in listed if entry.get("kind") != "embedder"]
+    models = [entry for entry in listed if entry.get("kind") not in ("embedder", "reranker")]
     loaded = next((entry["id"] for entry in models if entry.get("loaded")), None)
     if chosen := asked or loaded or served or (models[0]["id"] if models else None):
         return chosen

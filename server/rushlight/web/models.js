@@ -14,7 +14,8 @@ export function createModels(api, isUpstream, onChange) {
   async function refresh() {
     try {
       const { data } = await api.get("models");
-      models = data.filter(({ id, kind, root }) => kind !== "embedder" && (isUpstream() || root === id));
+      const writers = data.filter(({ kind }) => kind !== "embedder" && kind !== "reranker");
+      models = writers.filter(({ id, root }) => isUpstream() || root === id);
       if (!current()) chosen = (models.find((model) => model.loaded) ?? models[0])?.id ?? null;
       say(byId("model-problem"));
     } catch (error) {
