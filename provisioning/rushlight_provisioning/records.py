@@ -30,7 +30,6 @@ class Size:
     weights_bytes: int
     geometry: Geometry
     fused_bytes: int | None = None
-    encoder: EncoderFacts | None = None
 
 
 @dataclass(frozen=True)
