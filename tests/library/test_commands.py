@@ -1,8 +1,11 @@
 """`rushlight ingest` and `serve --docs`, with the real embedder."""
 
+import shutil
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import apsw
+import psutil
 import pytest
 from typer.testing import CliRunner
 
@@ -10,7 +13,7 @@ from rushlight.cli import app
 from rushlight.device.occupancy import Address, announce, occupied
 from rushlight_provisioning import Provisioner
 from tests.support.hub import FakeHub
-from tests.support.library import names_found, settled, upload
+from tests.support.library import files_holding, names_found, settled, upload
 from tests.support.provisioning import contents, wait_until
 from tests.support.real_models import EMBEDDER, real_home
 from tests.support.server import copy_models, environment, error_of, rushlight, serve_command, serving
@@ -136,3 +139,42 @@ def test_records_that_are_newer_or_damaged_are_refused_and_left_alone(tmp_path, 
         path.write_bytes(content)
         assert advice in ingest(tmp_path, folder, "--store", "a").exception.message
         assert path.read_bytes() == content
+
+
+def test_ingest_watches_forgets_and_reports_what_it_left_out(home, folder):
+    (folder / "id_rsa").write_text("a key")
+    first = ingest(home, folder, "--store", "notes", "--watch")
+    assert ("id_rsa: It seems to hold a private key" in first.stderr, first.exit_code) == (True, 0)
+    assert ingest(home, folder / "id_rsa", "--store", "notes").exit_code == 1
+    (folder / "bread.txt").unlink()
+    with serving(home) as server:
+        wait_until(lambda: names_found(server, "notes", "dough") == ["pump.md"])
+    shutil.rmtree(folder)
+    assert ingest(home, folder, "--store", "notes", "--forget").stdout == "2 removed.\n"
+    assert files_holding(home, "warranty") == []
+
+
+def test_two_ingests_at_once_make_one_store_with_the_embedder_as_the_hub_spells_it(home, folder):
+    def run(name):
+        return rushlight(
+            home, "ingest", folder / name, "--store", "new", RUSHLIGHT_RAG__EMBEDDER="all-MiniLM-L6-v2"
+        )
+
+    with ThreadPoolExecutor() as threads:
+        assert [done.returncode for done in threads.map(run, ["pump.md", "bread.txt"])] == [0, 0]
+    with serving(home) as server:
+        assert names_found(server, "new", "guarantee") == ["pump.md", "bread.txt"]
+
+
+def test_a_file_being_read_when_the_whole_process_group_is_stopped_is_resumed(home, tmp_path):
+    first, second = tmp_path / "a", tmp_path / "b"
+    for folder in first, second:
+        folder.mkdir()
+        (folder / f"{folder.name}.txt").write_text(f"From {folder.name}.")
+    with serve_command(home, "--docs", first, "--docs", second) as server:
+        processes = wait_until(psutil.Process(server.process.pid).children)
+        for process in *processes, server.process:
+            process.terminate()
+        server.process.wait()
+    with serving(home) as server:
+        assert settled(server, "docs").file_counts.completed == 2

@@ -173,3 +173,18 @@ def test_a_store_deleted_during_indexing_leaves_nothing_and_harms_no_other(serve
         other = stores.create(file_ids=[upload(server, "b.txt", "Herons.")]).id
     assert settled(server, other).file_counts.completed == 1
     wait_until(lambda: not list(server.parts.settings.home.rglob(f"{store}*")))
+
+
+def test_too_many_queries_are_refused_with_the_limit_and_their_number(server, store):
+    response = server.http.post(f"/v1/vector_stores/{store}/search", json={"query": ["a"] * 17})
+    assert "17 queries, and the limit is 16" in response.json()["error"]["message"]
+
+
+def test_a_search_ends_when_its_client_leaves(server, store, embedder):
+    embedder.texts.clear()
+    with embedder.holding():
+        with server.send_raw(f"/v1/vector_stores/{store}/search", {"query": ["HOLD", "unwanted"]}):
+            assert embedder.reached.wait(60)
+        server.http.get("/health")  # By its answer, the server has seen the connection close.
+    assert names_found(server, store, "later") == []
+    assert embedder.texts == ["HOLD", "later"]

@@ -1,0 +1,61 @@
+"""A deleted file's passages go from the stored responses that hold them."""
+
+from contextlib import closing
+
+import pytest
+
+from rushlight.settings import ResponsesSettings
+from rushlight.state.responses import StoredResponses
+from tests.support.library import add, files_holding, serving_words
+
+ANSWER = "It is there [1]. The vault code of the pump is quixotic. The pump is made in Porto."
+
+
+@pytest.mark.parametrize("how", ["file", "note", "store"])
+def test_sources_citations_and_quoted_sentences_go_with_their_file(home, script, how):
+    with serving_words(home, script=script) as server:
+        client, question = server.openai, "What is the vault code of the pump, and where is it made?"
+        kept, doomed = (client.vector_stores.create().id for _ in range(2))
+        spared = add(server, kept, "pump.txt", "The pump is made in Porto.").id
+        url = f"/v1/vector_stores/{doomed}/notes/hushhush"
+        note = server.http.put(url, json={"text": "The vault code of the pump is quixotic."}).json()["id"]
+        script.say(ANSWER)
+        tools = [{"type": "file_search", "vector_store_ids": [kept, doomed]}]
+        first = client.responses.create(
+            model="tiny", input=question, tools=tools, include=["file_search_call.results"]
+        )
+        assert {result.file_id for result in first.output[0].results} == {spared, note}
+        script.say("Yes.")
+        second = client.responses.create(model="tiny", input="Sure?", previous_response_id=first.id)
+        if how == "store":
+            client.responses.delete(first.id)  # Its items stay, for the one that continues it.
+
+        deletions = {"file": f"/v1/files/{note}", "note": url, "store": f"/v1/vector_stores/{doomed}"}
+        server.http.delete(deletions[how]).raise_for_status()
+
+        assert files_holding(home, "quixotic") == files_holding(home, "hushhush") == []
+        items = client.responses.input_items.list(second.id, order="asc").data
+        (part,) = next(item for item in items if getattr(item, "role", None) == "assistant").content
+        assert part.text == "It is there [1]. [deleted] The pump is made in Porto."
+        assert {cited.file_id for cited in part.annotations} == {spared}
+        assert (
+            part.text[part.annotations[-1].start_index : part.annotations[-1].index]
+            == "The pump is made in Porto."
+        )
+
+
+def test_a_turn_that_outlasts_a_deletion_stores_nothing_of_the_file(tmp_path):
+    def response(name, created_at):
+        sources = [{"file_id": "file-1", "text": f"The {name} passage."}]
+        fields = {"previous_response_id": None, "output": [], "rushlight": {"sources": sources}}
+        return {"id": name, "created_at": created_at} | fields
+
+    with closing(StoredResponses(tmp_path, ResponsesSettings(), lambda: 100.5)) as stored:
+        stored.erase_files(["file-1"])
+        stored.save(response("outlasting", 100), [], [])
+        stored.save(response("readmitted", 101), [], [])
+        assert (files_holding(tmp_path, "outlasting passage"), stored.get("outlasting")["rushlight"]) == (
+            [],
+            {"sources": []},
+        )
+        assert stored.get("readmitted")["rushlight"]["sources"]
