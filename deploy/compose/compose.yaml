@@ -27,7 +27,7 @@ services:
         condition: service_healthy
 
   qdrant:
-    image: qdrant/qdrant:v1.19.2-unprivileged
+    image: qdrant/qdrant:v1.20.2-unprivileged
     environment:
       QDRANT__SERVICE__API_KEY: ${QDRANT_API_KEY:?set it to a long random string}
       QDRANT__TELEMETRY_DISABLED: "true"

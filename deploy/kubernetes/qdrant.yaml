@@ -31,7 +31,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: qdrant
-          image: qdrant/qdrant:v1.19.2-unprivileged
+          image: qdrant/qdrant:v1.20.2-unprivileged
           env:
             - name: QDRANT__SERVICE__API_KEY
               valueFrom:

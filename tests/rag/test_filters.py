@@ -24,12 +24,17 @@ LEAF = {"type": "eq", "key": "year", "value": 2024}
         ({**LEAF, "type": "gt", "value": "2024-01-01"}, "compares numbers"),
         ({**LEAF, "type": "gt", "value": True}, "compares numbers"),
         ({**LEAF, "type": "in"}, "needs a list"),
-        ({**LEAF, "type": "in", "value": list(range(1025))}, "at most 1024"),
+        ({**LEAF, "type": "in", "value": list(range(1025))}, "1025 values, and the limit is 1024"),
         ({**LEAF, "negate": True}, "no 'negate'"),
         ({**LEAF, "type": "and", "filters": [LEAF]}, "no 'key'"),
         ({"type": "and", "filters": []}, "one or more"),
-        ({"type": "or", "filters": [LEAF] * 200}, "128 conditions"),
-        (reduce(lambda inner, _: {"type": "or", "filters": [inner]}, range(8), LEAF), "nest 8"),
+        ({"type": "or", "filters": [LEAF] * 129}, "129 conditions, and the limit is 128"),
+        ({"type": "or", "filters": [{"type": "and", "filters": [LEAF] * 100}] * 2}, "has 200 conditions"),
+        (reduce(lambda inner, _: {"type": "or", "filters": [inner]}, range(2000), LEAF), "nests 2001 deep"),
+        (
+            reduce(lambda inner, _: {"type": "or", "filters": [inner]}, range(8), LEAF),
+            "9 deep, and the limit is 8",
+        ),
     ],
 )
 def test_refusals(raw, cause):

@@ -1,4 +1,4 @@
-"""What every store does. Set TEST_QDRANT_URL to run the Qdrant half against a server."""
+"""What every store does. With TEST_QDRANT_URL set, a server takes the place of Qdrant's local mode."""
 
 import random
 from concurrent.futures import ThreadPoolExecutor
@@ -11,14 +11,10 @@ from rushlight_rag.encode.embedder import EmbedderSpec
 from rushlight_rag.errors import IncompatibleStoreError
 from rushlight_rag.index.filters import parse_filter
 from rushlight_rag.index.fusion import embed_chunk, search
-from rushlight_rag.index.protocol import StoredFile
+from rushlight_rag.index.protocol import Probe, StoredFile
+from rushlight_rag.index.terms import term_ids
 from rushlight_rag.layout import Layout, Region
-from tests.support.stores import bytes_on_disk, put_texts
-
-
-@pytest.fixture(params=["sqlite", "qdrant"])
-def backend(request):
-    return request.getfixturevalue(request.param)
+from tests.support.stores import bytes_kept, put_texts
 
 
 @pytest.fixture
@@ -171,7 +167,43 @@ def test_putting_again_replaces(backend, store, embedder):
     put_texts(store, embedder, "a", "new")
 
     assert [p.text for p in search([store], embedder, "Zanzibar")] == ["new"]
-    assert b"Zanzibar" not in bytes_on_disk(backend.folder)
+    assert b"Zanzibar" not in bytes_kept(backend)
+
+
+def test_old_names_and_attributes_leave_no_trace(backend, store, embedder):
+    chunk = Chunk("Plain words.", "", None, 0)
+    vectors = [embed_chunk(embedder, chunk)]
+    store.put(StoredFile("a", "Quokka.txt", "file:///Quokka", {"by": "Quokka"}, "Quokka/x"), [chunk], vectors)
+    assert b"Quokka" in bytes_kept(backend)
+
+    store.put(StoredFile("a", "new.txt", attributes={"Wombat": "Wombat"}), [chunk], vectors)
+    assert b"Quokka" not in bytes_kept(backend)
+
+    store.set_attributes("a", {"by": "ACME"})
+    assert b"Wombat" not in bytes_kept(backend)
+
+
+def test_edits_do_not_wear_a_keywords_weight_down(store, embedder):
+    def keyword_score():
+        probe = Probe(embedder.embed("gasket"), frozenset(term_ids("gasket")), 100)
+        return max(found.keyword_score for found in store.candidates(probe))
+
+    put_texts(store, embedder, "others", *[f"Note {i}." for i in range(20)])
+    put_texts(store, embedder, "edited", "A gasket.")
+    before = keyword_score()
+    for _ in range(12):
+        put_texts(store, embedder, "edited", "A gasket.")
+
+    assert keyword_score() == pytest.approx(before)
+
+
+def test_a_filter_at_its_limits_is_searched(store, embedder, find):
+    put_texts(store, embedder, "a", "report", year=127)
+    put_texts(store, embedder, "b", "report", year=128)
+    where = {"type": "or", "filters": [compare("eq", "year", year) for year in range(128)]}
+    for _ in range(6):
+        where = {"type": "and", "filters": [where]}
+    assert find("report", where) == ["a"]
 
 
 def test_a_removed_file_leaves_no_text(backend, store, embedder, find):
@@ -182,7 +214,7 @@ def test_a_removed_file_leaves_no_text(backend, store, embedder, find):
     store.remove(["gone", "unknown"])
 
     assert sorted(find("Zanzibar secret")) == ["kept", "later"]
-    on_disk = bytes_on_disk(backend.folder)
+    on_disk = bytes_kept(backend)
     assert b"Ordinary words" in on_disk
     assert b"zanzibar" not in on_disk.lower()
 
@@ -201,7 +233,7 @@ def test_a_write_that_dies_midway_is_never_found_and_can_be_removed(backend, sto
 
     assert find("Zanzibar") == []
     store.remove(["half"])
-    assert b"Zanzibar" not in bytes_on_disk(backend.folder)
+    assert b"Zanzibar" not in bytes_kept(backend)
 
 
 def test_searches_during_writes_see_whole_files(store, embedder, find):
@@ -232,14 +264,15 @@ def test_several_stores_are_searched_as_one(backend, store, embedder):
     assert [p.file_id for p in found] == ["strong", "weak", "both"]
 
 
-def test_the_stores_rank_alike(sqlite, qdrant, embedder):
+@pytest.mark.parametrize("kind", ["qdrant", "edge"])
+def test_the_stores_rank_alike(request, kind, sqlite, embedder):
     draw = random.Random(7)
     words = [f"w{i}" for i in range(300)]
 
     def text(length):
         return " ".join(draw.choices(words, [1 / (rank + 1) for rank in range(len(words))], k=length))
 
-    stores = [sqlite.open(embedder.spec), qdrant.open(embedder.spec)]
+    stores = [sqlite.open(embedder.spec), request.getfixturevalue(kind).open(embedder.spec)]
     for file in range(12):
         texts = [text(draw.randint(5, 40)) for _ in range(12)]
         for store in stores:

@@ -1,1 +1,1 @@
-"""The places that hold chunks and their vectors. `base` states what they all do."""
+"""The places that hold chunks and their vectors. `protocol` states what they all do."""

@@ -2,9 +2,8 @@
 
 import json
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import count
 from typing import Literal
 
 from rushlight_rag.errors import InvalidFilterError
@@ -57,14 +56,30 @@ def numeric_attributes(attributes: Attributes) -> dict[str, float]:
 
 def parse_filter(raw: object) -> Filter:
     """Read a filter in OpenAI's JSON form, or raise `InvalidFilterError`."""
-    return _parse(raw, depth=1, conditions_seen=count(1))
+    _check_size(raw)
+    return _parse(raw)
 
 
-def _parse(raw: object, depth: int, conditions_seen: Iterator[int]) -> Filter:
+def _check_size(raw: object) -> None:
+    """A level at a time, so that any nesting is measured without recursion."""
+    level, depth, conditions = [raw], 0, 0
+    while level:
+        groups = [parts for each in level if isinstance(each, Mapping) and (parts := each.get("filters"))]
+        depth += 1
+        conditions += len(level) - len(groups)
+        level = [part for parts in groups if isinstance(parts, list | tuple) for part in parts]
     if depth > MAX_FILTER_DEPTH:
-        raise InvalidFilterError(f"Filters may nest {MAX_FILTER_DEPTH} deep. Flatten this one.")
-    if next(conditions_seen) > MAX_FILTER_CONDITIONS:
-        raise InvalidFilterError(f"A filter may have {MAX_FILTER_CONDITIONS} conditions. Use 'in' for lists.")
+        raise InvalidFilterError(
+            f"The filter nests {depth} deep, and the limit is {MAX_FILTER_DEPTH}. Flatten it."
+        )
+    if conditions > MAX_FILTER_CONDITIONS:
+        raise InvalidFilterError(
+            f"The filter has {conditions} conditions, and the limit is {MAX_FILTER_CONDITIONS}. "
+            "Use 'in' for lists."
+        )
+
+
+def _parse(raw: object) -> Filter:
     if not isinstance(raw, Mapping):
         raise InvalidFilterError(f"A filter is an object such as {_EXAMPLE}.")
     if raw.get("type") not in ("and", "or"):
@@ -75,7 +90,7 @@ def _parse(raw: object, depth: int, conditions_seen: Iterator[int]) -> Filter:
     parts = raw.get("filters")
     if not isinstance(parts, list | tuple) or not parts:
         raise InvalidFilterError(f"An '{raw['type']}' filter needs a list of one or more 'filters'.")
-    return Compound(raw["type"], tuple(_parse(part, depth + 1, conditions_seen) for part in parts))
+    return Compound(raw["type"], tuple(map(_parse, parts)))
 
 
 def _refuse_other_keys(raw: Mapping[str, object], *keys: str) -> None:
@@ -92,8 +107,12 @@ def _parse_comparison(raw: Mapping[str, object]) -> Filter:
         case "eq" | "ne" as operator:
             return OneOf(key, (_parse_value(value),), negated=operator == "ne")
         case "in" | "nin" as operator:
-            if not isinstance(value, list | tuple) or len(value) > MAX_FILTER_VALUES:
-                raise InvalidFilterError(f"'{operator}' needs a list of at most {MAX_FILTER_VALUES} values.")
+            if not isinstance(value, list | tuple):
+                raise InvalidFilterError(f"'{operator}' needs a list as its 'value'.")
+            if len(value) > MAX_FILTER_VALUES:
+                raise InvalidFilterError(
+                    f"'{operator}' has {len(value)} values, and the limit is {MAX_FILTER_VALUES}. Split it."
+                )
             return OneOf(key, tuple(map(_parse_value, value)), negated=operator == "nin")
         case "gt" | "gte" | "lt" | "lte" as operator:
             number = _parse_value(value)

@@ -2,20 +2,24 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from rushlight_rag.chunk import Chunk
 from rushlight_rag.encode.embedder import Embedder, Vector
 from rushlight_rag.errors import InputTooLongError
 from rushlight_rag.index.filters import Filter
 from rushlight_rag.index.protocol import Index, Probe
+from rushlight_rag.index.relevance import relevance
 from rushlight_rag.index.terms import term_ids
 from rushlight_rag.passage import Passage
 
 MAX_QUERY_CHARACTERS = 8000
 _CANDIDATES_PER_SIDE = 100
 # Where the embedder can tell nothing apart, as with a part number, its noise must not outvote the keywords.
-_LEAST_SIMILARITY_RANGE = 0.3
+# This is a share of the way from an unrelated passage to the right one.
+_LEAST_NEARNESS_RANGE = 0.55
 _FLUENT_CHARACTERS_PER_TOKEN = 4
+_STANDING_EXPONENT = 0.25
 
 
 def embed_chunk(embedder: Embedder, chunk: Chunk) -> Vector:
@@ -45,25 +49,49 @@ def search(
         for found in store.candidates(probe)
     }
     candidates = list(distinct.values())
-    by_meaning = _spread([found.similarity for found in candidates], side, _LEAST_SIMILARITY_RANGE)
+    cosines = embedder.card.cosines
+    nearness = [
+        (found.similarity - cosines.unrelated) / (cosines.related - cosines.unrelated) for found in candidates
+    ]
+    by_meaning = _spread(nearness, side, _LEAST_NEARNESS_RANGE)
     by_keyword = _spread([found.keyword_score for found in candidates], side)
-    weight = _weight_of_meaning(query, embedder)
-    scored = [
-        (weight * meaning + (1 - weight) * keyword, found)
+    fluency = _fluency(query, embedder)
+    ranked = [
+        (fluency / 2 * meaning + (1 - fluency / 2) * keyword, found)
         for meaning, keyword, found in zip(by_meaning, by_keyword, candidates, strict=True)
     ]
-    scored.sort(key=lambda entry: (-entry[0], entry[1].passage.file_id, entry[1].passage.position))
-    threshold = embedder.card.cosines.threshold
+    ranked.sort(key=lambda entry: (-entry[0], entry[1].passage.file_id, entry[1].passage.position))
+    trust = max(fluency, _whole_words(query, embedder)) ** 2
+    fits = [relevance(found, len(probe.term_ids), cosines, trust) for _, found in ranked]
+    scores = _in_order(fits, [standing for standing, _ in ranked])
     return [
-        replace(found.passage, score=score, similarity=found.similarity, min_similarity=threshold)
-        for score, found in scored[:limit]
+        replace(found.passage, score=score, similarity=found.similarity, min_similarity=cosines.threshold)
+        for score, (_, found) in zip(scores[:limit], ranked, strict=False)
     ]
 
 
-def _weight_of_meaning(query: str, embedder: Embedder) -> float:
-    """A half, or less if the embedder has to spell the query out, as in a language that it hardly knows."""
-    characters_per_token = len(query) / max(embedder.count_tokens(query), 1)
-    return min(characters_per_token / _FLUENT_CHARACTERS_PER_TOKEN, 1) / 2
+def _in_order(fits: list[float], standings: list[float]) -> list[float]:
+    """Comparing candidates ranks them better than judging each alone, so the scores yield to that order.
+
+    A passage fits as well as any that it outranks, and loses a little for being outranked.
+    """
+    best_below = list(accumulate(reversed(fits), max))[::-1]
+    return [
+        fit * (standing / standings[0] if standings[0] else 1.0) ** _STANDING_EXPONENT
+        for fit, standing in zip(best_below, standings, strict=True)
+    ]
+
+
+def _fluency(query: str, embedder: Embedder) -> float:
+    """1, or less if the embedder has to spell the query out, as in a language that it hardly knows."""
+    # Where a model knows other scripts, their letters say more each, about as their bytes do.
+    length = len(query.encode(errors="replace") if len(embedder.card.languages) > 1 else query)
+    return min(length / max(embedder.count_tokens(query), 1) / _FLUENT_CHARACTERS_PER_TOKEN, 1)
+
+
+def _whole_words(query: str, embedder: Embedder) -> float:
+    """1 if each word is one token: "red car" is short, but not spelled out."""
+    return min(len(query.split()) / max(embedder.count_tokens(query.rstrip("?.! ")), 1), 1)
 
 
 def _spread(scores: list[float], side: int, least_range: float = 1e-9) -> list[float]:

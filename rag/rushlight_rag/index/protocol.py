@@ -36,15 +36,21 @@ class Probe:
 class Candidate:
     passage: Passage
     similarity: float
-    keyword_score: float
-    """BM25, or 0 for a chunk that is not among the best by keyword."""
+    keyword_score: float = 0.0
+    """BM25, over the rarity of a term that one chunk holds; 0 if it is not among the best by keyword."""
+    matched_terms: int = 0
+    """How many of the query's terms that score comes from."""
 
 
 class Index(Protocol):
-    """Safe to call from several threads. Every failure is a `StoreError`."""
+    """Safe to call from several threads. A failure is a `StoreError`, or a `RagError` about the disk.
+
+    When a write returns, what it replaced or removed is in none of our files. If it is cut short, the same
+    call, or a `remove`, finishes that.
+    """
 
     def put(self, file: StoredFile, chunks: Sequence[Chunk], vectors: Sequence[Vector]) -> None:
-        """Add or replace a file. No search sees a part of it, even if the process is killed meanwhile."""
+        """Add or replace a file. A search sees one whole version, even if the process is killed meanwhile."""
 
     def remove(self, file_ids: Collection[str]) -> None:
         """Erase files, whole or half written. Unknown ids are passed over."""

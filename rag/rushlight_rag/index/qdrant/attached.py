@@ -8,9 +8,11 @@ from rushlight_rag.encode.embedder import EmbedderSpec, Vector
 from rushlight_rag.errors import ReadOnlyStoreError
 from rushlight_rag.index.filters import Attributes
 from rushlight_rag.index.protocol import Candidate, Probe, StoredFile
+from rushlight_rag.index.qdrant.collection import inspect_collection
 from rushlight_rag.index.qdrant.connection import QdrantConnection
+from rushlight_rag.index.qdrant.ledger import read_ledger
 from rushlight_rag.index.qdrant.mapping import PayloadMapping
-from rushlight_rag.index.qdrant.search import inspect_collection
+from rushlight_rag.index.qdrant.search import find_candidates
 
 
 class AttachedQdrantIndex:
@@ -25,10 +27,12 @@ class AttachedQdrantIndex:
     ) -> None:
         self._connection = connection
         with connection.client() as client:
-            self._reader = inspect_collection(client, collection, embedder, mapping or PayloadMapping())
+            self._collection = inspect_collection(client, collection, embedder, mapping or PayloadMapping())
             # One point shows a wrong mapping now, rather than at the first question.
-            for point in client.scroll(collection, limit=1)[0]:
-                self._reader.mapping.read(str(point.id), point.payload or {})
+            files = read_ledger(client, collection).visible() if self._collection.is_ours else None
+            for point in client.scroll(collection, files, limit=1)[0]:
+                self._collection.mapping.read(str(point.id), point.payload or {})
+        connection.check_version()
 
     def put(self, file: StoredFile, chunks: Sequence[Chunk], vectors: Sequence[Vector]) -> None:
         self._refuse()
@@ -45,12 +49,12 @@ class AttachedQdrantIndex:
 
     def candidates(self, probe: Probe) -> list[Candidate]:
         with self._connection.client() as client:
-            return self._reader.candidates(client, probe)
+            return find_candidates(client, self._collection, probe)
 
     def close(self) -> None:
         """The connection belongs to whoever opened it."""
 
     def _refuse(self) -> NoReturn:
         raise ReadOnlyStoreError(
-            f"The collection '{self._reader.name}' is attached read-only. Change it where it was built."
+            f"The collection '{self._collection.name}' is attached read-only. Change it where it was built."
         )

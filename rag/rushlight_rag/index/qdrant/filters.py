@@ -47,14 +47,23 @@ def compare_own(condition: OneOf | Bound) -> models.Condition:
 
 def compare_under(path: str, condition: OneOf | Bound) -> models.Condition:
     """Tests the fields of the object at `path`."""
-    if '"' in condition.key:
-        raise InvalidFilterError("Qdrant cannot filter by a field with a double quote in its name.")
-    field = f'{path}."{condition.key}"' if path else f'"{condition.key}"'
+    field = field_at(path, condition.key)
     if isinstance(condition, Bound):
         return _within(field, condition)
     if not condition.values:
         return any_of(field, [])
     return models.Filter(should=[equals(field, value) for value in condition.values])
+
+
+def field_at(path: str, *keys: str) -> str:
+    """A dotted path, and keys below it, in Qdrant's syntax. That has quotes but no escapes."""
+    names = [*filter(None, path.split(".")), *keys]
+    for name in names:
+        if '"' in name or "\\" in name:
+            raise InvalidFilterError(
+                f"Qdrant cannot filter by {name[:64]!r}: its name has a double quote or a backslash."
+            )
+    return ".".join(f'"{name}"' for name in names)
 
 
 def equals(field: str, value: str | float | bool) -> models.Condition:

@@ -1,121 +1,143 @@
-"""A store in a Qdrant collection of its own.
+"""A store in a Qdrant collection of its own, which one process writes at a time."""
 
-Qdrant has no transactions. So a file's points are written unsearchable and then switched on, which other
-readers of the collection respect too. Their ids follow from the file's id, and the first point, written first
-and deleted last, holds their count: whatever a crash leaves can be found without a scan.
-"""
-
-import uuid
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import numpy as np
 from qdrant_client import QdrantClient, models
 
 from rushlight_rag.chunk import Chunk
 from rushlight_rag.encode.embedder import EmbedderSpec, Vector
-from rushlight_rag.errors import IncompatibleStoreError
+from rushlight_rag.errors import DamagedStoreError
 from rushlight_rag.index.filters import Attributes
 from rushlight_rag.index.protocol import Candidate, Probe, StoredFile, chunk_term_ids
-from rushlight_rag.index.qdrant.connection import QdrantConnection
+from rushlight_rag.index.qdrant.collection import KEYWORD_VECTOR, open_own
+from rushlight_rag.index.qdrant.connection import MissingCollectionError, QdrantConnection
 from rushlight_rag.index.qdrant.filters import attributes_payload
-from rushlight_rag.index.qdrant.mapping import PayloadMapping
-from rushlight_rag.index.qdrant.search import KEYWORD_VECTOR, inspect_collection
+from rushlight_rag.index.qdrant.ledger import SLOTS, Ledger, Version, point_id, read_ledger, write_ledger
+from rushlight_rag.index.qdrant.search import find_candidates
 from rushlight_rag.index.terms import term_weight
 
-_POINTS_PER_WRITE = 64
-_PAYLOAD_INDEXES = {
-    "searchable": models.PayloadSchemaType.BOOL,
-    "file_id": models.PayloadSchemaType.KEYWORD,
-    "tags": models.PayloadSchemaType.KEYWORD,
-    "numbers[].key": models.PayloadSchemaType.KEYWORD,
-    "numbers[].value": models.PayloadSchemaType.FLOAT,
-}
+T = TypeVar("T")
+
+_POINTS_PER_CALL = 64
+_IDS_PER_CALL = 1024
+_FILES_PER_REMOVAL = 32
 
 
 class QdrantIndex:
     def __init__(self, connection: QdrantConnection, collection: str, embedder: EmbedderSpec) -> None:
         self._connection = connection
         self._name = collection
-        with connection.client() as client:
-            if not client.collection_exists(collection):
-                self._create(client, embedder)
-            self._reader = inspect_collection(client, collection, embedder, PayloadMapping())
-        if not self._reader.is_ours:
-            raise IncompatibleStoreError(
-                f"Rushlight did not write '{collection}'. Attach it read-only instead."
-            )
+        self._collection = open_own(connection, collection, embedder)
         connection.zero_deleted_points(collection)
+        connection.check_version()
 
     def put(self, file: StoredFile, chunks: Sequence[Chunk], vectors: Sequence[Vector]) -> None:
-        self.remove([file.id])
-        ids = _point_ids(file.id, len(chunks))
-        entries = list(zip(ids, chunks, vectors, strict=True))
-        for start in range(0, len(entries), _POINTS_PER_WRITE):
-            points = [
-                self._point(file, len(ids), *entry) for entry in entries[start : start + _POINTS_PER_WRITE]
-            ]
-            with self._connection.client() as client:
-                client.upsert(self._name, points)
-        if ids:
-            with self._connection.client() as client:
-                client.set_payload(self._name, {"searchable": True}, models.PointIdsList(points=ids))
+        with self._writing() as ledger:
+            old = self._versions([file.id])
+            new = Version(file.id, ledger.committed + 1, 1 - old[0].slot if old else 0, len(chunks))
+            entries = list(zip(new.point_ids(), chunks, vectors, strict=True))
+            self._record(replace(ledger, void=(new,)))
+            for batch in _batches(entries, _POINTS_PER_CALL):
+                points = [self._point(file, new, *entry) for entry in batch]
+                with self._client() as client:
+                    client.upsert(self._name, points)
+            self._commit(replace(ledger, last_replacement=new.number) if old else ledger, old)
 
     def remove(self, file_ids: Collection[str]) -> None:
-        for file_id in file_ids:
-            with self._connection.client() as client:
-                if ids := self._stored_ids(client, file_id):
-                    client.set_payload(self._name, {"searchable": False}, models.PointIdsList(points=ids))
-                    client.delete(self._name, models.PointIdsList(points=ids[::-1]))
+        with self._writing() as ledger:
+            for batch in _batches(list(set(file_ids)), _FILES_PER_REMOVAL):
+                if old := self._versions(batch):
+                    ledger = self._commit(ledger, old)
 
     def set_attributes(self, file_id: str, attributes: Attributes) -> None:
-        with self._connection.client() as client:
-            if ids := self._stored_ids(client, file_id):
-                client.set_payload(
-                    self._name, attributes_payload(attributes), models.PointIdsList(points=ids)
-                )
+        with self._writing():
+            for version in self._versions([file_id]):
+                for batch in _batches(version.point_ids(), _IDS_PER_CALL):
+                    with self._client() as client:
+                        # In format 1, a kill could leave some of a file's points unwritten.
+                        if ids := [p.id for p in client.retrieve(self._name, batch, with_payload=False)]:
+                            client.set_payload(self._name, attributes_payload(attributes), [*ids])
 
     def chunks(self, file_id: str) -> list[tuple[Chunk, Vector]]:
-        dense = self._reader.dense_vector
-        with self._connection.client() as client:
-            points: Any = client.retrieve(self._name, self._stored_ids(client, file_id), with_vectors=[dense])
-        found = [
-            (self._reader.mapping.read("", point.payload), np.array(point.vector[dense], np.float32))
-            for point in points
-            if point.payload["searchable"]
-        ]
-        found.sort(key=lambda entry: entry[0].position)
-        return [(Chunk(p.text, p.heading, p.page, p.position, p.layout), vector) for p, vector in found]
+        with self._connection.writer_lock(self._name):
+            with self._client() as client:
+                void = read_ledger(client, self._name).void
+            ids = [i for each in self._versions([file_id]) if each not in void for i in each.point_ids()]
+            found = [entry for batch in _batches(ids, _POINTS_PER_CALL) for entry in self._read(batch)]
+        return sorted(found, key=lambda entry: entry[0].position) if len(found) == len(ids) else []
 
     def candidates(self, probe: Probe) -> list[Candidate]:
-        with self._connection.client() as client:
-            return self._reader.candidates(client, probe)
+        with self._client(writing=False) as client:
+            return find_candidates(client, self._collection, probe)
 
     def close(self) -> None:
         """The connection belongs to whoever opened it."""
 
-    def _create(self, client: QdrantClient, embedder: EmbedderSpec) -> None:
-        dense = models.VectorParams(size=embedder.dimensions, distance=models.Distance.COSINE)
-        sparse = models.SparseVectorParams(modifier=models.Modifier.IDF)
-        client.create_collection(self._name, {embedder.name: dense}, {KEYWORD_VECTOR: sparse})
-        if not self._connection.is_local:  # Local mode has no indexes, and warns.
-            for field, schema in _PAYLOAD_INDEXES.items():
-                client.create_payload_index(self._name, field, schema)
+    @contextmanager
+    def _client(self, writing: bool = True) -> Iterator[QdrantClient]:
+        try:
+            with self._connection.client(writing=writing) as client:
+                yield client
+        except MissingCollectionError as error:
+            raise DamagedStoreError(f"{error.message} It must be built again from its files.") from error
+
+    @contextmanager
+    def _writing(self) -> Iterator[Ledger]:
+        """First finishes whatever a kill or a failure cut short."""
+        with self._connection.writer_lock(self._name):
+            with self._client() as client:
+                ledger = read_ledger(client, self._name)
+            yield self._sweep(ledger)
+
+    def _commit(self, ledger: Ledger, retired: Sequence[Version]) -> Ledger:
+        return self._sweep(self._record(replace(ledger, committed=ledger.committed + 1, void=tuple(retired))))
+
+    def _sweep(self, ledger: Ledger) -> Ledger:
+        if not ledger.void:
+            return ledger
+        for batch in _batches([i for version in ledger.void for i in version.point_ids()], _IDS_PER_CALL):
+            with self._client() as client:
+                client.delete(self._name, models.PointIdsList(points=list(batch)))
+        return self._record(replace(ledger, void=()))
+
+    def _record(self, ledger: Ledger) -> Ledger:
+        with self._client() as client:
+            write_ledger(client, self._name, ledger)
+        return ledger
+
+    def _versions(self, file_ids: Sequence[str]) -> list[Version]:
+        """As their first points describe them."""
+        firsts = {point_id(file_id, slot, 0): (file_id, slot) for file_id in file_ids for slot in SLOTS}
+        with self._client() as client:
+            points: Any = client.retrieve(self._name, list(firsts), with_payload=["version", "chunk_count"])
+        return [
+            Version(file_id, point.payload.get("version", 0), slot, point.payload["chunk_count"])
+            for point in points
+            for file_id, slot in [firsts[str(point.id)]]
+        ]
+
+    def _read(self, ids: Sequence[models.ExtendedPointId]) -> Iterator[tuple[Chunk, Vector]]:
+        dense = self._collection.dense_vector
+        with self._client() as client:
+            points: Any = client.retrieve(self._name, ids, with_vectors=[dense])
+        for point in points:
+            found = self._collection.mapping.read(str(point.id), point.payload)
+            chunk = Chunk(found.text, found.heading, found.page, found.position, found.layout)
+            yield chunk, np.array(point.vector[dense], np.float32)
 
     def _point(
-        self,
-        file: StoredFile,
-        chunk_count: int,
-        point_id: models.ExtendedPointId,
-        chunk: Chunk,
-        vector: Vector,
+        self, file: StoredFile, version: Version, key: models.ExtendedPointId, chunk: Chunk, vector: Vector
     ) -> models.PointStruct:
         ids = chunk_term_ids(file, chunk)
         terms, counts = np.unique(np.array(ids, np.int64), return_counts=True)
         keywords = models.SparseVector(indices=terms.tolist(), values=term_weight(counts, len(ids)).tolist())
         return models.PointStruct(
-            id=point_id,
-            vector={self._reader.dense_vector: vector.tolist(), KEYWORD_VECTOR: keywords},
+            id=key,
+            vector={self._collection.dense_vector: vector.tolist(), KEYWORD_VECTOR: keywords},
             payload={
                 "text": chunk.text,
                 "heading": chunk.heading,
@@ -126,21 +148,13 @@ class QdrantIndex:
                 "url": file.url,
                 "rushlight_path": file.path,
                 "rushlight_layout": chunk.layout and chunk.layout.to_json(),
-                "chunk_count": chunk_count,
-                "searchable": False,
+                "version": version.number,
+                "chunk_count": version.count,
+                "searchable": True,
                 **attributes_payload(file.attributes),
             },
         )
 
-    def _stored_ids(self, client: QdrantClient, file_id: str) -> list[models.ExtendedPointId]:
-        """The points of a file that exist, the first one first."""
-        first = client.retrieve(self._name, _point_ids(file_id, 1), with_payload=["chunk_count"])
-        if not first:
-            return []
-        ids = _point_ids(file_id, (first[0].payload or {})["chunk_count"])
-        present = {str(point.id) for point in client.retrieve(self._name, ids, with_payload=False)}
-        return [point_id for point_id in ids if point_id in present]
 
-
-def _point_ids(file_id: str, count: int) -> list[models.ExtendedPointId]:
-    return [str(uuid.uuid5(uuid.NAMESPACE_URL, f"{file_id}#{index}")) for index in range(count)]
+def _batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))

@@ -33,7 +33,8 @@ def erase(file: StoreFile, file_ids: list[str]) -> None:
     """Erases these files, and whatever an earlier call left withdrawn."""
     for step in _STEPS:
         try:
-            return _erase_in_steps(file, file_ids, step)
+            _erase_in_steps(file, file_ids, step)
+            break
         except RagError as error:
             if error.code != "insufficient_disk" or step == _STEPS[-1]:
                 raise

@@ -61,7 +61,7 @@ def find_candidates(db: apsw.Connection, probe: Probe) -> list[Candidate]:
                 layout=layout and Layout.from_json(layout),
             ),
             cosine,
-            keyword_scores.get(chunk, 0.0),
+            *keyword_scores.get(chunk, (0.0, 0)),
         )
         for chunk, cosine, given, text, title, url, file_id, heading, page, position, path, layout in rows
     ]
@@ -101,7 +101,7 @@ def _nearest(db: apsw.Connection, probe: Probe, allowed: _Condition) -> list[int
     return [chunk for (chunk,) in rows]
 
 
-def _best_by_keyword(db: apsw.Connection, probe: Probe, allowed: _Condition) -> dict[int, float]:
+def _best_by_keyword(db: apsw.Connection, probe: Probe, allowed: _Condition) -> dict[int, tuple[float, int]]:
     """FTS5's own BM25 only shortlists: it gives no weight to a term that is in half of a small store."""
     words = [(str(term),) for term in sorted(probe.term_ids)]
     counts: Any = db.executemany("SELECT term, doc FROM vocabulary WHERE term = ?", words)
@@ -123,7 +123,8 @@ def _best_by_keyword(db: apsw.Connection, probe: Probe, allowed: _Condition) -> 
     total = db.execute("SELECT count(*) FROM sketches").get
     scores = _bm25([ids for _, ids in rows], {term: rarity(count, total) for term, count in holding.items()})
     ranked = sorted(zip(scores, (chunk for chunk, _ in rows), strict=True), reverse=True)
-    return {chunk: score for score, chunk in ranked[: probe.limit]}
+    unit = rarity(1, total)
+    return {chunk: (score / unit, matched) for (score, matched), chunk in ranked[: probe.limit]}
 
 
 def _rarest(holding: dict[int, int]) -> list[int]:
@@ -133,15 +134,17 @@ def _rarest(holding: dict[int, int]) -> list[int]:
     return ordered[: max(1, int(affordable.sum()))]
 
 
-def _bm25(chunks: list[Any], rarities: dict[int, float]) -> list[float]:
-    """The score of each chunk, given as the bytes of its term ids."""
+def _bm25(chunks: list[Any], rarities: dict[int, float]) -> list[tuple[float, int]]:
+    """The score of each chunk, given as the bytes of its term ids, and how many of the terms it holds."""
     lengths = np.array([len(chunk) // TERM_ID_TYPE.itemsize for chunk in chunks])
     ids = np.frombuffer(b"".join(chunks), TERM_ID_TYPE)
     owners = np.repeat(np.arange(len(chunks)), lengths)
-    scores = np.zeros(len(chunks))
+    scores, matched = np.zeros(len(chunks)), np.zeros(len(chunks), int)
     for term, weight in rarities.items():
-        scores += weight * term_weight(np.bincount(owners[ids == term], minlength=len(chunks)), lengths)
-    return [float(score) for score in scores]
+        counts = np.bincount(owners[ids == term], minlength=len(chunks))
+        scores += weight * term_weight(counts, lengths)
+        matched += counts > 0
+    return list(zip(scores.tolist(), matched.tolist(), strict=True))
 
 
 def _allowed_files(db: apsw.Connection, probe: Probe) -> _Condition:

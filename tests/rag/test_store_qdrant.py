@@ -1,22 +1,20 @@
-"""What is particular to one kind of store: formats, failures and attached collections."""
+"""Reaching Qdrant, and attaching collections."""
 
 import socket
 from contextlib import closing
 
-import apsw
 import pytest
 import respx
 from qdrant_client import models
 
 from rushlight_rag import StoreError
-from rushlight_rag.errors import IncompatibleStoreError, ReadOnlyStoreError
+from rushlight_rag.errors import IncompatibleStoreError, ReadOnlyStoreError, UnavailableStoreError
 from rushlight_rag.index.filters import parse_filter
 from rushlight_rag.index.fusion import search
 from rushlight_rag.index.qdrant.attached import AttachedQdrantIndex
 from rushlight_rag.index.qdrant.connection import QdrantConnection
 from rushlight_rag.index.qdrant.index import QdrantIndex
 from rushlight_rag.index.qdrant.mapping import PayloadMapping
-from rushlight_rag.index.sqlite.index import SqliteIndex
 from tests.support.stores import put_texts
 
 LANGCHAIN_LAYOUT = PayloadMapping(
@@ -104,7 +102,7 @@ def test_a_replica_follows_the_writer_with_the_same_hybrid_search(qdrant, embedd
         (dense(size=768), None, "768 dimensions"),
         (dense(distance="Euclid"), None, "Euclid"),
         ({"title": dense(), "body": dense()}, None, "Map 'vector'"),
-        ({"words": dense()}, {"rushlight-keywords-v2": models.SparseVectorParams()}, "format 2"),
+        ({"words": dense()}, {"rushlight-keywords-v99": models.SparseVectorParams()}, "format 99"),
     ],
 )
 def test_a_collection_that_cannot_be_searched_is_refused(qdrant, embedder, vectors, sparse, cause):
@@ -124,7 +122,7 @@ def test_a_qdrant_server_that_is_down_is_a_store_error(embedder):
         url = f"http://127.0.0.1:{unanswered.getsockname()[1]}"
         with (
             closing(QdrantConnection(url=url, timeout_seconds=2)) as connection,
-            pytest.raises(StoreError, match="running and reachable"),
+            pytest.raises(UnavailableStoreError, match="running and reachable"),
         ):
             QdrantIndex(connection, "docs", embedder.spec)
 
@@ -138,17 +136,3 @@ def test_a_server_is_asked_at_its_url_with_its_key_and_a_refusal_is_named(embedd
         with pytest.raises(StoreError, match=r"403 Forbidden\. Check its API key"):
             QdrantIndex(connection, "docs", embedder.spec)
         assert route.calls.last.request.headers["api-key"] == "secret"
-
-
-def test_a_newer_sqlite_format_is_refused(sqlite, embedder):
-    sqlite.open(embedder.spec).close()
-    with closing(apsw.Connection(str(sqlite.folder / "store.sqlite"))) as db:
-        db.pragma("user_version", 99)
-    with pytest.raises(IncompatibleStoreError, match="format 99"):
-        sqlite.open(embedder.spec)
-
-
-def test_a_damaged_sqlite_file_is_a_store_error(tmp_path, embedder):
-    (tmp_path / "store.sqlite").write_text("Not a database. " * 100)
-    with pytest.raises(StoreError, match="not a database"):
-        SqliteIndex(tmp_path / "store.sqlite", embedder.spec)
