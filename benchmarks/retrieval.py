@@ -1,7 +1,8 @@
-"""Quality through the search route: SciFact nDCG@10 and XQuAD recall@1."""
+"""Quality through the search route: SciFact nDCG@10, XQuAD recall@1, and what a score means."""
 
 import argparse
-from statistics import mean
+from collections import defaultdict
+from statistics import mean, quantiles
 
 from benchmarks import retrieval_setup as setup
 from tests.support.server import Running
@@ -29,8 +30,24 @@ def xquad(running: Running, arguments: argparse.Namespace) -> None:
         print(f"XQuAD {language} recall@1: {mean(firsts):.3f} ({len(firsts)} questions)")
 
 
+def scores(running: Running, arguments: argparse.Namespace) -> None:
+    """The first result's score, in a store of half of the English articles."""
+    files, questions = setup.xquad(arguments.data, "en")
+    held = dict(list(files.items())[: len(files) // 2])
+    store = setup.store_of(running, "xquad-half", held)
+    best = defaultdict(list)
+    for question in setup.sample(questions, arguments.sample, arguments.seed):
+        best[question.file in held].append(setup.search(running, store, question.text, 1)[0]["score"])
+    for answerable, found in sorted(best.items()):
+        low, middle, high = quantiles(found, n=10)[::4]
+        label = "in the store" if answerable else "elsewhere"
+        print(
+            f"Answer {label}: median {middle:.2f}, 80% from {low:.2f} to {high:.2f} ({len(found)} questions)"
+        )
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (xquad, scifact)}
+    parts = {part.__name__: part for part in (xquad, scores, scifact)}
     parser = setup.options(__doc__)
     parser.add_argument("--store", choices=["sqlite", "qdrant"], default="sqlite")
     parser.add_argument("--only", choices=parts, nargs="+", default=list(parts))
