@@ -22,6 +22,7 @@ def pytest_configure():
     # A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    os.environ["HF_HUB_DISABLE_IMPLICIT_TOKEN"] = "1"  # The developer's own login stays out of the tests.
     for name in [name for name in os.environ if name.startswith("RUSHLIGHT_")]:
         del os.environ[name]
 

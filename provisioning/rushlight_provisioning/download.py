@@ -7,6 +7,7 @@ from pathlib import Path
 
 import httpx
 
+from rushlight_provisioning.answers import TransientError, describe, raise_if_transient
 from rushlight_provisioning.errors import ProvisioningError
 from rushlight_provisioning.hub import Hub
 from rushlight_provisioning.recipes import Recipe
@@ -15,16 +16,7 @@ from rushlight_provisioning.reporter import Reporter
 from rushlight_provisioning.store import held_bytes
 
 _HASH_CHUNK_BYTES = 2**20
-_MAX_RETRY_AFTER_SECONDS = 60
 _RANGE_START = re.compile(r"bytes (\d{1,19})-")
-
-
-class _TransientError(Exception):
-    """A failure that another attempt may not meet."""
-
-    def __init__(self, reason: str, retry_after_seconds: float = 0) -> None:
-        super().__init__(reason)
-        self.retry_after_seconds = retry_after_seconds
 
 
 class Download:
@@ -82,12 +74,12 @@ class Download:
             report(offset)
             try:
                 self._append(file, offset, report)
-            except (httpx.TransportError, _TransientError) as error:
+            except (httpx.TransportError, TransientError) as error:
                 if self._held(file) > offset:
                     failures = 0  # A link that keeps dropping still gets there.
                 if failures == len(self._retry_delays) or isinstance(error, httpx.UnsupportedProtocol):
                     raise self._failure(file, str(error) or type(error).__name__) from error
-                asked = error.retry_after_seconds if isinstance(error, _TransientError) else 0
+                asked = error.wait_seconds if isinstance(error, TransientError) else 0
                 self._reporter.wait(max(self._retry_delays[failures], asked))
                 failures += 1
             except (httpx.HTTPError, httpx.InvalidURL) as error:
@@ -106,7 +98,7 @@ class Download:
                 if position > file.bytes:
                     break  # Too long to pass its check, and it may never end.
         if position < file.bytes:
-            raise _TransientError(f"the transfer ended after {position} of {file.bytes} bytes")
+            raise TransientError(f"the transfer ended after {position} of {file.bytes} bytes")
 
     def _first_byte(self, file: RemoteFile, response: httpx.Response) -> int:
         status = response.status_code
@@ -114,12 +106,8 @@ class Download:
             return 0
         if status == 206 and (match := _RANGE_START.match(response.headers.get("Content-Range", ""))):
             return int(match[1])
-        if status in (408, 429) or status >= 500:
-            asked = response.headers.get("Retry-After", "")
-            seconds = min(float(asked), _MAX_RETRY_AFTER_SECONDS) if asked.isdecimal() else 0
-            raise _TransientError(f"the hub answered {status}", seconds)
-        advice = "; a private or gated model needs HF_TOKEN" if status in (401, 403) else ""
-        raise self._failure(file, f"the hub answered {status}{advice}")
+        raise_if_transient(response)
+        raise self._failure(file, describe(response))
 
     def _matches(self, file: RemoteFile, verified_bytes: int) -> bool:
         digest = hashlib.sha256() if file.sha256 else hashlib.sha1(b"blob %d\0" % file.bytes)

@@ -1,15 +1,19 @@
 """Speak to a Hugging Face hub: pin a revision, list a folder, open a file."""
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from time import sleep
 from typing import Annotated, TypeVar
 from urllib.parse import quote
 
 import httpx
 from pydantic import BaseModel, Field, HttpUrl, NonNegativeInt, TypeAdapter, ValidationError
 
+from rushlight_provisioning.answers import TransientError, describe, raise_if_transient
+from rushlight_provisioning.environment import Token, find_token, require_online
 from rushlight_provisioning.errors import ProvisioningError
 from rushlight_provisioning.recipes import Recipe
 from rushlight_provisioning.records import License, RemoteFile, Source
@@ -18,6 +22,9 @@ from rushlight_provisioning.survey import MAX_CONFIG_BYTES, MODULE_FOLDER, TEMPL
 
 MAX_LISTING_PAGES = 100
 MAX_MODULES = 16
+# Somebody is waiting for a plan and cannot cancel it, so it gives up sooner than a download does.
+_PLAN_RETRIES = 3
+_MOST_PLAN_WAIT_SECONDS = 61
 _TIMEOUT = httpx.Timeout(30, connect=10)
 # The hub writes licence ids in lower case; these are SPDX's spellings of the common ones.
 _SPDX_IDS = ("Apache-2.0", "MIT", "BSD-2-Clause", "BSD-3-Clause", "CC-BY-4.0", "CC-BY-SA-4.0", "CC-BY-NC-4.0")
@@ -48,13 +55,18 @@ class _Entry(BaseModel):
 
 
 class Hub:
-    def __init__(self, client: httpx.Client, endpoint: str) -> None:
+    def __init__(
+        self, client: httpx.Client, endpoint: str, token: Token | None, retry_delays: Sequence[float]
+    ) -> None:
         self._client = client
+        self._token = token
+        self._retry_delays = retry_delays
         self.endpoint = endpoint
 
     def recipe(self, reference: Reference) -> Recipe:
         """Reads the listing and the model's small configuration files, and no weights."""
         location = parse_hub_location(reference.name)
+        require_online(reference.name)
         url = f"{self.endpoint}/api/models/{location.repo}/revision/{quote(location.revision, safe='')}"
         revision = self._parse(_Revision, self._read(url, reference)[0])
         source = Source(location.repo, revision.sha)
@@ -79,7 +91,19 @@ class Hub:
     def open(self, source: Source, file: RemoteFile, offset: int) -> Iterator[httpx.Response]:
         # A range counts the bytes as sent, so they must not be compressed.
         headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={offset}-"} if offset else {})
-        with self._client.stream("GET", self._file_url(source, file), headers=headers) as response:
+        with self._get(self._file_url(source, file), headers) as response:
+            yield response
+
+    @contextmanager
+    def _get(self, url: httpx.URL | str, headers: dict[str, str]) -> Iterator[httpx.Response]:
+        if self._token:
+            signed = headers | {"Authorization": f"Bearer {self._token.secret}"}
+            with self._client.stream("GET", url, headers=signed) as response:
+                if response.status_code != 401 or not self._token.is_saved:
+                    yield response
+                    return
+            self._token = None  # A login expires, and must not then stand in the way of public models.
+        with self._client.stream("GET", url, headers=headers) as response:
             yield response
 
     def _file_url(self, source: Source, file: RemoteFile) -> str:
@@ -112,25 +136,37 @@ class Hub:
 
     def _read(self, url: httpx.URL | str, reference: Reference) -> tuple[bytes, httpx.URL | None]:
         """A small answer, and the address of its next page."""
-        try:
-            with self._client.stream("GET", url) as response:
-                if response.status_code in (401, 403, 404):
-                    raise ProvisioningError(
-                        "model_not_found",
-                        f"The hub answered {response.status_code} for {reference.name}. Check the "
-                        "repository, folder and revision. A private or gated model needs HF_TOKEN.",
-                    )
-                if not response.is_success:
-                    raise self._failure(f"it answered {response.status_code}")
-                body = bytearray()
-                for chunk in response.iter_bytes():
-                    body += chunk
-                    if len(body) > MAX_CONFIG_BYTES:
-                        raise self._failure(f"its answer is over {MAX_CONFIG_BYTES} bytes")
-                link = response.links.get("next")
-                return bytes(body), httpx.URL(link["url"]) if link else None
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise self._failure(str(error) or type(error).__name__) from error
+        delays, waited = iter(self._retry_delays[:_PLAN_RETRIES]), 0.0
+        while True:
+            try:
+                return self._read_once(url, reference)
+            except (httpx.TransportError, TransientError) as error:
+                delay = next(delays, math.inf)
+                wait = max(delay, error.wait_seconds) if isinstance(error, TransientError) else delay
+                waited += wait
+                if waited > _MOST_PLAN_WAIT_SECONDS or isinstance(error, httpx.UnsupportedProtocol):
+                    raise self._failure(str(error) or type(error).__name__) from error
+                sleep(wait)
+            except (httpx.HTTPError, httpx.InvalidURL) as error:
+                raise self._failure(str(error) or type(error).__name__) from error
+
+    def _read_once(self, url: httpx.URL | str, reference: Reference) -> tuple[bytes, httpx.URL | None]:
+        with self._get(url, {}) as response:
+            if response.status_code in (401, 403, 404):
+                is_gated = response.headers.get("X-Error-Code") == "GatedRepo"
+                advice = "" if is_gated else " Check the repository, folder and revision."
+                message = f"{reference.name} cannot be read: {describe(response)}.{advice}"
+                raise ProvisioningError("model_not_found", message)
+            if not response.is_success:
+                raise_if_transient(response)
+                raise self._failure(describe(response))
+            body = bytearray()
+            for chunk in response.iter_bytes():
+                body += chunk
+                if len(body) > MAX_CONFIG_BYTES:
+                    raise self._failure(f"its answer is over {MAX_CONFIG_BYTES} bytes")
+            link = response.links.get("next")
+            return bytes(body), httpx.URL(link["url"]) if link else None
 
     def _parse(self, shape: type[_Parsed], body: bytes) -> _Parsed:
         try:
@@ -157,23 +193,23 @@ class Hub:
 
 
 @contextmanager
-def connect(endpoint: str, token: str | None) -> Iterator[Hub]:
+def connect(endpoint: str, given_token: str | None, retry_delays: Sequence[float]) -> Iterator[Hub]:
     """httpx drops the token when a redirect leaves the origin, and honours the proxy variables."""
     try:
         HttpUrl(endpoint)
     except ValidationError:
         raise _bad_variable("HF_ENDPOINT", "it is not a URL such as https://mirror.example") from None
-    if token and not (token.isascii() and token.isprintable()):
-        raise _bad_variable("HF_TOKEN", "it is not one line of ASCII")
-    headers = {"User-Agent": "rushlight"} | ({"Authorization": f"Bearer {token}"} if token else {})
+    token = find_token(given_token)
+    if token and not (token.secret.isascii() and token.secret.isprintable()):
+        raise _bad_variable(token.origin, "it is not one line of ASCII")
     try:
-        client = httpx.Client(headers=headers, follow_redirects=True, timeout=_TIMEOUT)
+        client = httpx.Client(headers={"User-Agent": "rushlight"}, follow_redirects=True, timeout=_TIMEOUT)
     except OSError as error:
         raise _bad_variable("SSL_CERT_FILE or SSL_CERT_DIR", error) from error
     except (ValueError, ImportError, httpx.InvalidURL) as error:
         raise _bad_variable("HTTPS_PROXY, HTTP_PROXY, ALL_PROXY or NO_PROXY", error) from error
     with client:
-        yield Hub(client, endpoint.rstrip("/"))
+        yield Hub(client, endpoint.rstrip("/"), token, retry_delays)
 
 
 def _bad_variable(names: str, problem: object) -> ProvisioningError:

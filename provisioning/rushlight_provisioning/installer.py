@@ -11,6 +11,7 @@ from filelock import Timeout
 
 from rushlight_provisioning import preparation
 from rushlight_provisioning.errors import ProvisioningError
+from rushlight_provisioning.local import gather_linked_files
 from rushlight_provisioning.recipes import Recipe
 from rushlight_provisioning.reporter import Reporter
 from rushlight_provisioning.store import EDITED_GRAPH, FILES, Manifest, Store
@@ -70,7 +71,7 @@ class Installer:
         from rushlight_provisioning.download import Download
         from rushlight_provisioning.hub import connect
 
-        with connect(self.endpoint, self.token) as hub:
+        with connect(self.endpoint, self.token, self.retry_delays) as hub:
             Download(
                 hub, recipe, self.store.download_folder(recipe) / FILES, reporter, self.retry_delays
             ).run()
@@ -82,6 +83,8 @@ class Installer:
         facts = recipe.facts
         if recipe.form == "bundle":
             facts = preparation.prepare(facts, source, staged / EDITED_GRAPH, reporter)
+            if recipe.local and (staged / EDITED_GRAPH).exists():
+                gather_linked_files(source, staged / FILES)
         elif recipe.form == "checkpoint":
             staged = self.store.conversion_folder(recipe)
             (staged / FILES).mkdir(parents=True)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -12,7 +13,8 @@ from rushlight_provisioning.records import ModelFacts
 from rushlight_provisioning.references import Reference
 from rushlight_provisioning.survey import MODULE_FOLDER, Listing, survey
 
-_MODEL_FILE_ENDINGS = (".json", ".jinja", ".safetensors", ".onnx", ".bin", "data")
+_TEXT_ENDINGS = (".json", ".jinja")
+_MODEL_FILE_ENDINGS = (*_TEXT_ENDINGS, ".safetensors", ".onnx", ".bin", "data")
 
 
 def local_recipe(reference: Reference) -> Recipe:
@@ -33,6 +35,23 @@ def is_unchanged(local: LocalFolder) -> bool:
         return _stamp(_model_files(local.path)) == local.stamp
     except OSError:
         return False
+
+
+def gather_linked_files(bundle: Path, target: Path) -> None:
+    """If the bundle's weights are links, as in the hub's cache, give it a folder of real files at `target`.
+
+    With an edited graph, the runtime follows no link out of a folder. Hard links take no room.
+    """
+    shutil.rmtree(target, ignore_errors=True)
+    files, real_bundle = [path for path in bundle.iterdir() if path.is_file()], bundle.resolve()
+    if all(path.resolve().is_relative_to(real_bundle) for path in files if path.suffix not in _TEXT_ENDINGS):
+        return
+    target.mkdir()
+    for path in files:
+        try:
+            (target / path.name).hardlink_to(path.resolve())
+        except OSError:  # Another disk, or another user's file.
+            shutil.copyfile(path, target / path.name)
 
 
 def _gguf_recipe(path: Path, reference: Reference) -> Recipe:

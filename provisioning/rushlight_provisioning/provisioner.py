@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import Timeout
 
 from rushlight_provisioning.catalogue import BUILT_IN_CATALOGUE, load_catalogue
+from rushlight_provisioning.environment import require_online
 from rushlight_provisioning.errors import ProvisioningError
 from rushlight_provisioning.installer import Installer
 from rushlight_provisioning.local import local_recipe
@@ -24,8 +25,9 @@ class Provisioner:
     """Keeps models under `home`. Every method blocks, and is safe across threads and processes.
 
     `policy` is asked before any download, perhaps more than once; a reason that it returns refuses it.
-    `endpoint` and `token` default to HF_ENDPOINT and HF_TOKEN. `retry_delays` are the seconds to wait after
-    each failure in a row. `catalogue` is a file of presets to use in place of the built-in ones.
+    `endpoint` defaults to HF_ENDPOINT, and `token` to HF_TOKEN or the one that `hf auth login` saved.
+    `retry_delays` are the seconds to wait after each failure in a row.
+    `catalogue` is a file of presets to use in place of the built-in ones.
     With the `provider` "cuda", a checkpoint's name means its fp16 build, and a build for the CPU is refused.
     """
 
@@ -48,7 +50,7 @@ class Provisioner:
         self._installer = Installer(
             self._store,
             endpoint or os.environ.get("HF_ENDPOINT") or "https://huggingface.co",
-            (token or os.environ.get("HF_TOKEN", "")).strip() or None,
+            (token or "").strip() or None,
             disk_margin_bytes,
             retry_delays,
         )
@@ -196,7 +198,7 @@ class Provisioner:
             raise self._not_found(model)
         from rushlight_provisioning.hub import connect  # Spares every other caller the import of httpx.
 
-        with connect(self._installer.endpoint, self._installer.token) as hub:
+        with connect(self._installer.endpoint, self._installer.token, self._installer.retry_delays) as hub:
             return hub.recipe(reference), None
 
     def _plan(self, recipe: Recipe, manifest: Manifest | None) -> Plan:
@@ -226,6 +228,8 @@ class Provisioner:
                 "and send its consent_token if they agree.",
                 {"model": plan.model},
             )
+        if plan.download_bytes:
+            require_online(plan.model)
         if plan.download_bytes and self._policy and (reason := self._policy(plan)):
             raise ProvisioningError(
                 "download_not_permitted",

@@ -62,7 +62,8 @@ class Store:
     def model(self, manifest: Manifest) -> InstalledModel:
         recipe = manifest.recipe
         folder = self._folder(recipe.facts.id)
-        files = recipe.local.path if recipe.local and recipe.form == "bundle" else folder / FILES
+        holds_files = any(name.startswith(f"{FILES}/") for name in manifest.sizes)
+        files = recipe.local.path if recipe.local and not holds_files else folder / FILES
         graph = folder / EDITED_GRAPH if EDITED_GRAPH in manifest.sizes else None
         return InstalledModel(recipe.facts, files, graph, manifest.created)
 
@@ -110,6 +111,8 @@ class Store:
         manifest = Manifest(format=FORMAT, recipe=recipe, sizes=sizes, created=int(time.time()))
         (staged / _MANIFEST).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
         for path in (*files, staged / _MANIFEST):
+            if path.stat().st_nlink > 1:
+                continue  # The user's own file, which may be read-only.
             # Or a power cut could leave the rename on disk without the contents.
             with path.open("r+b") as file:
                 os.fsync(file.fileno())

@@ -91,7 +91,7 @@ def test_a_range_that_starts_early_is_trimmed_and_one_that_starts_late_refused(p
     ],
 )
 def test_a_plan_says_why_the_hub_could_not_be_read(provisioner, router, answer):
-    router.get(path__regex="/revision/main$").side_effect = [answer]
+    router.get(path__regex="/revision/main$").side_effect = [answer] * 3
     assert "HF_ENDPOINT" in refusal("download_failed", provisioner.plan, "hf:acme/tiny").message
 
 

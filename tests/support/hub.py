@@ -22,6 +22,7 @@ class Fault:
     """What goes wrong with one request for a file. Byte counts are of that response's body."""
 
     status: int | None = None
+    headers: dict[str, str] | None = None  # Sent with `status`.
     cut_after: int | None = None
     stall_after: int | None = None  # Until `FakeHub.release` is set.
     corrupt: bool = False
@@ -75,7 +76,7 @@ class FakeHub:
         self.add(repo, {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}, spdx)
 
     def fail(self, path, *faults):
-        """The next requests for the file `path` meet these faults, one each."""
+        """The next requests for the file `path`, or "/revision" or "/tree", meet these faults in turn."""
         self.faults[path].extend(faults)
 
     def requests_for(self, path):
@@ -114,6 +115,8 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError):
             if repo is None or revision not in ("main", repo.revision):
                 self._send(404)
+            elif self.hub.faults[f"/{action}"]:
+                self._file(b"", self.hub.faults[f"/{action}"].popleft())
             elif action == "revision":
                 card = {"cardData": {"license": repo.license}} if repo.license else {}
                 self._send(200, json.dumps({"sha": repo.revision, **card}).encode())
@@ -141,7 +144,7 @@ class _Handler(BaseHTTPRequestHandler):
         if fault.redirect_to:
             return self._send(302, headers={"Location": fault.redirect_to + self.path})
         if fault.status:
-            return self._send(fault.status)
+            return self._send(fault.status, headers=fault.headers)
         asked = None if fault.ignore_range else self.headers["Range"]
         start = int(asked.removeprefix("bytes=").rstrip("-")) if asked else 0
         body = data[start:-1] + bytes([data[-1] ^ 1]) if fault.corrupt else data[start:]
