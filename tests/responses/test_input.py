@@ -207,3 +207,12 @@ def test_a_formats_description_reaches_the_model_by_either_route(server, script,
     )
     for prompt in script.prompts[-2:]:
         assert all(words in prompt for words in ("Use capitals.", *own.values()))
+
+
+def test_results_with_no_call_id_answer_the_waiting_calls(server):
+    calls = [CALL, CALL | {"call_id": "c2"}, CALL | {"call_id": "c3", "name": "get_time"}]
+    bare = {"type": "function_call_output", "output": "Rain"}
+    given = [said("user", "Hi"), *calls, bare | {"name": "get_time"}, bare, RESULT]
+    items = input_items(server, create(server, input=given, **TOOLS)["id"])
+    assert [item["call_id"] for item in items if item["type"] == bare["type"]] == ["c3", "c2", "c1"]
+    assert error_of(post(server, input=[*given, bare], **TOOLS), 400)["param"] == "input[7].call_id"

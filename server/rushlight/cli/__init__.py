@@ -11,6 +11,7 @@ from rushlight.cli.models import models
 from rushlight.cli.pull import pull
 from rushlight.cli.rm import rm
 from rushlight.cli.serve import serve
+from rushlight.cli.streams import accept_any_text
 from rushlight.device.home import keep_new_files_private
 from rushlight.errors import RushlightError
 from rushlight_provisioning import ProvisioningError
@@ -30,6 +31,7 @@ for command in (serve, models, pull, rm, ingest, chat, doctor):
 
 def main() -> None:
     keep_new_files_private()
+    accept_any_text()
     try:
         app(prog_name="rushlight")
     except (RushlightError, ProvisioningError, RagError) as error:

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 
@@ -23,6 +24,9 @@ def stop_with_parent() -> None:
         # POSIX gives an orphan a new parent; Windows keeps the old one's id.
         while os.getppid() == parent_pid and app.is_running():
             time.sleep(_POLL_SECONDS)
-        os.kill(os.getpid(), signal.SIGTERM)
+        if sys.platform == "win32":
+            signal.raise_signal(signal.SIGTERM)  # There os.kill ends a process at once, past its handlers.
+        else:
+            os.kill(os.getpid(), signal.SIGTERM)  # Raised in this thread, it would not wake the main one.
 
     threading.Thread(target=watch, daemon=True).start()

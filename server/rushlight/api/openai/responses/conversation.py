@@ -6,7 +6,13 @@ from itertools import groupby
 from typing import Any
 
 from rushlight.api.openai.options import invalid
-from rushlight.api.openai.responses.items import InputItem, ItemReference, MessageItem, new_item_id
+from rushlight.api.openai.responses.items import (
+    FunctionOutputItem,
+    InputItem,
+    ItemReference,
+    MessageItem,
+    new_item_id,
+)
 from rushlight.chat.turn import Message, ToolCall
 from rushlight.errors import RushlightError
 from rushlight.state.responses import Item, StoredResponses
@@ -37,6 +43,10 @@ def gather(
     """Blocks. Ids are made unique, since they are the cursors of the list of input items."""
     history = [] if previous_id is None else stored.conversation(previous_id)
     taken = {item["id"] for item in history}
+    open_calls: dict[str, str] = {}  # The name of each call that has no result yet.
+    for item in history:
+        _track(open_calls, item)
+    given_ids = {wire.call_id for wire in given if isinstance(wire, FunctionOutputItem)}
     items, referenced_characters = [], 0
     for at, wire in enumerate([MessageItem(role="user", content=given)] if isinstance(given, str) else given):
         if isinstance(wire, ItemReference):
@@ -46,11 +56,33 @@ def gather(
                 raise _too_much_referenced(max_characters)
         else:
             item = wire.in_full(f"input[{at}]")
+        if isinstance(wire, FunctionOutputItem) and wire.call_id is None:
+            item["call_id"] = _first_open_call(open_calls, wire.name, given_ids, f"input[{at}].call_id")
+        _track(open_calls, item)
         if item["id"] in taken:
             item["id"] = new_item_id(item["type"])
         taken.add(item["id"])
         items.append(item)
     return Conversation(history, items)
+
+
+def _track(open_calls: dict[str, str], item: Item) -> None:
+    if item["type"] == "function_call":
+        open_calls[item["call_id"]] = item["name"]
+    elif item["type"] == "function_call_output":
+        open_calls.pop(item["call_id"], None)
+    elif item.get("role") == "user":
+        open_calls.clear()
+
+
+def _first_open_call(
+    open_calls: dict[str, str], name: str | None, given_ids: set[str | None], param: str
+) -> str:
+    """Results that name no call answer, in order, the calls that no other result names."""
+    for call_id, called in open_calls.items():
+        if name in (None, called) and call_id not in given_ids:
+            return call_id
+    raise invalid(param, "give it, since no earlier call of that function is waiting for a result")
 
 
 def _too_much_referenced(limit: int) -> RushlightError:

@@ -102,7 +102,8 @@ class FunctionCallItem(_Identified):
 
 class FunctionOutputItem(_Identified):
     type: Literal["function_call_output"]
-    call_id: Id
+    call_id: Id | None = None
+    name: Id | None = None
     output: str | list[Part]
 
     def in_full(self, param: str) -> Item:
