@@ -2,17 +2,18 @@
 
 import errno
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from filelock import Timeout
 
-from rushlight_provisioning import preparation
+from rushlight_provisioning import fused, preparation
 from rushlight_provisioning.errors import ProvisioningError
 from rushlight_provisioning.local import gather_linked_files
 from rushlight_provisioning.recipes import Recipe
+from rushlight_provisioning.records import InstalledModel
 from rushlight_provisioning.reporter import Reporter
 from rushlight_provisioning.store import EDITED_GRAPH, FILES, Manifest, Store
 
@@ -28,8 +29,11 @@ class Installer:
     retry_delays: Sequence[float]
 
     def install(self, recipe: Recipe, reporter: Reporter) -> Manifest:
+        def show_download() -> None:
+            reporter.report("downloading", self.store.downloaded_bytes(recipe), recipe.total_bytes)
+
         try:
-            with self._turn(recipe, reporter):
+            with self._turn(recipe.facts.id, reporter, show_download):
                 manifest = self.store.read(recipe.facts.id)
                 if manifest and manifest.recipe.local == recipe.local:
                     return manifest  # Another process did it while we waited.
@@ -45,21 +49,48 @@ class Installer:
                 "download_failed", f"Could not install {recipe.facts.id} in {self.store.root}: {error}."
             ) from error
 
+    def fuse(self, model: InstalledModel, reporter: Reporter) -> Path:
+        facts, folder = model.facts, self.store.fused_folder(model.facts.id)
+        if fused.sealed_bytes(folder):
+            return folder
+        try:
+            with self._turn(facts.id, reporter, reporter.check):
+                if not fused.sealed_bytes(folder):  # Or another process did it while we waited.
+                    self._derive(model, folder, reporter)
+        except OSError as error:
+            full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+            raise ProvisioningError(
+                "insufficient_disk" if full else "engine_failed",
+                f"Could not write the fused weights of {facts.id} in {self.store.root}: {error}.",
+            ) from error
+        return folder
+
+    def _derive(self, model: InstalledModel, folder: Path, reporter: Reporter) -> None:
+        shutil.rmtree(folder, ignore_errors=True)
+        needed_bytes = (model.facts.fused_bytes or model.facts.weights_bytes) + self.disk_margin_bytes
+        if (free_bytes := self.store.free_bytes()) is not None and free_bytes < needed_bytes:
+            raise OSError(errno.ENOSPC, f"they need {needed_bytes / 2**20:,.0f} MiB free, with the margin")
+        try:
+            preparation.fuse(model.facts, model.folder, folder, reporter)
+        except BaseException:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
+
     def require_disk(self, recipe: Recipe) -> None:
         free_bytes = self.store.free_bytes()
         if free_bytes is not None and free_bytes < self._needed_bytes(recipe):
             raise self._short_of_disk(recipe, free_bytes)
 
     @contextmanager
-    def _turn(self, recipe: Recipe, reporter: Reporter) -> Iterator[None]:
+    def _turn(self, model_id: str, reporter: Reporter, show_progress: Callable[[], None]) -> Iterator[None]:
         """Wait for any other process that is at work on this model, and show its progress meanwhile."""
-        lock = self.store.lock(recipe.facts.id)
+        lock = self.store.lock(model_id)
         while True:
             try:
                 held = lock.acquire(blocking=False)
                 break
             except Timeout:
-                reporter.report("downloading", self.store.downloaded_bytes(recipe), recipe.total_bytes)
+                show_progress()
                 reporter.wait(_LOCK_POLL_SECONDS)
         with held:
             yield

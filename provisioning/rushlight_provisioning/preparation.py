@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from rushlight_child import Child
+from rushlight_provisioning import fused
 from rushlight_provisioning.convert.errors import ConversionError
 from rushlight_provisioning.errors import ProvisioningError
 from rushlight_provisioning.records import ModelFacts, Size
@@ -21,11 +22,21 @@ _CHILD_VARIABLES = {"ORT_DISABLE_TELEMETRY": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 def convert(facts: ModelFacts, source: Path, target: Path, reporter: Reporter) -> ModelFacts:
-    """Write the bundle `target`, and return the facts with its true size."""
-    _run_child(
-        facts, ("encoder" if facts.encoder else "checkpoint", source, target, facts.precision), reporter
+    """Write the bundle `target`, and any fused folder beside it. Returns the facts with true sizes."""
+    fused_folder = target.with_name(fused.FOLDER) if facts.can_be_fused else None
+    if facts.encoder:
+        _run_child(facts, ("encoder", source, target, facts.precision), reporter)
+    else:
+        _run_child(facts, ("checkpoint", source, target, facts.precision, fused_folder), reporter)
+    return replace(
+        facts,
+        weights_bytes=sum(path.stat().st_size for path in target.glob("*.onnx*")),
+        fused_bytes=fused.sealed_bytes(fused_folder) if fused_folder else None,
     )
-    return replace(facts, weights_bytes=sum(path.stat().st_size for path in target.glob("*.onnx*")))
+
+
+def fuse(facts: ModelFacts, bundle: Path, target: Path, reporter: Reporter) -> None:
+    _run_child(facts, ("fused", bundle, target), reporter)
 
 
 def prepare(facts: ModelFacts, bundle: Path, edited_graph: Path, reporter: Reporter) -> ModelFacts:

@@ -14,10 +14,17 @@ def main() -> None:
 
 def _work(parent: Parent) -> object:
     match request := parent.messages.get():
-        case ("checkpoint", source, target, precision):
+        case ("checkpoint", source, target, precision, fused_folder):
             from rushlight_provisioning.convert.checkpoint import convert_checkpoint
 
-            convert_checkpoint(source, target, precision, lambda done: parent.send(("progress", done)))
+            convert_checkpoint(
+                source, target, precision, lambda done: parent.send(("progress", done)), fused_folder
+            )
+            return None
+        case ("fused", bundle, target):
+            from rushlight_provisioning.convert.fused.derive import derive_fused
+
+            derive_fused(bundle, target)
             return None
         case ("encoder", source, target, precision):
             from rushlight_provisioning.convert.encoders.checkpoint import convert_encoder

@@ -119,6 +119,13 @@ class Provisioner:
         self._admit(recipe, manifest, consent_token)
         return self._installed(manifest or self._installer.install(recipe, Reporter(on_progress, cancel)))
 
+    def fuse(self, model: InstalledModel, cancel: threading.Event | None = None) -> Path:
+        """The folder that Rushlight's own kernels run, for a model that `can_be_fused`.
+
+        If it is missing or damaged, it is derived from the model's bundle, with no download.
+        """
+        return self._installer.fuse(model, Reporter(None, cancel))
+
     def remove(self, model: str) -> str:
         """Delete a model and its partial files, and return its id. A user's own folder is left alone."""
         model_id = self._find(model).id
@@ -208,7 +215,7 @@ class Provisioner:
             provisioned=manifest is not None,
             download_bytes=0 if manifest else recipe.total_bytes - self._store.downloaded_bytes(recipe),
             total_bytes=recipe.total_bytes,
-            installed_bytes=sum(manifest.sizes.values()) if manifest else recipe.installed_bytes,
+            installed_bytes=self._store.installed_bytes(manifest) if manifest else recipe.installed_bytes,
             free_disk_bytes=self._store.free_bytes(),
             files=recipe.files,
             consent_token=recipe.consent_token,

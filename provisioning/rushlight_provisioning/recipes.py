@@ -50,7 +50,7 @@ class Recipe:
         if self.form != "checkpoint":
             return self.total_bytes
         copied = sum(file.bytes for file in self.files if not file.path.endswith(".safetensors"))
-        return self.facts.weights_bytes + copied
+        return self.facts.weights_bytes + (self.facts.fused_bytes or 0) + copied
 
     @property
     def files_digest(self) -> str:
@@ -84,7 +84,13 @@ def with_conversion(facts: ModelFacts, config: Mapping[str, Any], reference: Ref
     precision = reference.precision or DEFAULT_PRECISION
     with _refusals_of(reference):
         size = estimate(config, precision)
-    return replace(facts, precision=precision, geometry=size.geometry, weights_bytes=size.weights_bytes)
+    return replace(
+        facts,
+        precision=precision,
+        geometry=size.geometry,
+        weights_bytes=size.weights_bytes,
+        fused_bytes=size.fused_bytes,
+    )
 
 
 def with_encoder_conversion(facts: ModelFacts, read: Read, reference: Reference) -> ModelFacts:

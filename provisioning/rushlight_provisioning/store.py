@@ -1,6 +1,6 @@
 """The model store on disk. A model appears, and goes, by one rename.
 
-models/KEY/             model.json, files/ and perhaps edited.onnx
+models/KEY/             model.json, files/, and perhaps edited.onnx or the fused folder
 models/.partial/KEY/    work in progress, kept so that it can resume
 models/.locks/KEY       held by the process that is changing the model
 """
@@ -16,6 +16,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock
 from pydantic import BaseModel, ValidationError
 
+from rushlight_provisioning import fused
 from rushlight_provisioning.errors import ProvisioningError
 from rushlight_provisioning.local import is_unchanged
 from rushlight_provisioning.recipes import Recipe
@@ -67,6 +68,13 @@ class Store:
         graph = folder / EDITED_GRAPH if EDITED_GRAPH in manifest.sizes else None
         return InstalledModel(recipe.facts, files, graph, manifest.created)
 
+    def fused_folder(self, model_id: str) -> Path:
+        return self._folder(model_id) / fused.FOLDER
+
+    def installed_bytes(self, manifest: Manifest) -> int:
+        fused_bytes = fused.sealed_bytes(self.fused_folder(manifest.recipe.facts.id))
+        return sum(manifest.sizes.values()) + (fused_bytes or 0)
+
     def holds_anything_of(self, model_id: str) -> bool:
         return self._folder(model_id).exists() or self._partial(model_id).exists()
 
@@ -106,7 +114,9 @@ class Store:
             (keep / name).unlink(missing_ok=True)
 
     def install(self, staged: Path, recipe: Recipe) -> Manifest:
-        files = [path for path in staged.rglob("*") if path.is_file()]
+        files = [
+            path for path in staged.rglob("*") if path.is_file() and path.parent != staged / fused.FOLDER
+        ]
         sizes = {path.relative_to(staged).as_posix(): path.stat().st_size for path in files}
         manifest = Manifest(format=FORMAT, recipe=recipe, sizes=sizes, created=int(time.time()))
         (staged / _MANIFEST).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")

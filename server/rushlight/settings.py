@@ -57,6 +57,8 @@ class EngineSettings(Section):
     """Inference threads. Unset, the physical cores that this process may use."""
     provider: Literal["cpu", "cuda"] = "cpu"
     """The execution provider."""
+    kernels: Literal["fused", "stock"] = "fused"
+    """`fused` is Rushlight's own, for the models and processors that they run; `stock` is ONNX Runtime's."""
     overlay: Annotated[dict[str, Any], AfterValidator(_keeps_the_context)] = {}
     """JSON laid last over the bundle's `genai_config.json`. It cannot change the context."""
     prefill_chunk_tokens: Count = 128

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +11,11 @@ from rushlight.engine.kernels.library import NoKernelsError, instruction_set
 
 def needs_program(name):
     return shutil.which(name) or _lacking(f"{name} is not installed.")
+
+
+def needs_file(path):
+    if not Path(path).exists():
+        _lacking(f"{path} is not installed.")
 
 
 def needs_root():

@@ -13,6 +13,7 @@ from rushlight.device.cpu import default_threads
 from rushlight.device.memory import read_process_memory
 from rushlight.device.planner import MemoryPlanner
 from rushlight.engine.gate import Gate
+from rushlight.engine.kernels.choice import Fuse, Kernels, expect_kernels, prepare_kernels
 from rushlight.engine.messages import DropCache, Ended, Generate, Load, Pace, Update
 from rushlight.engine.process import Launcher, Worker
 from rushlight.errors import RushlightError
@@ -29,6 +30,7 @@ class Resident:
     context_tokens: int
     load_seconds: float
     worker: Worker
+    kernels: Kernels
 
 
 @dataclass
@@ -62,10 +64,13 @@ class Lease:
 
 
 class Engine:
-    def __init__(self, settings: EngineSettings, planner: MemoryPlanner, launch: Launcher) -> None:
+    def __init__(
+        self, settings: EngineSettings, planner: MemoryPlanner, launch: Launcher, fuse: Fuse
+    ) -> None:
         self._settings = settings
         self._planner = planner
         self._launch = launch
+        self._fuse = fuse
         self._gate = Gate(settings.queue_size, settings.queue_timeout_seconds)
         self._lease: Lease | None = None
         self._tokens_per_second: float | None = None
@@ -102,6 +107,11 @@ class Engine:
             return self.resident.budget
         memory = read_process_memory(self.resident.worker.pid) if self.resident else None
         return self._planner.decide(facts, memory.resident_bytes if memory else 0)
+
+    def kernels_for(self, facts: ModelFacts) -> Kernels:
+        if self.resident and self.resident.model.facts == facts:
+            return self.resident.kernels
+        return expect_kernels(facts, self._settings)
 
     @asynccontextmanager
     async def lease(self, model: InstalledModel) -> AsyncIterator[Lease]:
@@ -169,12 +179,14 @@ class Engine:
         # Decided first, so that a model which does not fit leaves the resident one in place.
         budget = self.budget_for(model.facts)
         context_tokens = budget.require()
+        kernels = await prepare_kernels(model, self._settings, self._fuse)
         await self.unload("switch")
         self.serving = None
         started = time.monotonic()
         try:
             async with asyncio.timeout(self._settings.load_timeout_seconds):
-                worker = await self._launch(self._describe(model, context_tokens), self._on_worker_death)
+                load = self._describe(model, context_tokens, kernels)
+                worker = await self._launch(load, self._on_worker_death)
         except TimeoutError:
             raise RushlightError(
                 "load_timeout",
@@ -182,12 +194,12 @@ class Engine:
                 "Try again, or raise engine.load_timeout_seconds.",
             ) from None
         worker.send(Pace(self._tokens_per_second))
-        self.resident = Resident(model, budget, context_tokens, time.monotonic() - started, worker)
+        self.resident = Resident(model, budget, context_tokens, time.monotonic() - started, worker, kernels)
         self.serving = model
         self.counters.loads += 1
         logger.info("Loaded %s in %.1f s. %s", model.facts.id, self.resident.load_seconds, budget.explanation)
 
-    def _describe(self, model: InstalledModel, context_tokens: int) -> Load:
+    def _describe(self, model: InstalledModel, context_tokens: int, kernels: Kernels) -> Load:
         geometry = model.facts.geometry
         return Load(
             folder=model.folder,
@@ -200,6 +212,7 @@ class Engine:
             prefill_chunk_tokens=self._settings.prefill_chunk_tokens,
             drafts=self._settings.drafts,
             batch_forced_tokens=self._settings.batch_forced_tokens,
+            fused=kernels.folder,
         )
 
     def _on_worker_death(self) -> None:

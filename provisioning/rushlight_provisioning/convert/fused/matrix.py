@@ -50,7 +50,7 @@ def tile_codes(codes: NDArray[np.uint8], bits: int) -> NDArray[np.uint32]:
 def tile_scales(scales: Floats) -> tuple[Floats, NDArray[np.float16]]:
     """Each row's largest scale, and [tiles, groups, rows of a tile] as shares of it, which suit fp16."""
     padded = np.pad(scales, ((0, -len(scales) % TILE), (0, 0)))
-    largest = np.abs(padded).max(axis=1)
+    largest = padded[np.arange(len(padded)), np.abs(padded).argmax(axis=1)]
     shares = padded / np.where(largest, largest, 1)[:, None]
     return largest, shares.astype(np.float16).reshape(-1, TILE, scales.shape[1]).transpose(0, 2, 1)
 

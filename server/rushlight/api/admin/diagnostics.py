@@ -103,6 +103,7 @@ class Diagnostics:
             "geometry": lambda: asdict(geometry()),
             "kv_bytes_per_token": lambda: kv_bytes_per_token(geometry()),
             "provider": lambda: self.settings.engine.provider,
+            "kernels": lambda: self.engine.kernels_for(model().facts).name,
             "template": self._template,
             "tool_dialect": lambda: self._opened().markup.dialect.name,
             "loaded": lambda: self.engine.resident is not None,

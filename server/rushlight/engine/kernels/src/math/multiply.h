@@ -12,11 +12,14 @@ typedef struct {
 } Lookahead;
 
 /* Keeps the compiler from putting off additions, which would spill their terms from the registers. */
-#if defined(__AVX2__) && (LANES == 8 || defined(__AVX512F__))
+#if defined(__OPTIMIZE__) && defined(__AVX2__) && (LANES == 8 || defined(__AVX512F__))
 #define SETTLE(vector) __asm__("" : "+v"(vector))
 #else
 #define SETTLE(vector) (void)0
 #endif
+
+/* Only damaged weights can make a sum overflow, but even then it must be defined. */
+INLINE Ints add_wrapping(Ints a, Ints b) { return (Ints)((Bits)a + (Bits)b); }
 
 INLINE void add_step(Ints runs[BLOCK][PARTS], const uint8_t *group, const Rounded *inputs, int step, int bits,
                      int tokens) {
@@ -29,9 +32,10 @@ INLINE void add_step(Ints runs[BLOCK][PARTS], const uint8_t *group, const Rounde
         int32_t four;
         memcpy(&four, inputs[token].codes + 4 * step, sizeof four);
         EACH(part, PARTS) {
-            if (STEPS_IN_RUN(bits) == 1) runs[token][part] += widen(dot((Ints){0}, codes[part], splat_int(four)));
-            else runs[token][part] = dot(runs[token][part], codes[part], splat_int(four));
-            SETTLE(runs[token][part]);
+            Ints *run = &runs[token][part];
+            if (STEPS_IN_RUN(bits) == 1) *run = add_wrapping(*run, widen(dot((Ints){0}, codes[part], splat_int(four))));
+            else *run = dot(*run, codes[part], splat_int(four));
+            SETTLE(*run);
         }
     }
 }
@@ -52,7 +56,7 @@ INLINE void sum_group(Ints sums[BLOCK][PARTS], const uint8_t *group, const Round
         }
         add_step(direct ? sums : runs, group, inputs, step, bits, tokens);
         if (!direct && (step + 1) % STEPS_IN_RUN(bits) == 0) EACH(token, tokens) EACH(part, PARTS) {
-            sums[token][part] = (Ints)((Bits)sums[token][part] + (Bits)widen(runs[token][part]));
+            sums[token][part] = add_wrapping(sums[token][part], widen(runs[token][part]));
             runs[token][part] = (Ints){0};
         }
     }

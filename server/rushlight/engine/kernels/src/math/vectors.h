@@ -9,7 +9,9 @@ enum { PARTS = TILE / LANES, GROUP_VECTORS = GROUP / LANES };
 typedef uint32_t Bits __attribute__((vector_size(4 * LANES)));
 
 /* A loop whose bounds are known once its function is inlined, and whose arrays should become registers. */
-#ifdef __clang__
+#ifndef __OPTIMIZE__
+#define UNROLL
+#elif defined(__clang__)
 #define UNROLL _Pragma("clang loop unroll(full)")
 #else
 #define UNROLL _Pragma("GCC unroll 16")
