@@ -55,6 +55,7 @@ FORMATS = (
     Format("ods", 1, sniff.open_document("spreadsheet"), _reader("odf.sheets", "read_ods")),
     Format("odp", 1, sniff.open_document("presentation"), _reader("odf.documents", "read_odp")),
     Format("odg", 1, sniff.open_document("graphics"), _reader("odf.documents", "read_odg")),
+    Format("odf", 1, sniff.open_document("chart", "formula"), _reader("odf.objects", "read_object")),
     Format("doc", 1, sniff.holds("worddocument"), _reader("word.doc.reader", "read_doc")),
     Format("xls", 1, sniff.holds("workbook", "book"), _reader("sheets.xls", "read_xls")),
     Format("msg", 1, sniff.holds("__properties_version1.0"), _reader("mail.msg", "read_msg")),

@@ -36,8 +36,8 @@ def office_folder(folder: str) -> Sniff:
     )
 
 
-def open_document(kind: str) -> Sniff:
-    return lambda source: _media_type(source).startswith(_OPEN_DOCUMENT + kind.encode())
+def open_document(*kinds: str) -> Sniff:
+    return lambda source: _media_type(source).startswith(tuple(_OPEN_DOCUMENT + k.encode() for k in kinds))
 
 
 def _media_type(source: Source) -> bytes:

@@ -8,17 +8,24 @@ from rushlight_rag.read.document import Gap, Paragraph
 from rushlight_rag.read.formats.containers.archive import resolve
 from rushlight_rag.read.formats.lines import one_line
 from rushlight_rag.read.formats.model.equations import mathml
-from rushlight_rag.read.formats.model.story import Story
+from rushlight_rag.read.formats.model.story import Story, settled
 from rushlight_rag.read.formats.odf.package import Package
 from rushlight_rag.read.formats.office.objects import embedded_file, embedded_part
 from rushlight_rag.read.formats.tables import table_blocks
-from rushlight_rag.read.source import Part
+from rushlight_rag.read.source import Part, Source
+
+
+def read_object(source: Source) -> list[Part]:
+    """A chart or an equation in a file of its own, which is how LibreOffice puts one into a DOC."""
+    story = Story()
+    add_object(story, Package(source), Element("object", href="."), None)
+    return list(settled(story.finish()))
 
 
 def add_object(story: Story, package: Package, element: Element, page: int | None) -> None:
     archive, name = package.archive, resolve("", element.get("href", ""))
-    if archive and f"{name}/content.xml" in archive:
-        element = archive.xml(f"{name}/content.xml")
+    if archive and (content := resolve("", f"{name}/content.xml")) in archive:
+        element = archive.xml(content)
     if data := element.findtext("binary-data"):
         embedded_file(story, package.source, base64.b64decode(data), "object.bin", page)
     elif (chart := element.find(".//body/chart/chart")) is not None:

@@ -60,8 +60,8 @@ class Styles:
         properties, look = self.properties(family, name), outer
         if (display := properties.get("display")) is not None:
             look = look._replace(hidden=display == "none")
-        if (line := properties.get("text-line-through-style")) is not None:
-            look = look._replace(struck=line != "none")
+        if lines := {properties.get(f"text-line-through-{name}") for name in ("style", "type")} - {None}:
+            look = look._replace(struck="none" not in lines)
         if position := properties.get("text-position"):
             is_level = re.match(r"-?0(?:\.0*)?%", position)
             look = look._replace(

@@ -8,11 +8,12 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 Style = dict[str, str]
 
 _DECLARATION = re.compile(
-    r"(?:^|;)\s*(display|visibility|text-decoration|vertical-align|list-style|font-family|mso-hide|white-space)"
+    r"(?:^|;)\s*(display|visibility|text-decoration|vertical-align|list-style|font-family|mso-hide|white-space"
+    r"|position|top|bottom)"
     r"(?:-line|-type)?\s*:([^;]*)",
     re.IGNORECASE,
 )
-_TELLING = re.compile(r"none|hidden|line-through|super|sub|alpha|latin|roman|greek|symbol|dings|pre")
+_TELLING = re.compile(r"none|hidden|line-through|super|sub|alpha|latin|roman|greek|symbol|dings|pre|relative")
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.DOTALL)
 _PIECE = re.compile(r"([^{}]*+)([{}]|\Z)")
 _WIDE_SCREEN = re.compile(r"@(?:layer|media\s+(?:only\s+)?(?:screen|all|\(min-width))(?!.*(?:max-|prefers))")

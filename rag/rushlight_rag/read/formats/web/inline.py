@@ -26,6 +26,8 @@ _LIST_STYLES = {
     "none": "bullet",
     **dict.fromkeys(("disc", "circle", "square"), "bullet"),
 }
+_PER_EM = {"em": 1, "%": 100, "pt": 12, "px": 16}
+_LENGTH = re.compile(r"(-?\d*\.?\d+)(em|%|pt|px)")
 _UNSHOWN_INPUTS = ("hidden", "password", "submit", "reset", "button", "image", "file", "search")
 _MATH_PICTURE = re.compile("math|latex|equation", re.IGNORECASE)
 
@@ -42,13 +44,25 @@ def look_of(outer: Look, tag: str, attributes: Attributes, style: Style) -> Look
     look = outer
     if tag in ("s", "del", "strike") or "line-through" in style.get("text-decoration", ""):
         look = look._replace(struck=True)
-    if script := _SCRIPTS.get(style.get("vertical-align", tag)) or _SCRIPTS.get(tag):
+    if script := _SCRIPTS.get(tag) or _script(tag, style):
         look = look._replace(script=script)
     if visibility := style.get("visibility"):
         look = look._replace(hidden=visibility in ("hidden", "collapse"))
     if font := style.get("font-family") or attributes.get("face"):
         look = look._replace(font=symbolic(font.partition(",")[0].strip("'\" ")))
     return look
+
+
+def _script(tag: str, style: Style) -> str:
+    """Word processors export an exponent as a span that is moved off the line."""
+    if not style or tag not in ("span", "small", "font"):
+        return ""
+    is_moved = style.get("position") == "relative"
+    for name, upwards in ("vertical-align", 1), ("bottom", is_moved), ("top", -is_moved):
+        if (length := _LENGTH.fullmatch(style.get(name, ""))) and upwards:
+            ems = upwards * float(length[1]) / _PER_EM[length[2]]
+            return RAISED if ems >= 0.25 else LOWERED if ems <= -0.2 else ""
+    return _SCRIPTS.get(style.get("vertical-align", ""), "")
 
 
 def list_style(attributes: Attributes, style: Style, inherited: str) -> str:
