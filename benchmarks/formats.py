@@ -40,7 +40,9 @@ def main() -> None:
         for kind in arguments.formats:
             paths = {count: f"{folder}/{count}.{kind}" for count in (2, *arguments.rows)}
             for count, path in paths.items():  # Apart, since a child inherits its parent's peak.
-                subprocess.run([sys.executable, "-m", "benchmarks.formats", "--write", path, str(count)], check=True)
+                subprocess.run(
+                    [sys.executable, "-m", "benchmarks.formats", "--write", path, str(count)], check=True
+                )
             for count in arguments.rows:
                 output = subprocess.check_output([sys.executable, "-c", _MEASURE, paths[2], paths[count]])
                 rows, seconds, peak = json.loads(output)

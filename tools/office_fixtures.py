@@ -22,7 +22,9 @@ def main() -> None:
         office = ["soffice", f"-env:UserInstallation={Path(scratch).as_uri()}/profile", "--headless"]
         for source, kinds in EXPORTS.items():
             for kind in kinds:
-                subprocess.run([*office, "--convert-to", kind, "--outdir", scratch, FOLDER / source], check=True)
+                subprocess.run(
+                    [*office, "--convert-to", kind, "--outdir", scratch, FOLDER / source], check=True
+                )
                 written = Path(scratch, source).with_suffix(f".{kind}")
                 # Gzipped, so that no checkout changes a line end.
                 (FOLDER / f"{written.name}.gz").write_bytes(gzip.compress(written.read_bytes(), mtime=0))

@@ -36,7 +36,9 @@ def slide(shapes, **related):
 
 
 def sheet_xlsx(rows, after="", settings="", **related):
-    workbook = f'<workbook {LINKS}><sheets><sheet name="Stock" r:id="worksheet"/></sheets>{settings}</workbook>'
+    workbook = (
+        f'<workbook {LINKS}><sheets><sheet name="Stock" r:id="worksheet"/></sheets>{settings}</workbook>'
+    )
     sheet = f"<worksheet><sheetData>{rows}</sheetData>{after}</worksheet>"
     return package("xl/workbook.xml", workbook, worksheet=(sheet, related))
 
@@ -61,7 +63,9 @@ def compound(tree):
 
     def entry(name, kind, sibling, child, start, size):
         encoded = f"{name}\0".encode("utf-16-le")
-        return struct.pack("<64sHBB3I36xIQ", encoded, len(encoded), kind, 1, _FREE, sibling, child, start, size)
+        return struct.pack(
+            "<64sHBB3I36xIQ", encoded, len(encoded), kind, 1, _FREE, sibling, child, start, size
+        )
 
     def add(children):
         last = _FREE

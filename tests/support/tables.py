@@ -23,7 +23,11 @@ def _docx(rows):
 
 def _xlsx(rows):
     def cell(value):
-        return f'<c t="inlineStr"><is><t>{value}</t></is></c>' if isinstance(value, str) else f"<c><v>{value}</v></c>"
+        return (
+            f'<c t="inlineStr"><is><t>{value}</t></is></c>'
+            if isinstance(value, str)
+            else f"<c><v>{value}</v></c>"
+        )
 
     return sheet_xlsx(_marked_up(rows, "row", cell))
 
@@ -58,8 +62,12 @@ def _xls(rows):
             return biff(0x204, struct.pack("<4HB", row, column, 0, len(value), 0) + value.encode("latin-1"))
         return biff(0x203, struct.pack("<3Hd", row, column, 0, value))
 
-    pages = [[rows[0], *rows[start : start + 50_000]] for start in range(1, len(rows), 50_000)]  # XLS ends at 65,536.
-    return xls(*(b"".join(cell(r, c, v) for r, row in enumerate(page) for c, v in enumerate(row)) for page in pages))
+    pages = [
+        [rows[0], *rows[start : start + 50_000]] for start in range(1, len(rows), 50_000)
+    ]  # XLS ends at 65,536.
+    return xls(
+        *(b"".join(cell(r, c, v) for r, row in enumerate(page) for c, v in enumerate(row)) for page in pages)
+    )
 
 
 def brt(kind, data=b""):
@@ -84,7 +92,10 @@ def _xlsb(rows):
         kind, data = (6, wide(value)) if isinstance(value, str) else (5, struct.pack("<d", value))
         return brt(kind, struct.pack("<II", column, 0) + data)
 
-    lines = (brt(0, struct.pack("<I13x", n)) + b"".join(map(cell, range(len(row)), row)) for n, row in enumerate(rows))
+    lines = (
+        brt(0, struct.pack("<I13x", n)) + b"".join(map(cell, range(len(row)), row))
+        for n, row in enumerate(rows)
+    )
     return xlsb(b"".join(lines))
 
 

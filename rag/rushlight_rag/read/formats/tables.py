@@ -1,9 +1,8 @@
 """Finds the header in a grid of cells, past the titles and gaps that people put around it."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 from rushlight_rag.read.document import CELL_SEPARATOR, Block, Heading, Paragraph, Table
 from rushlight_rag.read.formats.lines import one_line
@@ -11,9 +10,8 @@ from rushlight_rag.read.formats.lines import one_line
 Row = dict[int, str]
 """The filled cells, by column and in order."""
 
-_ROWS_SEARCHED = 20
+ROWS_SEARCHED = 20
 _NUMERAL = re.compile(r"\W{0,3}\d|[A-Z]{3} ?\d")
-_NO_FIGURE = re.compile(r"[-–—?]+|#?n[/.]?a\.?|nan|null|none|unknown|tb[acd]", re.IGNORECASE)
 
 
 class FromAbove(str):
@@ -29,99 +27,21 @@ def table_blocks(grid: Iterable[Sequence[str]], page: int | None = None) -> Iter
 
 
 def row_blocks(rows: Iterable[Row], page: int | None = None) -> Iterator[Block]:
-    return _table([row for row in rows if row], page, title_level=None)
+    return headed_table([row for row in rows if row], page, title_level=None)
 
 
-def sheet_blocks(rows: list[Row], title_level: int) -> Iterator[Block]:
-    """A sheet may hold several tables. A title becomes a heading, so that every row is found by it."""
-    for strip in _side_by_side(rows):
-        for band in _one_above_another(strip):
-            for table in _side_by_side(band):
-                yield from _table([row for row in table if row], None, title_level)
+def is_figure(text: str) -> bool:
+    return bool(_NUMERAL.match(text))
 
 
-def _one_above_another(grid: list[Row]) -> Iterator[list[Row]]:
-    rows: list[Row] = []
-    for is_filled, group in groupby(grid, bool):
-        if is_filled:
-            run = list(group)
-            if rows and (_opens_another_table(rows[-1], run) or _leaves_the_columns(rows, run)):
-                yield rows
-                rows = []
-            rows += run
-    yield rows
+def has_figures(row: Row) -> bool:
+    return any(map(is_figure, row.values()))
 
 
-def _side_by_side(rows: list[Row]) -> list[list[Row]]:
-    """Parts tables at empty columns. Figures past one still belong to the labels on their left."""
-    columns = sorted({column for row in rows if len(row) > 1 for column in row})
-    runs = [[c for _, c in run] for _, run in groupby(enumerate(columns), lambda pair: pair[1] - pair[0])]
-    if len(runs) < 2:
-        return [rows]
-    tops: dict[int, list[str]] = {column: [] for column in columns}
-    for row in rows:
-        for column, text in row.items():
-            if len(top := tops.get(column, [])) < _ROWS_SEARCHED:
-                top.append(text)
-    edges = [
-        run[0]
-        for left, run in pairwise(runs)
-        if len(left) > 1 and len(run) > 1 and _has_own_labels(tops[run[0]], tops[runs[0][0]])
-    ]
-    tables: list[list[Row]] = [[] for _ in range(len(edges) + 1)]
-    last_rows = [-1] * len(tables)
-    for number, row in enumerate(rows):
-        for index, cells in groupby(row.items(), lambda cell: bisect_right(edges, cell[0])):
-            tables[index] += [{}] * (last_rows[index] < number - 1) + [dict(cells)]
-            last_rows[index] = number
-    return tables
-
-
-def _has_own_labels(column: list[str], first_column: list[str]) -> bool:
-    below = column[1:]
-    words = sum(
-        not (_NUMERAL.match(text) or _NO_FIGURE.fullmatch(text)) for text in below[-len(below) // 2 :]
-    )
-    return bool(below) and (words > len(below) / 4 or column[0] == first_column[0])
-
-
-def _leaves_the_columns(above: list[Row], run: list[Row]) -> bool:
-    """Whether a table of words follows one of another width, under a full header of its own."""
-    if len(above) < 2 or len(run) < 2:
-        return False
-    last, names = above[-1].keys(), run[0].keys()
-    return (
-        min(len(last), len(names)) > 1
-        and last == above[-2].keys()
-        and names == run[1].keys()
-        and not any(names <= row.keys() for row in above[:_ROWS_SEARCHED])
-        and not _has_figures(run[0])
-    )
-
-
-def _opens_another_table(above: Row, run: Sequence[Row]) -> bool:
-    """Whether, between rows with figures, a row of words names every column of the next."""
-    wide = [row for row in run[:_ROWS_SEARCHED] if len(row) > 1]
-    if len(wide) < 2 or len(above) < 2:
-        return False
-    names, values = wide[:2]
-    return (
-        _has_figures(above)
-        and _has_figures(values)
-        and not _has_figures(names)
-        and names.keys() >= values.keys()
-        and not any(map(_NO_FIGURE.fullmatch, names.values()))
-    )
-
-
-def _has_figures(row: Row) -> bool:
-    return any(map(_NUMERAL.match, row.values()))
-
-
-def _table(rows: list[Row], page: int | None, title_level: int | None) -> Iterator[Block]:
+def headed_table(rows: list[Row], page: int | None, title_level: int | None) -> Iterator[Block]:
     if not rows:
         return
-    start = _header_index(rows[:_ROWS_SEARCHED])
+    start = _header_index(rows[:ROWS_SEARCHED])
     while start + 2 < len(rows) and _is_merged_over(rows[start], rows[start + 1]):
         rows[start : start + 2] = [_stacked_names(rows[start], rows[start + 1])]
     if _sits_above_the_names(rows[start : start + 3]):
@@ -183,8 +103,8 @@ def _sits_above_the_names(rows: Sequence[Row]) -> bool:
     return (
         any(column > min(first) and column not in first for column in names)
         and names.keys() >= first.keys() | values.keys()
-        and not _has_figures(names)
-        and _has_figures(values)
+        and not has_figures(names)
+        and has_figures(values)
     )
 
 

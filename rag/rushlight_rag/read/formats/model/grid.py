@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Container
+from itertools import islice
 
 from rushlight_rag.read.formats.lines import one_line
 from rushlight_rag.read.formats.tables import FromAbove, FromLeft, Row
@@ -43,14 +44,30 @@ class Grid:
         self._spend(4 * len(numbers) * len(columns))  # A table holds its empty cells too.
         for merged_rows, merged_columns in self._merges:
             self._spread(merged_rows, merged_columns, numbers, columns)
-        shown = {column for column in columns if column not in hidden_columns}
+        places = self._places(columns, hidden_columns)
         rows: list[Row] = []
         for previous, number in zip([-1, *numbers], numbers, strict=False):
             if rows and number > previous + 1 and previous + 1 not in hidden_rows:
                 rows.append({})
             if number not in hidden_rows:
-                rows.append({c: text for c, text in sorted(self._rows.pop(number).items()) if c in shown})
+                rows.append({places[c]: text for c, text in sorted(self._rows.pop(number).items()) if c in places})
         return rows
+
+    def _places(self, columns: list[int], hidden: Container[int]) -> dict[int, int]:
+        """A column that is hidden, or inside a merged cell, leaves no gap between its neighbours."""
+        reach: dict[int, int] = {}
+        for rows, merged in self._merges:
+            if len(self._rows.get(rows.start, ())) > 1:
+                reach[merged.start] = max(reach.get(merged.start, 0), merged.stop)
+        places: dict[int, int] = {}
+        place = covered = 0
+        for column in columns:
+            empty = (each for each in range(covered, column) if each not in hidden)
+            place += len(list(islice(empty, 2)))
+            covered = max(covered, reach.get(column, column + 1))
+            if column not in hidden:
+                places[column] = place = place + 1
+        return places
 
     def _spread(self, rows: range, columns: range, filled_rows: list[int], filled_columns: list[int]) -> None:
         if not (text := self._rows.get(rows.start, {}).get(columns.start)):

@@ -73,7 +73,7 @@ def scripted(script: str, text: str) -> str:
 
 def _off_the_line(before: str, script: str, text: str) -> str:
     """Ten to the sixth must not read as 106. But 1st, CO2 and [3] are searched for as they are typed."""
-    core = text.strip()
+    core = text.partition("[")[0].strip()
     if (
         len(core) > _LONGEST_SCRIPT
         or not _EXPONENT.match(core)

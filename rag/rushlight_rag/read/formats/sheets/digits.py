@@ -12,10 +12,15 @@ class Token(NamedTuple):
     text: str
 
 
+def general(value: float) -> str:
+    text = f"{value:.15g}"
+    return f"{Decimal(text):f}" if "e" in text and 1e-9 <= abs(value) < 1e20 else text
+
+
 def shown_digits(value: float, tokens: list[Token]) -> str:
     kinds = [token.kind for token in tokens]
     if "digit" not in kinds or "general" in kinds:
-        return "".join(f"{value:.15g}" if kind == "general" else text for kind, text in tokens)
+        return "".join(general(value) if kind == "general" else text for kind, text in tokens)
     number = Decimal(f"{value:.15g}").scaleb(2 * kinds.count("%"))
     if "exponent" in kinds:
         return _scientific(number, tokens, kinds.index("exponent"))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from rushlight_rag.read.formats.sheets.dates import shown_date
-from rushlight_rag.read.formats.sheets.digits import Token, shown_digits
+from rushlight_rag.read.formats.sheets.digits import Token, general, shown_digits
 
 # Where the code follows the viewer's locale, as 14 and 22 do, the date is given in ISO's order.
 BUILT_IN = {
@@ -63,10 +63,10 @@ def shown_number(value: float, code: str, *, from_1904: bool = False) -> str:
     if not math.isfinite(value):
         return "#NUM!"
     if code == "General" or not code:
-        return f"{value:.15g}"
+        return general(value)
     section, says_the_sign = _section_for(value, _sections(code)[:3])
     if section.is_date:
-        return shown_date(value, section.tokens, from_1904=from_1904) or f"{value:.15g}"
+        return shown_date(value, section.tokens, from_1904=from_1904) or general(value)
     text = shown_digits(abs(value), section.tokens).strip()
     return f"-{text}" if value < 0 and not says_the_sign and re.search("[1-9]", text) else text
 

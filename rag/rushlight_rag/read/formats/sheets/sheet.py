@@ -10,7 +10,7 @@ from rushlight_rag.read.formats.model.numbering import numeral
 from rushlight_rag.read.formats.model.runs import PLAIN, Look, Runs
 from rushlight_rag.read.formats.model.story import Item, comment, settled
 from rushlight_rag.read.formats.sheets.number_formats import BUILT_IN, shown_number, shown_text
-from rushlight_rag.read.formats.tables import sheet_blocks
+from rushlight_rag.read.formats.sheets.regions import sheet_blocks
 from rushlight_rag.read.source import Part
 
 NO_SAVED_VALUE = "[no saved value]"

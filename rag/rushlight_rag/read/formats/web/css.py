@@ -16,7 +16,7 @@ _DECLARATION = re.compile(
 _TELLING = re.compile(r"none|hidden|line-through|super|sub|alpha|latin|roman|greek|symbol|dings|pre|relative")
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.DOTALL)
 _PIECE = re.compile(r"([^{}]*+)([{}]|\Z)")
-_WIDE_SCREEN = re.compile(r"@(?:layer|media\s+(?:only\s+)?(?:screen|all|\(min-width))(?!.*(?:max-|prefers))")
+_WIDE_SCREEN = re.compile(r"@(?:layer|media\s*(?:only\s+)?(?:screen|all|\(min-width))(?!.*(?:max-|prefers))")
 _MOST_MATCHING = 50_000_000  # Selectors times elements, which is about a second.
 
 

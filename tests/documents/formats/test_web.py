@@ -1,0 +1,130 @@
+import pytest
+
+from rushlight_rag.read import Heading, Paragraph, Table
+from tests.support.documents import epub, zipped
+
+
+def test_epub_follows_its_spine_and_allows_obfuscated_fonts(read):
+    book = epub("<h1>One</h1><p>First.</p>", "<p>Second.</p>", encrypted="book/font.otf")
+    assert read("a.epub", book) == [Heading("One", 1), Paragraph("First."), Paragraph("Second.")]
+
+
+def test_html_is_read_as_a_browser_shows_it(read):
+    page = """<title>Shop</title><nav>Home</nav><script>var x</script><p hidden>No</p>
+        <p>A <b>ket</b>tle &amp; 10<sup>3</sup>
+        cups<br>Line<ol start=3><li><p>Fill</p><li>Boil</ol>
+        <table><tr><th>Size<th>Colour<tr><td rowspan=2>S<td>red<tr><td>blue</table>
+        <table><tr><th>Weight<td>1 kg<tr><th>Power<td>2 kW</table>"""
+    assert read("a.html", page) == [
+        Heading("Shop", 1),
+        Paragraph("A kettle & 10^3 cups\nLine"),
+        Paragraph("3. Fill"),
+        Paragraph("4. Boil"),
+        Table(("Size", "Colour"), (("S", "red"), ("S", "blue"))),
+        Paragraph("Weight: 1 kg"),
+        Paragraph("Power: 2 kW"),
+    ]
+
+
+def test_html_with_thousands_of_unclosed_tags_is_read(read):
+    assert read("a.html", "<span>" * 3000 + "deep") == [Paragraph("deep")]
+
+
+def test_markdown_keeps_code_and_angle_brackets_as_text(read):
+    text = "---\nowner: Ada\n---\n# Use\nPass a <title> or\n**List<T>**.\n"
+    text += "```\n# no heading\n  x\n```\n|a|b|\n|-|-|\n|1|2|"
+    assert read("A.MD", text) == [
+        Paragraph("owner: Ada"),
+        Heading("Use", 1),
+        Paragraph("Pass a <title> or List<T>."),
+        Paragraph("# no heading\n  x"),
+        Table(("a", "b"), (("1", "2"),)),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("page", "shown"),
+    [
+        (
+            '<ol type="I" start="4"><li>a<li hidden>x<li value="9">b<ul><li>c</ul></ol>',
+            ["IV. a", "IX. b", "- c"],
+        ),
+        ("<ol reversed><li>a<li>b</ol>", ["2. a", "1. b"]),
+        ("<style>.x{list-style:lower-alpha inside}</style><ol class=x start=28><li>a</ol>", ["ab. a"]),
+        ("<del>8</del><ins>9</ins> <span style='text-decoration: line-through'>7</span>", ["9"]),
+        ("<style>#k{display:block} p.h{display:none}</style><p class=h>a<p class=h id=k>b", ["b"]),
+        (
+            "<style>@media print{p{display:none}} @media(min-width:9em){i{display:none}}</style><p>a<i>b</i>",
+            ["a"],
+        ),
+        ("<style>body{visibility:hidden;display:none}</style>a", ["a"]),
+        ("x<sup>n+1</sup> CO<sub>2</sub> 2<sup>nd</sup><sup>[4]</sup>", ["x^(n+1) CO2 2nd[4]"]),
+        ("1<math><mfrac><mn>3</mn><mn>4</mn></mfrac><annotation>x</annotation></math> cups", ["1 3/4 cups"]),
+        ("<font face=Symbol>p</font> <ruby>奈良<rp>(</rp><rt>なら</rt></ruby>", ["π 奈良"]),
+        (
+            "To:<input value=Ada><input type=password value=x><input type=checkbox checked>Paid",
+            ["To: Ada ☒ Paid"],
+        ),
+        ("<select><option>S<option selected>M</select><textarea>a\nb</textarea>", ["M", "a", "b"]),
+        ("<svg><title>icon</title><text>41</text><text>42</text></svg>", ["41", "42"]),
+        (
+            "<table><tr><td>a<td hidden>x<td>b<tr hidden><td>y<tr><td><td>1<sup>2</sup></table>",
+            ["a | b", " | 1^2"],
+        ),
+    ],
+)
+def test_a_page_says_what_it_shows(lines, page, shown):
+    assert lines("a.html", page) == shown
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<header>Inn</header><main><header><h1>Lunch</h1></header>{}</main><aside>Ads</aside><footer>© Inn</footer>",
+        "<div id=topMenu><a href=/>Home</a> | <a href=b>Book</a></div><h1>Lunch</h1>{}<p class=cookie-banner>OK?",
+        "<div class=has-sidebar><h1>Lunch</h1>{}<ul class=sidebar><li><a href=/>A long list of links</a></ul></div>",
+    ],
+)
+def test_a_site_loses_its_menus_and_a_restaurant_keeps_its_own(lines, page):
+    assert lines("a.html", page.format("<ul class=menu><li>Soup</ul>")) == ["Lunch", "- Soup"]
+
+
+@pytest.mark.parametrize(
+    ("declaration", "encoding", "text"),
+    [
+        ('<meta charset="iso-8859-15">', "iso-8859-15", "5 €"),
+        ('<meta http-equiv="Content-Type" content="text/html; charset=koi8-r">', "koi8-r", "ж"),
+        ('<?xml version="1.0" encoding="ISO-8859-1"?>', "cp1252", "“a”"),
+        ('<meta charset="windows-1252">', "utf-8-sig", "é"),
+        ('<meta charset="zlib">', "utf-8", "é"),
+    ],
+)
+def test_a_declared_charset_is_honoured(lines, declaration, encoding, text):
+    assert lines("a.html", f"{declaration}<p>{text}".encode(encoding)) == [text]
+
+
+def test_a_page_that_a_script_writes_says_so(document):
+    assert [gap.part for gap in document("a.html", "<title>App</title><script>go()</script>").gaps] == [
+        "the page's text"
+    ]
+
+
+def test_markdown_drops_what_is_struck_and_keeps_its_footnotes(lines):
+    text = "3. Pay ~~4~~5 m<sup>2</sup>[^a]\n\n[^a]: Gross"
+    assert lines("a.md", text) == ["3. Pay 5 m^2^a", "[^a]: Gross"]
+
+
+def test_a_book_applies_its_styles_and_names_the_sections_that_it_cannot_give(document):
+    kinds = {"a.xhtml": "application/xhtml+xml", "b.gif": "image/gif", "c.xhtml": "application/xhtml+xml"}
+    items = "".join(
+        f'<item id="{n}" href="{n}" media-type="{k}"/><itemref idref="{n}"/>' for n, k in kinds.items()
+    )
+    parts = {
+        "META-INF/container.xml": '<c><rootfiles><rootfile full-path="p.opf"/></rootfiles></c>',
+        "p.opf": f"<package>{items}</package>",
+        "s.css": ".draft { display: none }",
+        "a.xhtml": '<link rel="stylesheet" href="s.css"/><p>One<s/> two</p><div class="draft"/>Three<p class="draft">x</p>',
+        "b.gif": b"GIF89a",
+    }
+    found = document("a.epub", zipped(parts))
+    assert (found.text, [gap.part for gap in found.gaps]) == ("One two\n\nThree", ["section 2", "section 3"])
