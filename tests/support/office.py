@@ -22,7 +22,10 @@ def _part(name, content, related):
 
 
 def package(main, content, **related):
-    root = f'<Relationships><Relationship Id="a" Type="{_OFFICE}/officeDocument" Target="{main}"/></Relationships>'
+    root = (
+        f'<Relationships><Relationship Id="a" Type="{_OFFICE}/officeDocument" Target="{main}"/>'
+        f"</Relationships>"
+    )
     return zipped({"_rels/.rels": root} | _part(main, content, related))
 
 
@@ -44,7 +47,10 @@ def sheet_xlsx(rows, after="", settings="", **related):
 
 
 def odf(kind, body, styles="", **parts):
-    content = f"<document-content><automatic-styles>{styles}</automatic-styles><body>{body}</body></document-content>"
+    content = (
+        f"<document-content><automatic-styles>{styles}</automatic-styles><body>{body}</body>"
+        f"</document-content>"
+    )
     return zipped({"mimetype": f"application/vnd.oasis.opendocument.{kind}", "content.xml": content, **parts})
 
 

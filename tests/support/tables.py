@@ -33,7 +33,8 @@ def _xlsx(rows):
 
 
 def _open_table(rows):
-    return f'<table name="Stock">{_marked_up(rows, "table-row", "<table-cell><p>{}</p></table-cell>".format)}</table>'
+    body = _marked_up(rows, "table-row", "<table-cell><p>{}</p></table-cell>".format)
+    return f'<table name="Stock">{body}</table>'
 
 
 def _rtf(rows):

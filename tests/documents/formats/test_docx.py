@@ -20,7 +20,10 @@ def level(depth, style, text, more=""):
 
 def numbering(*levels, override=""):
     lists = (f'<num numId="{n}"><abstractNumId val="0"/>{override * (n == 3)}</num>' for n in (1, 2, 3))
-    return f'<numbering><abstractNum abstractNumId="0">{"".join(levels)}</abstractNum>{"".join(lists)}</numbering>'
+    return (
+        f'<numbering><abstractNum abstractNumId="0">{"".join(levels)}'
+        f"</abstractNum>{''.join(lists)}</numbering>"
+    )
 
 
 def field(instruction, result="", data=""):
@@ -55,7 +58,8 @@ def test_lists_count_on_restart_and_override(lines):
 
 
 def test_a_heading_is_numbered_through_the_style_that_its_own_is_based_on(read):
-    styles = """<styles><style styleId="Titre2"><name val="heading 2"/><pPr><numPr><numId val="1"/></numPr></pPr>
+    styles = """<styles><style styleId="Titre2"><name val="heading 2"/><pPr><numPr><numId val="1"/>
+        </numPr></pPr>
         </style><style styleId="Mine"><basedOn val="Titre2"/></style></styles>"""
     lists = numbering(
         level(0, "upperLetter", "%1"), level(1, "decimalZero", "%1-%2", '<pStyle val="Titre2"/>')
@@ -117,7 +121,8 @@ def test_a_deleted_item_takes_no_number_and_a_struck_one_keeps_its_own(lines):
         (
             field(
                 "FORMDROPDOWN",
-                data='<ffData><ddList><result val="1"/><listEntry val="S"/><listEntry val="M"/></ddList></ffData>',
+                data='<ffData><ddList><result val="1"/>'
+                '<listEntry val="S"/><listEntry val="M"/></ddList></ffData>',
             ),
             "M",
         ),

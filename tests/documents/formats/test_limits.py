@@ -43,6 +43,7 @@ BAD_FILES = {
     "old.ppt": (compound({"PowerPoint Document": b"x"}), "unsupported"),
     "files.zip": (zipped({"a.txt": "text"}), "unsupported"),
     "program.bin": (bytes(range(256)) * 8, "unsupported"),
+    "program.exe": (b"MZ\x00\x01\x02\xff" * 99, "unsupported"),
     "long.txt": (b"a" * 2**21, "too_large"),
     "bomb.docx": (word(" " * 2**21), "too_large"),
     "bomb.gz": (BOMB, "too_large"),

@@ -20,21 +20,28 @@ def test_hidden_and_deleted_text_is_left_out(lines):
 
 
 def test_form_values_stand_where_they_are_drawn(lines):
-    body = """<forms><form><text id="a" current-value="Ada"/><checkbox id="b" label="Member" current-state="checked"/>
+    body = """<forms><form><text id="a" current-value="Ada"/>
+        <checkbox id="b" label="Member" current-state="checked"/>
         <password id="c" value="x"/></form></forms>
         <p>Name:<control control="a"/><control control="b"/><control control="c"/></p>"""
     assert lines("a.odt", odf("text", body)) == ["Name: Ada ☒ Member"]
 
 
 def test_repeated_cells_are_repeated_and_a_million_empty_ones_cost_nothing(lines):
-    body = """<table name="S"><table-row><table-cell><p>a</p></table-cell><table-cell><p>b</p></table-cell></table-row>
-        <table-row number-rows-repeated="2"><table-cell number-columns-repeated="2"><p>1</p></table-cell></table-row>
-        <table-row number-rows-repeated="1048000"><table-cell number-columns-repeated="16384"/></table-row></table>"""
+    body = """<table name="S"><table-row><table-cell><p>a</p></table-cell><table-cell><p>b</p>
+        </table-cell></table-row>
+        <table-row number-rows-repeated="2"><table-cell number-columns-repeated="2"><p>1</p>
+        </table-cell></table-row>
+        <table-row number-rows-repeated="1048000"><table-cell number-columns-repeated="16384"/>
+        </table-row></table>"""
     assert lines("a.ods", odf("spreadsheet", body)) == ["S", "a | b", "1 | 1", "1 | 1"]
 
 
 def test_an_embedded_sheet_is_read(lines):
-    sheet = '<c><body><spreadsheet><table name="S"><table-row><table-cell><p>7</p></table-cell></table-row></table></spreadsheet></body></c>'
+    sheet = (
+        '<c><body><spreadsheet><table name="S"><table-row><table-cell><p>7</p></table-cell>'
+        "</table-row></table></spreadsheet></body></c>"
+    )
     file = odf(
         "text", '<p>See<frame><object href="./Object 1"/></frame></p>', **{"Object 1/content.xml": sheet}
     )

@@ -31,7 +31,8 @@ def test_a_list_with_no_saved_numbers_is_counted(lines):
 
 
 def test_cells_are_placed_by_their_edges_and_a_nested_table_stays_in_its_cell(lines):
-    inner = r"\itap2 S\nestcell L\nestcell{\*\nesttableprops\trowd\cellx50\cellx90\nestrow}{\nonesttables\par}\itap1"
+    inner = r"\itap2 S\nestcell L\nestcell"
+    inner += r"{\*\nesttableprops\trowd\cellx50\cellx90\nestrow}{\nonesttables\par}\itap1"
     body = (
         r"\trowd\cellx1000\cellx2000\cellx3000\intbl Item\cell Sizes\cell Price\cell\row"
         rf"\trowd\cellx1000\cellx2000\cellx3000\intbl Cap\cell{inner}\cell 4\cell\row"

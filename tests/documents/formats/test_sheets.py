@@ -98,7 +98,10 @@ def test_merged_and_hidden_columns_part_no_table(lines):
         sheet.merge_cells("B2:C2")
         sheet.column_dimensions["F"].hidden = True
 
-    rows = ["No", "Work", None, "By", "Van", "Cost", "Day", "Site"], [1, "Paint", None, "Jo", "Red", 5, "Mon", "Hall"]
+    rows = (
+        ["No", "Work", None, "By", "Van", "Cost", "Day", "Site"],
+        [1, "Paint", None, "Jo", "Red", 5, "Mon", "Hall"],
+    )
     assert lines("a.xlsx", workbook(*rows, change=change))[-1] == "1 | Paint | Jo | Red | Mon | Hall"
 
 
@@ -115,7 +118,10 @@ def test_what_is_hidden_is_left_out_with_its_comments_and_a_filter_is_a_gap(docu
 
 
 ROW = '<row><c t="inlineStr"><is><t>Sum</t></is></c>{}</row>'
-OPEN_ROW = '<table name="Stock"><table-row><table-cell><p>Sum</p></table-cell><table-cell formula="of:=1"/></table-row></table>'
+OPEN_ROW = (
+    '<table name="Stock"><table-row><table-cell><p>Sum</p></table-cell>'
+    '<table-cell formula="of:=1"/></table-row></table>'
+)
 
 
 @pytest.mark.parametrize(

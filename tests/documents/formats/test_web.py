@@ -80,9 +80,18 @@ def test_a_page_says_what_it_shows(lines, page, shown):
 @pytest.mark.parametrize(
     "page",
     [
-        "<header>Inn</header><main><header><h1>Lunch</h1></header>{}</main><aside>Ads</aside><footer>© Inn</footer>",
-        "<div id=topMenu><a href=/>Home</a> | <a href=b>Book</a></div><h1>Lunch</h1>{}<p class=cookie-banner>OK?",
-        "<div class=has-sidebar><h1>Lunch</h1>{}<ul class=sidebar><li><a href=/>A long list of links</a></ul></div>",
+        (
+            "<header>Inn</header><main><header><h1>Lunch</h1></header>{}</main><aside>Ads</aside>"
+            "<footer>© Inn</footer>"
+        ),
+        (
+            "<div id=topMenu><a href=/>Home</a> | <a href=b>Book</a></div><h1>Lunch</h1>{}"
+            "<p class=cookie-banner>OK?"
+        ),
+        (
+            "<div class=has-sidebar><h1>Lunch</h1>{}<ul class=sidebar><li>"
+            "<a href=/>A long list of links</a></ul></div>"
+        ),
     ],
 )
 def test_a_site_loses_its_menus_and_a_restaurant_keeps_its_own(lines, page):
@@ -123,7 +132,10 @@ def test_a_book_applies_its_styles_and_names_the_sections_that_it_cannot_give(do
         "META-INF/container.xml": '<c><rootfiles><rootfile full-path="p.opf"/></rootfiles></c>',
         "p.opf": f"<package>{items}</package>",
         "s.css": ".draft { display: none }",
-        "a.xhtml": '<link rel="stylesheet" href="s.css"/><p>One<s/> two</p><div class="draft"/>Three<p class="draft">x</p>',
+        "a.xhtml": (
+            '<link rel="stylesheet" href="s.css"/><p>One<s/> two</p>'
+            '<div class="draft"/>Three<p class="draft">x</p>'
+        ),
         "b.gif": b"GIF89a",
     }
     found = document("a.epub", zipped(parts))

@@ -25,8 +25,9 @@ _SUPERSETS = {
     "big5": "cp950",
 }
 # Given every code page that there has been, the detector takes a short Western text for a rare one.
+# UTF-16 needs its byte-order mark, since almost any bytes are Chinese without one.
 _IN_USE = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-16-le", "utf-32", "utf-32-be", "utf-32-le"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32"),
     *("big5hkscs", "cp932", "cp949", "euc_jis_2004", "gb18030", "iso2022_jp_2", "koi8-r", "koi8-u"),
     *(f"cp{page}" for page in (850, 866, 874, *range(1250, 1259))),
     *(f"iso8859-{part}" for part in (1, 2, 5, 7, 8, 9)),

@@ -50,7 +50,9 @@ class Grid:
             if rows and number > previous + 1 and previous + 1 not in hidden_rows:
                 rows.append({})
             if number not in hidden_rows:
-                rows.append({places[c]: text for c, text in sorted(self._rows.pop(number).items()) if c in places})
+                rows.append(
+                    {places[c]: text for c, text in sorted(self._rows.pop(number).items()) if c in places}
+                )
         return rows
 
     def _places(self, columns: list[int], hidden: Container[int]) -> dict[int, int]:

@@ -7,8 +7,8 @@ from itertools import islice
 
 from rushlight_rag.read.document import Block, ExtractionError
 from rushlight_rag.read.formats.encodings import decode
-from rushlight_rag.read.formats.tables import filled_cells
 from rushlight_rag.read.formats.sheets.regions import sheet_blocks
+from rushlight_rag.read.formats.tables import filled_cells
 from rushlight_rag.read.source import Source
 
 _EXCEL_SEPARATOR_LINE = re.compile(r'"?sep=([^\n"])"?[^\w\n]*\n')

@@ -9,7 +9,9 @@ from statistics import fmean
 from rushlight_rag.read.document import Block
 from rushlight_rag.read.formats.tables import ROWS_SEARCHED, Row, has_figures, headed_table, is_figure
 
-_NO_FIGURE = re.compile(r"[-–—?]+|#?n[/.]?a\.?|nan|null|none|unknown|tb[acd]|\[no saved value\]", re.IGNORECASE)
+_NO_FIGURE = re.compile(
+    r"[-–—?]+|#?n[/.]?a\.?|nan|null|none|unknown|tb[acd]|\[no saved value\]", re.IGNORECASE
+)
 _WIDEST_COLUMN = 20
 
 
@@ -94,5 +96,3 @@ def _opens_another_table(above: Row, run: Sequence[Row]) -> bool:
         and names.keys() >= values.keys()
         and not any(map(_NO_FIGURE.fullmatch, names.values()))
     )
-
-
