@@ -69,11 +69,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="holds scifact/")
     parser.add_argument("--only", choices=[part.__name__ for part in sizes], nargs="+")
+    parser.add_argument("--size", type=int, help="the smaller size, in place of each part's own")
     arguments = parser.parse_args()
     abstracts = setup.scifact_files(arguments.data).values()
     sentences = [part for text in abstracts for part in text.decode().split(". ")]
-    for part, size in sizes.items():
+    for part, usual_size in sizes.items():
         if part.__name__ in (arguments.only or [part.__name__]):
+            size = arguments.size or usual_size
             usual, tenfold = part(sentences, size), part(sentences, 10 * size)
             print(f"{part.__name__}: {size:,} in {usual:.4f} s; {10 * size:,} in {tenfold:.4f} s", flush=True)
 

@@ -60,6 +60,15 @@ def test_damage_is_named(sqlite, path, embedder, spoil):
         files_found(sqlite.open(embedder.spec), embedder)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="An open file cannot be deleted.")
+def test_a_write_does_not_put_an_empty_store_in_place_of_a_deleted_one(sqlite, path, embedder):
+    store = sqlite.open(embedder.spec)
+    path.unlink()
+    with pytest.raises(DamagedStoreError, match="is gone"):
+        put_texts(store, embedder, "new", "Words.")
+    assert not path.exists()
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="Counts POSIX descriptors.")
 def test_a_search_holds_three_descriptors_and_closing_frees_all(sqlite, path, embedder):
     before = psutil.Process().num_fds()
@@ -97,6 +106,13 @@ def test_a_removal_takes_steps_that_fit_the_disk(sqlite, path, embedder):
         store.remove(["big"])
         assert files_found(store, embedder) == {"kept"}
         assert b"Zanzibar" not in bytes_on_disk(sqlite.folder)
+
+
+def test_the_file_has_room_for_all_that_a_put_has_logged(sqlite, path, embedder):
+    store = sqlite.open(embedder.spec)
+    put_texts(store, embedder, "wordy", *(" ".join(f"w{i}x{j}" for j in range(200)) for i in range(5)))
+    with closing(apsw.Connection(str(path))) as db:
+        assert path.stat().st_size == db.pragma("page_count") * db.pragma("page_size")
 
 
 def test_with_no_room_at_all_writes_say_so_and_change_nothing(sqlite, path, embedder):

@@ -8,7 +8,7 @@ from rushlight_rag.chunk import Chunk
 from rushlight_rag.encode.embedder import Embedder, Vector
 from rushlight_rag.errors import InputTooLongError
 from rushlight_rag.index.filters import Filter
-from rushlight_rag.index.protocol import Index, Probe
+from rushlight_rag.index.protocol import Index, Probe, read_layout
 from rushlight_rag.index.relevance import relevance
 from rushlight_rag.index.terms import term_ids
 from rushlight_rag.passage import Passage
@@ -19,6 +19,7 @@ _CANDIDATES_PER_SIDE = 100
 # This is a share of the way from an unrelated passage to the right one.
 _LEAST_NEARNESS_RANGE = 0.55
 _FLUENT_CHARACTERS_PER_TOKEN = 4
+_TRUSTED_FLUENCY = 0.85
 _STANDING_EXPONENT = 0.25
 
 
@@ -61,12 +62,18 @@ def search(
         for meaning, keyword, found in zip(by_meaning, by_keyword, candidates, strict=True)
     ]
     ranked.sort(key=lambda entry: (-entry[0], entry[1].passage.file_id, entry[1].passage.position))
-    trust = max(fluency, _whole_words(query, embedder)) ** 2
+    trust = _trust_in_meaning(query, fluency, embedder)
     fits = [relevance(found, len(probe.term_ids), cosines, trust) for _, found in ranked]
-    scores = _in_order(fits, [standing for standing, _ in ranked])
+    scores = _in_order(fits, [standing for standing, _ in ranked[:limit]])
     return [
-        replace(found.passage, score=score, similarity=found.similarity, min_similarity=cosines.threshold)
-        for score, (_, found) in zip(scores[:limit], ranked, strict=False)
+        replace(
+            found.passage,
+            score=score,
+            similarity=found.similarity,
+            min_similarity=cosines.threshold,
+            layout=read_layout(found.saved_layout),
+        )
+        for score, (_, found) in zip(scores, ranked, strict=False)
     ]
 
 
@@ -78,7 +85,7 @@ def _in_order(fits: list[float], standings: list[float]) -> list[float]:
     best_below = list(accumulate(reversed(fits), max))[::-1]
     return [
         fit * (standing / standings[0] if standings[0] else 1.0) ** _STANDING_EXPONENT
-        for fit, standing in zip(best_below, standings, strict=True)
+        for fit, standing in zip(best_below, standings, strict=False)
     ]
 
 
@@ -89,9 +96,10 @@ def _fluency(query: str, embedder: Embedder) -> float:
     return min(length / max(embedder.count_tokens(query), 1) / _FLUENT_CHARACTERS_PER_TOKEN, 1)
 
 
-def _whole_words(query: str, embedder: Embedder) -> float:
-    """1 if each word is one token: "red car" is short, but not spelled out."""
-    return min(len(query.split()) / max(embedder.count_tokens(query.rstrip("?.! ")), 1), 1)
+def _trust_in_meaning(query: str, fluency: float, embedder: Embedder) -> float:
+    """Any two texts that an embedder spells out seem near. "Red car" has short words, but whole ones."""
+    whole_words = len(query.split()) / max(embedder.count_tokens(query.rstrip("?.! ")), 1)
+    return min(max(fluency, whole_words) / _TRUSTED_FLUENCY, 1) ** 3
 
 
 def _spread(scores: list[float], side: int, least_range: float = 1e-9) -> list[float]:

@@ -6,9 +6,10 @@ from typing import Protocol
 
 from rushlight_rag.chunk import Chunk
 from rushlight_rag.encode.embedder import EmbedderSpec, Vector
-from rushlight_rag.errors import IncompatibleStoreError
+from rushlight_rag.errors import DamagedStoreError, IncompatibleStoreError
 from rushlight_rag.index.filters import Attributes, Filter
 from rushlight_rag.index.terms import term_ids
+from rushlight_rag.layout import Layout
 from rushlight_rag.passage import Passage
 
 
@@ -40,6 +41,8 @@ class Candidate:
     """BM25, over the rarity of a term that one chunk holds; 0 if it is not among the best by keyword."""
     matched_terms: int = 0
     """How many of the query's terms that score comes from."""
+    saved_layout: str | None = None
+    """As `Layout.to_json` gave it. Reading it is left for the few candidates that are returned."""
 
 
 class Index(Protocol):
@@ -72,6 +75,13 @@ def chunk_term_ids(file: StoredFile, chunk: Chunk) -> list[int]:
     """People ask for a document by its name or its folder, so those are searched too."""
     names = [name for name in file.path.split("/") if name != file.title]
     return term_ids("\n".join([*names, file.title, chunk.heading, chunk.text]))
+
+
+def read_layout(saved: str | None) -> Layout | None:
+    try:
+        return Layout.from_json(saved) if saved else None
+    except (ValueError, KeyError) as error:
+        raise DamagedStoreError("A chunk's layout is damaged. The store must be built again.") from error
 
 
 def check_format(found: int, supported: int) -> None:

@@ -12,11 +12,12 @@ from rushlight_rag.chunk import Chunk
 from rushlight_rag.encode.embedder import EmbedderSpec, Vector
 from rushlight_rag.errors import DamagedStoreError
 from rushlight_rag.index.filters import Attributes
-from rushlight_rag.index.protocol import Candidate, Probe, StoredFile, chunk_term_ids
+from rushlight_rag.index.protocol import Candidate, Probe, StoredFile, chunk_term_ids, read_layout
 from rushlight_rag.index.qdrant.collection import KEYWORD_VECTOR, open_own
 from rushlight_rag.index.qdrant.connection import MissingCollectionError, QdrantConnection
 from rushlight_rag.index.qdrant.filters import attributes_payload
 from rushlight_rag.index.qdrant.ledger import SLOTS, Ledger, Version, point_id, read_ledger, write_ledger
+from rushlight_rag.index.qdrant.mapping import LAYOUT_FIELD, PATH_FIELD
 from rushlight_rag.index.qdrant.search import find_candidates
 from rushlight_rag.index.terms import term_weight
 
@@ -126,7 +127,8 @@ class QdrantIndex:
             points: Any = client.retrieve(self._name, ids, with_vectors=[dense])
         for point in points:
             found = self._collection.mapping.read(str(point.id), point.payload)
-            chunk = Chunk(found.text, found.heading, found.page, found.position, found.layout)
+            layout = read_layout(point.payload.get(LAYOUT_FIELD))
+            chunk = Chunk(found.text, found.heading, found.page, found.position, layout)
             yield chunk, np.array(point.vector[dense], np.float32)
 
     def _point(
@@ -146,8 +148,8 @@ class QdrantIndex:
                 "file_id": file.id,
                 "title": file.title,
                 "url": file.url,
-                "rushlight_path": file.path,
-                "rushlight_layout": chunk.layout and chunk.layout.to_json(),
+                PATH_FIELD: file.path,
+                LAYOUT_FIELD: chunk.layout and chunk.layout.to_json(),
                 "version": version.number,
                 "chunk_count": version.count,
                 "searchable": True,

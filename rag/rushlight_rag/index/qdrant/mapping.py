@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from rushlight_rag.errors import IncompatibleStoreError
-from rushlight_rag.layout import Layout
 from rushlight_rag.passage import Passage
+
+# Named so that no other program's payload has them.
+PATH_FIELD = "rushlight_path"
+LAYOUT_FIELD = "rushlight_layout"
 
 
 @dataclass(frozen=True)
@@ -44,8 +47,7 @@ class PayloadMapping:
                 for key, value in (fields.items() if isinstance(fields, Mapping) else ())
                 if isinstance(value, str | int | float) and value is not text
             },
-            path=payload.get("rushlight_path", ""),
-            layout=Layout.from_json(layout) if (layout := payload.get("rushlight_layout")) else None,
+            path=payload.get(PATH_FIELD, ""),
         )
 
 

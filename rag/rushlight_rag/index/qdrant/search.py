@@ -1,5 +1,6 @@
 """A Qdrant collection's candidates for a query."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,6 +12,7 @@ from rushlight_rag.index.protocol import Candidate, Probe
 from rushlight_rag.index.qdrant.collection import KEYWORD_VECTOR, Collection
 from rushlight_rag.index.qdrant.filters import any_of, compare_own, compare_under, field_at, translate
 from rushlight_rag.index.qdrant.ledger import read_ledger, written_after
+from rushlight_rag.index.qdrant.mapping import LAYOUT_FIELD
 from rushlight_rag.index.terms import rarity
 
 _MOST_ROUNDS = 32
@@ -65,7 +67,13 @@ def _nearest(
         query_filter=models.Filter(must=must) if must else None,
         limit=probe.limit,
     ).points
-    return {p.id: Candidate(collection.mapping.read(str(p.id), p.payload or {}), p.score) for p in points}
+    return {point.id: _candidate(collection, point) for point in points}
+
+
+def _candidate(collection: Collection, point: models.ScoredPoint) -> Candidate:
+    payload = point.payload or {}
+    passage = collection.mapping.read(str(point.id), payload)
+    return Candidate(passage, point.score, saved_layout=payload.get(LAYOUT_FIELD))
 
 
 def _hybrid(
@@ -90,8 +98,8 @@ def _hybrid(
     ).points
     chunks = max(client.count(collection.name).count - 1, 1) if points else 1  # One point is the ledger.
     for point in points:
-        found[point.id] = Candidate(
-            collection.mapping.read(str(point.id), point.payload),
+        found[point.id] = replace(
+            _candidate(collection, point),
             similarity=float(np.dot(point.vector[collection.dense_vector], probe.vector)),
             keyword_score=point.score / rarity(1, chunks),
             matched_terms=len(probe.term_ids.intersection(point.vector[KEYWORD_VECTOR].indices)),

@@ -17,6 +17,7 @@ from rushlight_rag.errors import DamagedStoreError, RagError, StoreError, Unavai
 from rushlight_rag.index.protocol import check_format
 
 _PAGE_BYTES = 8192  # Five vectors fill such a page; two would waste a quarter of the default.
+_LOG_BYTES = 2 * 2**20  # Left alone, the log stays as large as the largest commit.
 _SCRUB_PATIENCE_SECONDS = 10.0
 _SCRUB_RETRY_SECONDS = 0.02
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -99,8 +100,12 @@ class StoreFile:
 
     def _open_writer(self) -> apsw.Connection:
         if self._writer is None:
+            if not self._path.exists():  # A new file would pass for the store.
+                raise DamagedStoreError(f"{self._path} is gone. It must be built again from its files.")
             with self._reader_lock:  # A read-only connection, while open, would make this one read-only too.
                 self._writer = self._connect()
+            self._writer.pragma("wal_autocheckpoint", _LOG_BYTES // _PAGE_BYTES)
+            self._writer.pragma("journal_size_limit", _LOG_BYTES)
         return self._writer
 
     @contextmanager
@@ -125,7 +130,8 @@ class StoreFile:
     def _connect(self) -> apsw.Connection:
         if self._closed:
             raise StoreError(f"{self._path} has been closed.")
-        self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with suppress(OSError):  # SQLite then names the failure.
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         db = sqlite.connect(self._path)
         try:
             with _quotas_as_full(db, self._path):
@@ -164,6 +170,7 @@ def _quotas_as_full(db: apsw.Connection, path: Path) -> Iterator[None]:
 
 def _allocate(db: apsw.Connection, path: Path) -> None:
     """Grows the file before a commit. One that fitted only in the log would block every later scrub."""
+    db.execute("SAVEPOINT flushed; RELEASE flushed")  # FTS5 holds back its pages until one, or the commit.
     unit, size = ctypes.c_int(_PAGE_BYTES), ctypes.c_int64(db.pragma("page_count") * _PAGE_BYTES)
     db.file_control("main", apsw.SQLITE_FCNTL_CHUNK_SIZE, ctypes.addressof(unit))  # Or the hint is ignored.
     try:

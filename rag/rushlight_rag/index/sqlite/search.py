@@ -11,10 +11,9 @@ import numpy as np
 from rushlight_rag.chunk import Chunk
 from rushlight_rag.encode.embedder import Vector
 from rushlight_rag.index.filters import Bound, Compound, Filter, attribute_tag
-from rushlight_rag.index.protocol import Candidate, Probe
+from rushlight_rag.index.protocol import Candidate, Probe, read_layout
 from rushlight_rag.index.sqlite.schema import TERM_ID_TYPE
 from rushlight_rag.index.terms import rarity, term_weight
-from rushlight_rag.layout import Layout
 from rushlight_rag.passage import Passage
 
 _VECTOR_SHORTLIST_PER_RESULT = 8
@@ -48,20 +47,10 @@ def find_candidates(db: apsw.Connection, probe: Probe) -> list[Candidate]:
     parsed = cache(json.loads)  # Most files have the same attributes, or none.
     return [
         Candidate(
-            Passage(
-                text,
-                title,
-                url,
-                file_id,
-                heading,
-                page,
-                position,
-                parsed(given),
-                path=path,
-                layout=layout and Layout.from_json(layout),
-            ),
+            Passage(text, title, url, file_id, heading, page, position, parsed(given), path=path),
             cosine,
             *keyword_scores.get(chunk, (0.0, 0)),
+            layout,
         )
         for chunk, cosine, given, text, title, url, file_id, heading, page, position, path, layout in rows
     ]
@@ -76,7 +65,7 @@ def read_chunks(db: apsw.Connection, file_id: str) -> list[tuple[Chunk, Vector]]
     )
     return [
         (
-            Chunk(text, heading, page, position, layout and Layout.from_json(layout)),
+            Chunk(text, heading, page, position, read_layout(layout)),
             np.frombuffer(vector, np.float32),
         )
         for text, heading, page, position, layout, vector in rows
@@ -138,13 +127,14 @@ def _bm25(chunks: list[Any], rarities: dict[int, float]) -> list[tuple[float, in
     """The score of each chunk, given as the bytes of its term ids, and how many of the terms it holds."""
     lengths = np.array([len(chunk) // TERM_ID_TYPE.itemsize for chunk in chunks])
     ids = np.frombuffer(b"".join(chunks), TERM_ID_TYPE)
-    owners = np.repeat(np.arange(len(chunks)), lengths)
-    scores, matched = np.zeros(len(chunks)), np.zeros(len(chunks), int)
-    for term, weight in rarities.items():
-        counts = np.bincount(owners[ids == term], minlength=len(chunks))
-        scores += weight * term_weight(counts, lengths)
-        matched += counts > 0
-    return list(zip(scores.tolist(), matched.tolist(), strict=True))
+    terms = np.array(sorted(rarities), TERM_ID_TYPE)
+    hits = np.flatnonzero(np.isin(ids, terms))
+    counts = np.zeros((len(chunks), len(terms)), np.int64)
+    np.add.at(
+        counts, (np.searchsorted(lengths.cumsum(), hits, "right"), np.searchsorted(terms, ids[hits])), 1
+    )
+    scores = (term_weight(counts, lengths[:, None]) * [rarities[term] for term in terms.tolist()]).sum(axis=1)
+    return list(zip(scores.tolist(), np.count_nonzero(counts, axis=1).tolist(), strict=True))
 
 
 def _allowed_files(db: apsw.Connection, probe: Probe) -> _Condition:
