@@ -2,8 +2,8 @@
 
     python benchmarks/quality.py --data wiki.test.raw --reference FP32_BUNDLE --cache DIR BUILD...
 
-A build is a bundle's folder, or a GGUF file. The latter needs llama-cpp-python; once the cache is filled,
-that and numpy are all that scoring one needs.
+A build is a stored model's `fused-1` folder, its `files` for stock operators, or a GGUF file. The last needs
+llama-cpp-python; once the cache is filled, that and numpy are all that scoring one needs.
 """
 
 import argparse
@@ -24,22 +24,17 @@ Scorer = Callable[[list[int]], np.ndarray]
 
 
 def bundle_scorer(folder: Path, threads: int) -> Scorer:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime_genai as og
+    from rushlight.engine.genai import open_forward
+    from rushlight.engine.messages import Load
 
-    config = og.Config(str(folder))
-    options = {"intra_op_num_threads": threads}
-    config.overlay(json.dumps({"model": {"pad_token_id": -1, "decoder": {"session_options": options}}}))
-    model = og.Model(config)
+    folder = folder.resolve()
+    is_fused = (folder / "sizes.json").is_file()
+    model = open_forward(Load(folder, None, 2 * WINDOW, threads, fused=folder if is_fused else None))
 
     def score(tokens: list[int]) -> np.ndarray:
-        parameters = og.GeneratorParams(model)
-        parameters.set_search_options(max_length=2 * WINDOW)
-        generator, rows = og.Generator(model, parameters), []
-        generator.append_tokens(np.array(tokens[:UNSCORED], np.int32))
-        for start in range(UNSCORED, WINDOW, TAIL):
-            generator.append_tokens(np.array(tokens[start : start + TAIL], np.int32))
-            rows.append(generator.get_output("tail_logits")[0])
+        model.append(tokens[:UNSCORED], 1)
+        rows = [model.append(tokens[start : start + TAIL], TAIL) for start in range(UNSCORED, WINDOW, TAIL)]
+        model.rewind(0)
         return np.concatenate(rows)
 
     return score
