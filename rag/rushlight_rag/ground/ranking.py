@@ -14,7 +14,7 @@ _KEPT_SHARE = 0.45
 _OVERVIEW_KEPT_SHARE = 0.6
 _UNMATCHED_SCORE = 0.25
 _NEIGHBOUR_SHARE = 0.3
-_PASSAGE_EXPONENT = 1.5
+_PASSAGE_EXPONENT = 3  # A score says how likely a match is, so those of the best few passages lie close.
 _EARLIER_TERMS_SHARE = 0.5
 # A best unit with less of the query than this is a weak peak: the answer may be in other words, beside it.
 _FULL_MATCH_SHARE = 0.8
