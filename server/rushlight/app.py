@@ -44,6 +44,7 @@ from rushlight.state.encoders import Encoders
 from rushlight.state.library import open_library
 from rushlight.state.responses import StoredResponses
 from rushlight_provisioning import Jobs
+from rushlight_rag.errors import RagError
 
 if TYPE_CHECKING:
     from rushlight.chat.backends.upstream.backend import UpstreamBackend
@@ -70,7 +71,7 @@ class Parts:
         self.steward = Steward(settings.device, self.device, self.planner, self.engine)
         self.local = LocalBackend(settings, self.models, self.engine, lambda: self.device.signals().thermal)
         self.upstream = _upstream(settings) if settings.upstream.url else None
-        self.encoders = Encoders(self.provisioner, self.planner)
+        self.encoders = Encoders(self.provisioner, self.planner, settings.rag.encoder_idle_seconds)
         # Before the responses: on a full disk, opening the library makes room for both.
         self.library = open_library(
             settings,
@@ -78,6 +79,7 @@ class Parts:
             erase_quotes=lambda file_ids: self.responses.erase_files(file_ids),
             busy=lambda: self.engine.busy or self.device.is_strained(),
         )
+        self.planner.encoder_bytes_to_come = self._encoder_bytes_to_come
         self.responses: StoredResponses = StoredResponses(settings.home, settings.responses)
         grounded, tally = GroundedBackend(self.upstream or self.local, self.library, settings.rag), Tally()
         self.backend: Backend = ObservedBackend(grounded, tally)
@@ -92,6 +94,12 @@ class Parts:
             tally,
             grounded,
         )
+
+    def _encoder_bytes_to_come(self) -> int:
+        try:
+            return self.encoders.bytes_to_come(self.library.embedders_in_use())
+        except RagError:
+            return 0  # A library in trouble must not stop a chat model from loading.
 
     async def end_turns(self) -> None:
         """Refuses new turns and ends the running ones, so that their connections can close."""
@@ -158,7 +166,7 @@ def build_app(parts: Parts) -> FastAPI:
         chat_router(parts.backend, settings),
         completions_router(parts.backend, settings),
         responses_router(parts.backend, parts.responses, settings),
-        embeddings_router(lambda: parts.encoders.get(settings.rag.embedder), settings),
+        embeddings_router(parts.encoders, settings),
         model_list_router(parts.models, parts.engine, parts.upstream),
     ]
     for router in also_under_a_store:

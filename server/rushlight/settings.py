@@ -187,6 +187,8 @@ class AttachedCollection(Section):
     """The name of its dense vector."""
     fields: dict[str, str] = {}
     """Which payload field holds each of ours."""
+    embedder: Text | None = None
+    """The model that made its vectors. Unset, `rag.embedder`."""
 
 
 class RagSettings(Section):
@@ -199,7 +201,9 @@ class RagSettings(Section):
     attach: dict[str, AttachedCollection] = {}
     """Existing Qdrant collections to serve read-only, by store name."""
     embedder: Text = "all-minilm-l6-v2"
-    """The embedding model."""
+    """The embedding model of new stores. Each store keeps the one that it was made with."""
+    encoder_idle_seconds: Seconds = 600
+    """Unload an embedder after this long without use."""
     top_k: Count = 5
     """The most sources in a grounded turn."""
     max_context_tokens: Count = 1024

@@ -58,6 +58,15 @@ class FakeEmbedders:
             return embedder
         raise RagError("model_not_provisioned", f"{name} is not on this machine.")
 
+    def languages(self, name):
+        return self.get(name).card.languages
+
+    def best_for(self, files):
+        return next((name for name in self._by_name if set(self.languages(name)) - {"en"}), None)
+
+    def bytes_to_come(self, names):
+        return 0
+
     def close(self):
         pass
 

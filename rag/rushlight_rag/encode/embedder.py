@@ -1,5 +1,6 @@
 """Embedders: a text's meaning as a vector of unit length."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -49,6 +50,12 @@ class Embedders(Protocol):
 
     def get(self, name: str) -> Embedder:
         """Raises `RagError`, with the code `model_not_provisioned` for one that awaits consent."""
+
+    def languages(self, name: str) -> tuple[str, ...]:
+        """Those on its card, or none if it is not on this machine. A preset is not loaded for this."""
+
+    def best_for(self, files: Mapping[str | None, int]) -> str | None:
+        """The embedder to recommend for so many files in each language, if any reads more than English."""
 
 
 class OnnxEmbedder:

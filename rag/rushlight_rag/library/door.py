@@ -111,6 +111,9 @@ class Library:
         record = self._store_for_folders(name)
         return record.embedder if record else self._parts.config.embedder
 
+    def embedders_in_use(self) -> set[str]:
+        return self._records.stores.embedders()
+
     def files_pending(self, stores: Sequence[str]) -> int:
         """A folder that is still being listed counts as at least one."""
         ids = {self._records.stores.get(reference).id for reference in stores}

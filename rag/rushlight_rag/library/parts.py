@@ -18,6 +18,7 @@ from rushlight_rag.library.ingest.moving import Moving
 from rushlight_rag.library.ingest.pacing import Pacer
 from rushlight_rag.library.ingest.reading import FileReader
 from rushlight_rag.library.locks import StoreLocks
+from rushlight_rag.library.notices import Notices
 from rushlight_rag.library.records.tables import Records
 from rushlight_rag.library.removal import Removal
 from rushlight_rag.library.roots.folders import Folders
@@ -60,9 +61,10 @@ class Parts:
         self._extractor = host.new_extractor()
         self.contents = Contents(records, uploads, writer, self._extractor)
 
+        self.notices = notices = Notices(records, host.embedders)
         pacer = Pacer(host.busy, self._stopping)
         ingestion = Ingestion(
-            records, FileReader(records, uploads, pacer, config.max_file_bytes), writer, reserve
+            records, FileReader(records, uploads, pacer, config.max_file_bytes), writer, reserve, notices
         )
         self.moving = moving = Moving(records, indexes, writer)
         threads = config.embedding_threads

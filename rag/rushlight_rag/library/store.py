@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from rushlight_rag.encode.languages import LanguageNotice
 from rushlight_rag.errors import RagError
 from rushlight_rag.index.filters import Attributes
 from rushlight_rag.library.parts import Parts
@@ -29,6 +30,7 @@ class StoreSummary:
     """They wait for their folder to come back."""
     files_with_gaps: int
     files_to_move: int
+    language_notice: LanguageNotice | None
 
 
 class Store:
@@ -46,7 +48,8 @@ class Store:
         counts = self._records.entries.counts("store", self.id)
         usage_bytes, hidden, with_gaps = self._records.entries.totals(self.id)
         to_move = self._records.queue.count_unmoved(self.id) if record.next_embedder else 0
-        return StoreSummary(record, counts, usage_bytes, is_being_listed, hidden, with_gaps, to_move)
+        notice = self._parts.notices.on_language(record)
+        return StoreSummary(record, counts, usage_bytes, is_being_listed, hidden, with_gaps, to_move, notice)
 
     def update(self, changed: StoreRecord) -> None:
         """Saves the name, the metadata and the expiry."""

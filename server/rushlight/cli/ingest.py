@@ -64,7 +64,11 @@ def ingest(
             target = present or _create(store, embedder, library, settings)
             if embedder:
                 target.move_to(embedder)
-            _index(library, target, paths, settings, watch=watch)
+            succeeded = _index(library, target, paths, settings, watch=watch)
+            if notice := target.summary().language_notice:
+                print(notice.message(store), file=sys.stderr)
+            if not succeeded:
+                raise typer.Exit(1)
         except KeyboardInterrupt:
             print("Stopped. A server on this data folder, or the same command, goes on.", file=sys.stderr)
             raise
@@ -137,7 +141,7 @@ def _create(name: str, embedder: str | None, library: "Library", settings: Setti
 
 def _index(
     library: "Library", store: "Store", paths: list[Path], settings: Settings, *, watch: bool | None
-) -> None:
+) -> bool:
     from rushlight.cli.ingest_progress import follow, follow_move, report
 
     synced = store.ingest(paths, watch=watch)
@@ -150,8 +154,7 @@ def _index(
     succeeded = not paths or report(store, synced, named={str(path.expanduser().resolve()) for path in paths})
     if watch:
         print("The running server follows it." if is_served else "`rushlight serve` will follow it.")
-    if not succeeded:
-        raise typer.Exit(1)
+    return succeeded
 
 
 def _forget(library: "Library", store: "Store", paths: list[Path]) -> None:

@@ -3,25 +3,26 @@
 import logging
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from rushlight.device.allocator import return_freed_memory
 from rushlight.device.planner import MemoryPlanner
 from rushlight.device.workspace import encoder_bytes, resident_encoder_bytes
-from rushlight.settings import MIB
+from rushlight.settings import MIB, RagSettings
 from rushlight_provisioning import EncoderFacts, InstalledModel, ModelFacts, Provisioner, ProvisioningError
 from rushlight_rag.encode.calibration import guess_languages, measure_cosines
 from rushlight_rag.encode.card import Card, Cosines
 from rushlight_rag.encode.embedder import Embedder, OnnxEmbedder
+from rushlight_rag.encode.languages import unread_files
 from rushlight_rag.encode.reranker import Reranker
 from rushlight_rag.encode.session import Session
 from rushlight_rag.errors import RagError
 
 logger = logging.getLogger(__name__)
 
-IDLE_SECONDS = 600
+_IDLE_SECONDS = RagSettings().encoder_idle_seconds
 _KINDS = {"chat": "a chat model", "embedder": "an embedding model", "reranker": "a cross-encoder"}
 
 
@@ -42,7 +43,7 @@ class Encoders:
         self,
         provisioner: Provisioner,
         planner: MemoryPlanner | None = None,
-        idle_seconds: float = IDLE_SECONDS,
+        idle_seconds: float = _IDLE_SECONDS,
     ) -> None:
         self._provisioner = provisioner
         self._planner = planner
@@ -69,6 +70,21 @@ class Encoders:
         reranker = self._use(self._find(name, "reranker"))
         assert isinstance(reranker, Reranker)
         return reranker
+
+    def languages(self, name: str) -> tuple[str, ...]:
+        try:
+            encoder = self._find(name, "embedder").facts.encoder
+            return (encoder and encoder.languages) or self.get(name).card.languages
+        except RagError:
+            return ()
+
+    def best_for(self, files: Mapping[str | None, int]) -> str | None:
+        """The first preset that reads every language that matters, or else the one that reads the most."""
+        presets = [facts for facts in self._provisioner.presets() if facts.kind == "embedder"]
+        known = {facts.id: facts.encoder.languages for facts in presets if facts.encoder}
+        unread = {name: sum(unread_files(files, codes).values()) for name, codes in known.items() if codes}
+        best = min(unread, key=unread.__getitem__, default=None)
+        return best if best and unread[best] < sum(unread_files(files, ["en"]).values()) else None
 
     def provisioned(self) -> list[str]:
         """The embedders that `get` can give."""

@@ -68,4 +68,4 @@ def _attachment(name: str, attached: AttachedCollection, rag: RagSettings) -> At
         message = f"rag.attach.{name}.fields has no key {key!r}. Its keys are {', '.join(known)}."
         raise RushlightError("invalid_request", message)
     mapping = PayloadMapping(**attached.fields, vector=attached.vector)
-    return Attachment(attached.collection, rag.embedder, mapping)
+    return Attachment(attached.collection, attached.embedder or rag.embedder, mapping)

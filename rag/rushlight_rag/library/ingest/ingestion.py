@@ -3,12 +3,14 @@
 import logging
 from dataclasses import replace
 
+from rushlight_rag.encode.languages import language_of
 from rushlight_rag.errors import RagError, StoreError, UnavailableStoreError
 from rushlight_rag.library.disk import Reserve
 from rushlight_rag.library.indexes.writer import Embedded, IndexWriter
 from rushlight_rag.library.ingest.embedding import Embedding
 from rushlight_rag.library.ingest.pacing import AbandonedError
 from rushlight_rag.library.ingest.reading import FileReader, source_of
+from rushlight_rag.library.notices import Notices
 from rushlight_rag.library.records.entries import Entry
 from rushlight_rag.library.records.files import FileRecord
 from rushlight_rag.library.records.queue import Reading
@@ -28,11 +30,14 @@ def may_pass(error: RagError) -> bool:
 
 
 class Ingestion:
-    def __init__(self, records: Records, reader: FileReader, writer: IndexWriter, reserve: Reserve) -> None:
+    def __init__(
+        self, records: Records, reader: FileReader, writer: IndexWriter, reserve: Reserve, notices: Notices
+    ) -> None:
         self._records = records
         self._reader = reader
         self._writer = writer
         self._reserve = reserve
+        self._notices = notices
 
     def run(self, entry: Entry, extractor: Extractor, embedding: Embedding) -> None:
         """Raises an error that `may_pass`, and the file then stays queued."""
@@ -96,4 +101,12 @@ class Ingestion:
                 return
             chunks = embedding.chunks(document, entry.options)
             embedded = embedding.vectors(chunks, earlier, lambda: self._records.queue.still_wanted(entry))
-        self._writer.publish(entry, file, embedding.embedder.spec, embedded, reading)
+        language, known = (
+            language_of([chunk.text for chunk, _ in embedded]),
+            embedding.embedder.card.languages,
+        )
+        self._writer.publish(
+            entry, file, embedding.embedder.spec, embedded, replace(reading, language=language)
+        )
+        if language and known and language not in known:
+            self._notices.log_once(entry.store_id, language)

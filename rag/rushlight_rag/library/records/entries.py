@@ -169,6 +169,10 @@ class Entries:
             FROM entries WHERE store = ? AND status != 'removed' """
         return list(map(int, self._database.execute(query, store_id)[0]))
 
+    def count_by_language(self, store_id: str) -> dict[str | None, int]:
+        query = "SELECT language, count(*) FROM entries WHERE store = ? AND searchable GROUP BY 1"
+        return dict(self._database.execute(query, store_id))
+
     def hidden(self, store_id: str) -> list[str]:
         """The files whose text the index may hold, and must not give."""
         query = "SELECT file FROM entries INDEXED BY entries_hidden WHERE store = ? AND (unsettled OR absent)"

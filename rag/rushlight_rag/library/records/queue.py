@@ -23,6 +23,7 @@ class Reading:
     """Equal for any two readings of the same bytes with the same options. None where that is not sure."""
     reader: str | None
     gaps: tuple[Gap, ...] = ()
+    language: str | None = None
 
     @property
     def awaits_ocr(self) -> bool:
@@ -88,10 +89,10 @@ class Queue:
         """The one commit that makes a new file searchable. With scanned pages, it goes on to their lane."""
         self._update(
             entry,
-            """status = ?, lane = ?, source = ?, reader = ?, gaps = ?, usage_bytes = ?,
+            """status = ?, lane = ?, source = ?, reader = ?, gaps = ?, language = ?, usage_bytes = ?,
                searchable = 1, unsettled = 0, error_code = NULL, error_message = NULL""",
             *(("in_progress", "ocr", None) if reading.awaits_ocr else ("completed", None, reading.source)),
-            *(reading.reader, _as_json(reading.gaps), usage_bytes),
+            *(reading.reader, _as_json(reading.gaps), reading.language, usage_bytes),
         )
 
     def pass_to(self, entry: Entry, lane: Lane | None) -> None:

@@ -100,4 +100,9 @@ MIGRATIONS = (
         UPDATE entries SET absent = new.absent WHERE file = new.id;
     END;
     """,
+    """
+    -- That of the text in the index, as an ISO 639-1 code. Null where it cannot be told.
+    ALTER TABLE entries ADD COLUMN language TEXT;
+    CREATE INDEX entries_by_language ON entries (store, language) WHERE searchable;
+    """,
 )

@@ -130,6 +130,12 @@ class Stores:
     def indexed(self, kind: IndexKind) -> list[StoreRecord]:
         return self._where("index_kind = ? AND dimensions", kind)
 
+    def embedders(self) -> set[str]:
+        rows = self._database.execute(
+            "SELECT DISTINCT embedder, next_embedder FROM stores WHERE state = 'live'"
+        )
+        return {name for row in rows for name in row if name}
+
     def moving(self) -> list[StoreRecord]:
         return self._where("next_embedder IS NOT NULL")
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-from collections.abc import Callable
 from contextlib import AsyncExitStack
 from typing import Any, Literal
 
@@ -16,10 +15,14 @@ from rushlight.api.openai.options import Positive, invalid, unsupported
 from rushlight.chat.checks import check_count
 from rushlight.errors import RushlightError
 from rushlight.settings import Settings
+from rushlight.state.encoders import Encoders
+from rushlight_rag.encode.card import Card, Role
 from rushlight_rag.encode.embedder import Embedder
+from rushlight_rag.errors import RagError
 
 # The tokenizer reads no word longer than this, so a longer text is refused before it is tokenised.
 _MOST_CHARACTERS_PER_TOKEN = 100
+_ROLES: dict[str, Role] = {"query": "query", "passage": "passage", "document": "passage"}
 
 
 class EmbeddingRequest(Wire):
@@ -27,7 +30,14 @@ class EmbeddingRequest(Wire):
     input: str | list[Any] = Field(description="A text, or a list of texts.")
     encoding_format: Literal["float", "base64"] = "float"
     dimensions: Positive | None = None
+    input_type: str | None = Field(None, description="`query` or `passage`, for a model with prefixes.")
     user: str | None = None
+
+    def role(self, card: Card) -> Role | None:
+        has_prefixes = card.query_prefix or card.passage_prefix
+        if has_prefixes and self.input_type not in (None, *_ROLES):
+            raise invalid("input_type", f"give one of {', '.join(_ROLES)}")
+        return _ROLES.get(self.input_type or "")
 
     def texts(self, most: int) -> list[str]:
         inputs = [self.input] if isinstance(self.input, str) else self.input
@@ -43,22 +53,22 @@ class EmbeddingRequest(Wire):
         return inputs
 
 
-def embeddings_router(load_embedder: Callable[[], Embedder], settings: Settings) -> APIRouter:
+def embeddings_router(encoders: Encoders, settings: Settings) -> APIRouter:
     router = json_router()
 
     @router.post("/embeddings")
     async def create_embeddings(body: EmbeddingRequest) -> Response:
         texts = body.texts(settings.limits.embedding_inputs)
-        _check_model(body.model, settings)
 
         async def respond(stack: AsyncExitStack) -> Response:
-            embedder = await asyncio.to_thread(load_embedder)
+            embedder = await asyncio.to_thread(_find, encoders, body.model, settings)
+            role = body.role(embedder.card)
             if body.dimensions not in (None, size := embedder.spec.dimensions):
                 raise unsupported("dimensions", f"This model's vectors have {size}, and cannot be shortened.")
             tokens = await asyncio.to_thread(_count_within_window, embedder, texts)
             data = []
             for index, text in enumerate(texts):  # One at a time, so that a disconnect ends the work.
-                embedding = await asyncio.to_thread(_embed, embedder, text, body.encoding_format)
+                embedding = await asyncio.to_thread(_embed, embedder, text, role, body.encoding_format)
                 data.append({"object": "embedding", "index": index, "embedding": embedding})
             reply = {
                 "object": "list",
@@ -74,15 +84,15 @@ def embeddings_router(load_embedder: Callable[[], Embedder], settings: Settings)
     return router
 
 
-def _check_model(model: str, settings: Settings) -> None:
-    name = settings.rag.embedder
-    if settings.aliases.get(model, model) != name:
-        raise RushlightError(
-            "model_not_found",
-            f"{model!r} is not this server's embedding model. Use {name!r}, or make it an alias of that.",
-            param="model",
-            details={"models": [name]},
-        )
+def _find(encoders: Encoders, model: str, settings: Settings) -> Embedder:
+    try:
+        return encoders.get(settings.aliases.get(model, model))
+    except RagError as error:
+        if error.code not in ("model_not_found", "invalid_request"):
+            raise
+    names = list(dict.fromkeys([settings.rag.embedder, *encoders.provisioned()]))
+    message = f"{model!r} is no embedding model here. Use {' or '.join(names)}, or make it an alias of one."
+    raise RushlightError("model_not_found", message, param="model", details={"models": names})
 
 
 def _count_within_window(embedder: Embedder, texts: list[str]) -> int:
@@ -102,8 +112,8 @@ def _count_within_window(embedder: Embedder, texts: list[str]) -> int:
     return total
 
 
-def _embed(embedder: Embedder, text: str, encoding: str) -> str | list[float]:
-    vector = embedder.embed(text)
+def _embed(embedder: Embedder, text: str, role: Role | None, encoding: str) -> str | list[float]:
+    vector = embedder.embed(text, role)
     if encoding == "base64":
         return base64.b64encode(vector.astype("<f4").tobytes()).decode()
     return [float(value) for value in vector]

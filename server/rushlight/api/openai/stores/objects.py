@@ -59,8 +59,15 @@ def store_object(summary: StoreSummary) -> Json:
             "rebuilt_at": store.rebuilt_at,
             "files_hidden": summary.files_hidden,
             "files_with_gaps": summary.files_with_gaps,
+            "language_notice": _language_notice(summary),
         },
     }
+
+
+def _language_notice(summary: StoreSummary) -> Json | None:
+    if (notice := summary.language_notice) is None:
+        return None
+    return {"message": notice.message(summary.record.id), "files": notice.files, "embedder": notice.better}
 
 
 def entry_object(entry: Entry) -> Json:

@@ -1,0 +1,84 @@
+"""Several embedders in one process: their memory, their unloading, and /v1/embeddings."""
+
+import numpy as np
+import pytest
+
+from rushlight import load_settings
+from rushlight.device import planner as planning
+from rushlight.device.device import Device
+from rushlight.device.workspace import encoder_bytes, resident_encoder_bytes
+from rushlight.state.encoders import Encoders
+from rushlight_rag.errors import RagError
+from tests.support.provisioning import wait_until
+from tests.support.server import error_of, serving
+
+
+def with_memory(provisioner, tmp_path):
+    settings = load_settings(home=tmp_path / "home")
+    device = Device(settings.device)
+    return Encoders(provisioner, planning.MemoryPlanner(settings, device)), device
+
+
+def test_the_longest_unused_makes_room_and_nothing_goes_for_one_that_cannot_fit(
+    install, provisioner, tmp_path
+):
+    first, second, third = (install(name=name) for name in "abc")
+    encoders, device = with_memory(provisioner, tmp_path)
+    for name in (first, second, first):
+        encoders.get(name)
+    needed = encoder_bytes(provisioner.get(third).facts)
+    device.post({"available_memory_bytes": 1})
+    with pytest.raises(RagError, match="Free some memory") as caught:
+        encoders.get(install("modernbert", "fp32"))
+    assert (caught.value.code, encoders.loaded()) == ("insufficient_memory", [first, second])
+    device.post({"available_memory_bytes": needed - 1})
+    encoders.get(third)
+    assert encoders.loaded() == [first, third]
+    encoders.close()
+
+
+def test_an_idle_one_is_unloaded_and_whoever_holds_it_can_finish(install, provisioner):
+    encoders, name = Encoders(provisioner, idle_seconds=0.05), install()
+    held = encoders.get(name)
+    wait_until(lambda: not encoders.loaded())
+    assert np.array_equal(held.embed("text"), encoders.get(name).embed("text"))
+    assert encoders.get(name) is not held
+    encoders.close()
+
+
+def test_one_that_was_removed_or_is_of_another_kind_is_refused(install, provisioner, encoders):
+    name = install()
+    assert encoders.get("bert") is encoders.get(name)
+    assert encoders.canonical("bert") == name
+    with pytest.raises(RagError, match="is a cross-encoder, not an embedding model"):
+        encoders.get(install("bert-cross"))
+    provisioner.remove(name)
+    with pytest.raises(RagError, match="no model"):
+        encoders.get(name)
+
+
+def test_a_server_gives_each_models_vectors_and_keeps_room_for_its_stores(
+    install, provisioner, encoders, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(planning, "DEFAULT_EMBEDDER_BYTES", 0)
+    dense, prompted, _ = map(install, ("bert-dense", "bert-prompts", "bert-cross"))
+    with serving(tmp_path / "home", aliases={"ada": dense}) as server:
+
+        def embed(model, **more):
+            return server.http.post("/v1/embeddings", json={"model": model, "input": "text", **more})
+
+        def kept_for_embedders():
+            return server.parts.planner.decide(provisioner.plan("smollm2-135m").facts).encoder_bytes
+
+        assert kept_for_embedders() == 0
+        server.http.post("/v1/vector_stores", json={"rushlight": {"embedder": prompted}}).raise_for_status()
+        assert kept_for_embedders() == resident_encoder_bytes(provisioner.get(prompted).facts)
+
+        assert len(embed("ada", input_type="anything").json()["data"][0]["embedding"]) == 16
+        for input_type, role in [(None, None), ("query", "query"), ("document", "passage")]:
+            (given,) = embed(prompted, input_type=input_type).json()["data"]
+            assert np.array_equal(given["embedding"], encoders.get(prompted).embed("text", role))
+        assert kept_for_embedders() == 0
+        assert error_of(embed(prompted, input_type="anything"), 400)["param"] == "input_type"
+        assert dense in error_of(embed("bert-cross"), 404)["message"]
+        assert error_of(embed("granite-embedding-small-english-r2"), 428)["code"] == "model_not_provisioned"
