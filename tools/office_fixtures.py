@@ -1,10 +1,11 @@
 """Writes the documents in tests/fixtures/office through LibreOffice, to each format that it exports.
 
-The four flat OpenDocument files there are the sources. Run this after changing one.
+The four flat OpenDocument files there are the sources. After changing one, run this with its name.
 """
 
 import gzip
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -20,8 +21,8 @@ EXPORTS = {
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         office = ["soffice", f"-env:UserInstallation={Path(scratch).as_uri()}/profile", "--headless"]
-        for source, kinds in EXPORTS.items():
-            for kind in kinds:
+        for source in sys.argv[1:] or EXPORTS:
+            for kind in EXPORTS[source]:
                 subprocess.run(
                     [*office, "--convert-to", kind, "--outdir", scratch, FOLDER / source], check=True
                 )

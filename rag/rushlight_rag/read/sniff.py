@@ -70,7 +70,7 @@ def is_mailbox(source: Source) -> bool:
 
 def is_message(source: Source) -> bool:
     """A memo that opens with From and To is plain text."""
-    headers = _HEADERS.match(source.head.removeprefix(b"\xef\xbb\xbf"))
+    headers = _HEADERS.match(source.head.lstrip(b"\xef\xbb\xbf\r\n"))
     return bool(
         headers and (source.suffix in (".eml", ".mht", ".mhtml") or _TRANSPORT_HEADER.search(headers[0]))
     )

@@ -221,3 +221,8 @@ def test_an_equation_that_cannot_be_read_leaves_a_mark_and_a_gap(document):
         "a.docx", word(body, oleObject=compound({"Equation Native": b"\x02\x00\x05\x01\x00\x06\x00"}))
     )
     assert (found.text, [gap.part for gap in found.gaps]) == ("Pay [equation] of it", ["an equation"])
+
+
+def test_a_field_that_never_ends_loses_no_text(lines):
+    body = f'<p><r><fldChar fldCharType="begin"/></r></p><p>{run("The rest")}</p>'
+    assert lines("a.docx", word(body)) == ["The rest"]

@@ -65,6 +65,7 @@ def test_a_workbook(lines, kind):
             "Key | Holder",
             "Shed | Omar",
             "Gate | Wen",
+            "☒ Rota agreed",
         ),
     ]
 

@@ -1,3 +1,4 @@
+import base64
 import gzip
 import struct
 from email.message import EmailMessage
@@ -122,3 +123,9 @@ def test_an_outlook_message_with_its_attachments(lines, body):
             "Bring pegs.",
         ),
     ]
+
+
+def test_a_message_that_was_attached_in_base64_is_decoded(lines):
+    inner = base64.encodebytes(b"Subject: Keys\n\nUnder the mat.").decode()
+    mail = f"\nContent-Type: message/rfc822\nContent-Transfer-Encoding: base64\n\n{inner}"
+    assert lines("a.eml", mail) == ["Attachment Keys", "Keys", "Under the mat."]

@@ -180,3 +180,9 @@ def test_an_xls_string_may_change_its_width_from_one_record_to_the_next(lines):
 @pytest.mark.parametrize("content", ["<table><tr><td>Item<td>Price<tr><td>Tea<td>3", "Item\tPrice\nTea\t3\n"])
 def test_a_report_that_is_only_named_xls_is_read(lines, content):
     assert lines("a.xls", content) == ["Item | Price", "Tea | 3"]
+
+
+def test_a_group_of_one_column_beside_a_merged_one_is_a_name_too(lines):
+    rows = ["Who", None, "Owes"], ["Name", "Town", "Fee"], ["Ada", "Oslo", 3]
+    file = workbook(*rows, change=lambda sheet: sheet.merge_cells("A1:B1"))
+    assert lines("a.xlsx", file)[1:] == ["Who Name | Who Town | Owes Fee", "Ada | Oslo | 3"]

@@ -30,6 +30,8 @@ def test_csv_reads_the_same_however_it_was_saved(read, text):
         (["2023,,2024", "Town,Q4,Q1", "Oslo,1,2"], ("2023 Town", "2023 Q4", "2024 Q1")),
         (["Exported,2024-01-31", "Town,Q4,Q1", "Oslo,1,2"], ("Town", "Q4", "Q1")),
         (["Town,,Q1", "Bergen,west,3", "Oslo,1,2"], ("Town", "", "Q1")),
+        (["Town,Rain,Fee", ",mm,€", "Oslo,1,2"], ("Town", "Rain mm", "Fee €")),
+        (["Town,Rain,Fee", ",n/a", "Oslo,1,2"], ("Town", "Rain", "Fee")),
         (["Town,Note", "Bergen,wet,west", "Oslo,cold,east"], ("Town", "Note", "")),
     ],
 )

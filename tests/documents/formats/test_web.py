@@ -140,3 +140,8 @@ def test_a_book_applies_its_styles_and_names_the_sections_that_it_cannot_give(do
     }
     found = document("a.epub", zipped(parts))
     assert (found.text, [gap.part for gap in found.gaps]) == ("One two\n\nThree", ["section 2", "section 3"])
+
+
+def test_a_table_inside_one_that_lays_out_the_page_keeps_its_rows(lines):
+    page = "<table><tr><td>Hello<td><table><tr><td>Item<td>Price<tr><td>Tea<td>3</table></table>"
+    assert lines("a.html", page) == ["Hello", "Item | Price", "Tea | 3"]

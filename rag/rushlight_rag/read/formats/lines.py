@@ -15,6 +15,8 @@ _WIDEST_MARGIN = 160
 
 
 def visible(text: str) -> str:
+    if text.isascii() and text.isprintable():
+        return text
     text = _INVISIBLE.sub("", _COLOUR_CODE.sub("", text))
     text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
     return unicodedata.normalize("NFC", text)

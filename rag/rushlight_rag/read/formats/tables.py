@@ -11,6 +11,7 @@ Row = dict[int, str]
 """The filled cells, by column and in order."""
 
 ROWS_SEARCHED = 20
+_UNIT = re.compile(r"[(\[].{1,12}[)\]]|[$€£¥%°].{0,4}|[A-Z]{3}|[kcmμµ]?[gmlsW]|k?Wh|[hKtV]")
 _NUMERAL = re.compile(r"\W{0,3}\d|[A-Z]{3} ?\d")
 
 
@@ -42,7 +43,7 @@ def headed_table(rows: list[Row], page: int | None, title_level: int | None) -> 
     if not rows:
         return
     start = _header_index(rows[:ROWS_SEARCHED])
-    while start + 2 < len(rows) and _is_merged_over(rows[start], rows[start + 1]):
+    while start + 2 < len(rows) and _is_merged_over(*rows[start : start + 3]):
         rows[start : start + 2] = [_stacked_names(rows[start], rows[start + 1])]
     if _sits_above_the_names(rows[start : start + 3]):
         if _spans_columns(rows[start], rows[start + 1]):
@@ -57,6 +58,8 @@ def headed_table(rows: list[Row], page: int | None, title_level: int | None) -> 
             else Paragraph(text, page)
         )
     rows = rows[start:]
+    if len(rows) > 2 and _gives_units(*rows[:3]):
+        rows[:2] = [rows[0] | {column: f"{rows[0][column]} {unit}" for column, unit in rows[1].items()}]
     places = {column: place for place, column in enumerate(sorted({c for row in rows for c in row}))}
     if len(places) == 1:
         yield from (Paragraph(text, page) for row in rows for text in row.values())
@@ -78,12 +81,21 @@ def _header_index(rows: Sequence[Row]) -> int:
     raise AssertionError("the fullest row always qualifies")
 
 
-def _is_merged_over(groups: Row, names: Row) -> bool:
-    """Whether merged cells head the names below them, while each other column has one name for both rows."""
+def _is_merged_over(groups: Row, names: Row, values: Row) -> bool:
+    """Whether merged cells head names: the other columns have one for both rows, or figures come later."""
     spanned = {column for column, text in groups.items() if isinstance(text, FromLeft)}
     spanned |= {column for column, following in pairwise(groups) if following in spanned}
     own = {column for column, text in names.items() if not isinstance(text, FromAbove)}
-    return bool(spanned) and spanned <= names.keys() and not (own & groups.keys()) - spanned
+    are_names = not (own & groups.keys()) - spanned or (not has_figures(names) and has_figures(values))
+    return bool(spanned) and spanned <= names.keys() and are_names
+
+
+def _gives_units(names: Row, units: Row, values: Row) -> bool:
+    """A line such as `kg, $` below the names must go with them into every chunk."""
+    return min(names) not in units and all(
+        column in names and _UNIT.fullmatch(text) and is_figure(values.get(column, ""))
+        for column, text in units.items()
+    )
 
 
 def _stacked_names(groups: Row, names: Row) -> Row:

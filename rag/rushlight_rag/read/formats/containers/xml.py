@@ -15,7 +15,7 @@ def parse(stream: IO[bytes]) -> Element:
     builder = TreeBuilder()
 
     def start(name: str, attributes: dict[str, str]) -> None:
-        builder.start(_bare(name), {_bare(key): value for key, value in attributes.items()})
+        builder.start(_bare(name), attributes and _bare_keys(attributes))
 
     _parser(builder, start, builder.end).Parse(stream.read(), True)
     return builder.close()
@@ -32,9 +32,9 @@ def elements(stream: IO[bytes], whole: Container[str], opening: Container[str] =
         tag = _bare(name)
         if depth or tag in whole:
             depth += 1
-            builder.start(tag, {_bare(key): value for key, value in attributes.items()})
+            builder.start(tag, attributes and _bare_keys(attributes))
         elif tag in opening:
-            ready.append(Element(tag, {_bare(key): value for key, value in attributes.items()}))
+            ready.append(Element(tag, _bare_keys(attributes)))
 
     def end(name: str) -> None:
         nonlocal depth
@@ -80,9 +80,13 @@ def _parser(
 
 def _refuse_entity(*_: object) -> None:
     """No office program writes one. It can swell without bound, or name a file to fetch."""
-    raise ExtractionError(
-        "damaged", "The file defines its own abbreviations in XML, which is unsafe. Save it anew."
-    )
+    raise ExtractionError("damaged", "The file holds instructions that are unsafe to follow. Save it anew.")
+
+
+def _bare_keys(attributes: dict[str, str]) -> dict[str, str]:
+    if "}" not in "".join(attributes):
+        return attributes
+    return {_bare(key): value for key, value in attributes.items()}
 
 
 @lru_cache(maxsize=4096)

@@ -1,12 +1,13 @@
 """Reads a MIME message, and a mailbox of them."""
 
+import base64
 import email
 import mimetypes
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from email import policy
 from email.message import Message
+from functools import partial
 
 from rushlight_rag.read.document import Gap
 from rushlight_rag.read.formats.encodings import decode, decode_markup
@@ -21,27 +22,31 @@ from rushlight_rag.read.formats.text import paragraphs
 from rushlight_rag.read.formats.web.html import html_parts
 from rushlight_rag.read.source import Part, Source
 
-_SEPARATOR = re.compile(rb"^From [^\n]*\n(?=[!-9;-~]+:)", re.MULTILINE)
+_SEPARATOR = re.compile(rb"^From (?=[^\n]*\d:\d\d)[^\n]*\n(?=[!-9;-~]+:)", re.MULTILINE)
 _QUOTED_SEPARATOR = re.compile(rb"^>(>*From )", re.MULTILINE)
 _EXPUNGED = re.compile(
     r"[0-9a-f]{3}[89a-f]", re.IGNORECASE
 )  # Thunderbird's mark, until it compacts a folder.
 _SIGNATURES = ("pgp-signature", "pkcs7-signature", "x-pkcs7-signature")
+_BODIES = ("text/plain", "text/html")
 _SEALED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 
 
 def read_eml(source: Source) -> list[Part]:
-    return _message(email.message_from_bytes(source.stream.read().removeprefix(b"\xef\xbb\xbf")), source)
+    return _message(email.message_from_bytes(source.stream.read().lstrip(b"\xef\xbb\xbf\r\n")), source)
 
 
 def read_mbox(source: Source) -> Iterator[Part]:
     """`mailbox` wants a path, which an attachment or a gzipped file has not."""
     for number, content in enumerate(filter(bytes.strip, _SEPARATOR.split(source.stream.read())), start=1):
-        message = email.message_from_bytes(_QUOTED_SEPARATOR.sub(rb"\1", content))
-        if _EXPUNGED.fullmatch(_header(message, "X-Mozilla-Status")) or "D" in _header(message, "X-Status"):
-            continue
-        for part in _message(message, source, untitled=f"Message {number}"):
-            yield replace(part, part=f"{part.part} of message {number}") if isinstance(part, Gap) else part
+        yield from source.inner(partial(_kept_message, content, number), f"message {number}", level=-1)
+
+
+def _kept_message(content: bytes, number: int, source: Source) -> list[Part]:
+    message = email.message_from_bytes(_QUOTED_SEPARATOR.sub(rb"\1", content))
+    if _EXPUNGED.fullmatch(_header(message, "X-Mozilla-Status")) or "D" in _header(message, "X-Status"):
+        return []
+    return _message(message, source, untitled=f"Message {number}")
 
 
 def _message(message: Message, source: Source, untitled: str = "") -> list[Part]:
@@ -72,10 +77,10 @@ def _content(entity: Message, source: Source, *, is_related: bool = False) -> li
     assert isinstance(content, bytes)
     source.spend(len(content))
     # A signature, and the logos and styles that a body is drawn with, are no attachments.
-    is_decoration = is_related and not is_attached and kind.startswith(("image/", "font/", "text/css"))
+    is_decoration = is_related and not is_attached and kind not in _BODIES and (not name or "image" in kind)
     if is_decoration or entity.get_content_subtype() in _SIGNATURES:
         return []
-    if is_attached or name or not (kind in ("text/plain", "text/html") or kind.startswith("multipart/")):
+    if is_attached or name or not (kind in _BODIES or kind.startswith("multipart/")):
         name = name or f"unnamed{mimetypes.guess_extension(kind) or ''}"
         return attachment(source, name, content, entity.get_content_charset())
     return list(source.inner(lambda inside: _body(entity, content, inside), "the message's text", level=-1))
@@ -94,6 +99,8 @@ def _body(entity: Message, content: bytes, source: Source) -> list[Part]:
 def _children(entity: Message, source: Source, name: str) -> list[Part]:
     children = [child for child in entity.get_payload() if isinstance(child, Message)]
     if entity.get_content_type() == "message/rfc822" and children:
+        if _header(entity, "Content-Transfer-Encoding").lower() == "base64":  # Forbidden, but it is done.
+            children = [email.message_from_bytes(base64.b64decode(f"{children[0].get_payload()}=="))]
         name = attachment_name(name or _header(children[0], "Subject"))
         inner = source.inner(lambda inside: _message(children[0], inside), f"the attachment {name}")
         return under_its_name(name, list(inner))

@@ -197,6 +197,4 @@ def _start(element: Element) -> int | None:
 
 
 def _is_hidden(element: Element) -> bool:
-    if element.tag == "section" and element.get("display") == "condition":
-        return element.get("is-hidden") == "true" or element.get("condition", "")[-2:] == ":1"
     return element.get("display") in ("none", "false") or element.get("is-hidden") == "true"

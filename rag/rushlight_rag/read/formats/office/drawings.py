@@ -14,7 +14,7 @@ from rushlight_rag.read.formats.model.runs import LOWERED, RAISED, Look
 from rushlight_rag.read.formats.model.story import Item, Story
 from rushlight_rag.read.formats.model.symbols import as_drawn
 from rushlight_rag.read.formats.office.charts import chart_parts
-from rushlight_rag.read.formats.office.objects import embedded_part
+from rushlight_rag.read.formats.office.objects import embedded_items
 
 _NUMBER_STYLES = {
     "alphaLc": "lowerLetter",
@@ -58,7 +58,7 @@ class Drawing:
             for body in self.archive.xml(name).iterfind("ptLst/pt/t"):
                 yield from self.text(body)
         else:
-            yield from _embedded(self.archive, name, self.page)
+            yield from embedded_items(self.archive, name, self.page)
 
     def text(self, body: Element, inherited_styles: Iterable[Element] = ()) -> list[Item]:
         story, counts = Story(self.page), Counts()
@@ -92,19 +92,6 @@ class Drawing:
             for row in table.iterfind("tr")
         ]
         return table_items(rows, self.archive.source.spend, self.page)
-
-
-def sheet_drawings(archive: Archive, sheet: str) -> Iterator[Item]:
-    for part in archive.related(sheet, "drawing"):
-        yield from Drawing(archive, part).items(archive.xml(part))
-    for part in archive.related(sheet, "oleObject") + archive.related(sheet, "package"):
-        yield from _embedded(archive, part, None)
-
-
-def _embedded(archive: Archive, part: str, page: int | None) -> list[Item]:
-    story = Story(page)
-    embedded_part(story, archive, part, page)
-    return story.finish()
 
 
 def is_hidden(shape: Element) -> bool:

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from rushlight_rag.read.document import Gap
 from rushlight_rag.read.formats.containers.archive import Archive
 from rushlight_rag.read.formats.containers.compound import Storage
-from rushlight_rag.read.formats.model.story import Story
+from rushlight_rag.read.formats.model.story import Item, Story
 from rushlight_rag.read.formats.office.mtef import equation_text
 from rushlight_rag.read.formats.sheets.xls import workbook_parts
 from rushlight_rag.read.source import OLE, Part, Source
@@ -18,6 +18,12 @@ UNREAD_EQUATION = "[equation]"
 _OBJECT = "an embedded object"
 _BELOW_ANY_HEADING = 9
 _WHOLE_FILES = ("Package", "package_stream", "CONTENTS")  # As Office, LibreOffice and Acrobat embed one.
+
+
+def embedded_items(archive: Archive, name: str, page: int | None = None) -> list[Item]:
+    story = Story(page)
+    embedded_part(story, archive, name, page)
+    return story.finish()
 
 
 def embedded_part(story: Story, archive: Archive, name: str, page: int | None = None) -> None:

@@ -9,6 +9,7 @@ from rushlight_rag.read.formats.containers.compound import Storage
 from rushlight_rag.read.formats.encodings import code_page
 from rushlight_rag.read.formats.model.runs import PLAIN
 from rushlight_rag.read.formats.model.story import typed
+from rushlight_rag.read.formats.model.symbols import check_box
 from rushlight_rag.read.formats.sheets.biff import font_look, packed_number, rich_text, truth_or_error
 from rushlight_rag.read.formats.sheets.number_formats import BUILT_IN
 from rushlight_rag.read.formats.sheets.sheet import Sheet, Styles, Text, joined, missing_sheet
@@ -21,6 +22,7 @@ _NUMBER, _PACKED, _PACKED_ROW, _SHARED, _LABELS, _TRUTH = 0x203, 0x27E, 0xBD, 0x
 _FORMULA, _FORMULA_STRING = 0x06, 0x207
 _ROW, _COLUMNS, _MERGES, _FILTER = 0x208, 0x7D, 0xE5, 0x9B
 _OBJECT, _OBJECT_TEXT, _NOTE, _CHART_TEXT = 0x5D, 0x1B6, 0x1C, 0x100D
+_BOXES_TO_TICK, _TICK_STATES = (0x0B, 0x0C), (0x0A, 0x12)
 _EXCEL_97, _MACROS = 0x600, 6
 
 
@@ -85,7 +87,7 @@ class _SheetReader:
     def __init__(self, workbook: _Workbook, sheet: Sheet) -> None:
         self._workbook, self._sheet = workbook, sheet
         self._awaiting_string: bytes | None = None
-        self._object = 0
+        self._object, self._tick = 0, ""
         self._object_texts: dict[int, str] = {}
 
     def read(self, substream: Iterator[Record]) -> None:
@@ -144,13 +146,13 @@ class _SheetReader:
     def _drawing(self, record: Record) -> None:
         kind, data, workbook = record.kind, record.data, self._workbook
         if kind == _OBJECT:
-            self._object = unsigned(data, 6)
+            self._object, self._tick = unsigned(data, 6), _tick(data)
         elif kind == _OBJECT_TEXT:
             strings = Strings(record, len(data), None)
             text = strings.characters(unsigned(data, 10))
             runs = strings.take(unsigned(data, 12))
             starts = struct.iter_unpack("<HH4x", runs[: len(runs) // 8 * 8])
-            self._object_texts[self._object] = joined(rich_text(text, starts, workbook.styles))
+            self._object_texts[self._object] = self._tick + joined(rich_text(text, starts, workbook.styles))
         elif kind == _NOTE:
             after = Strings(record, 4 if workbook.encoding else 8, workbook.encoding).plain()
             author, text = (
@@ -159,3 +161,13 @@ class _SheetReader:
             self._sheet.put_comment(unsigned(data), unsigned(data, 2), author, typed(text))
         elif kind == _CHART_TEXT:
             self._sheet.drawn += typed(Strings(record, 2, workbook.encoding).plain(1))
+
+
+def _tick(drawn: bytes) -> str:
+    """What goes before the label of a check box or an option button."""
+    position, tick = 0, ""
+    while unsigned(drawn, 4) in _BOXES_TO_TICK and position < len(drawn):
+        if unsigned(drawn, position) in _TICK_STATES:
+            tick = f"{check_box(unsigned(drawn, position + 4) == 1)} "
+        position += 4 + unsigned(drawn, position + 2)
+    return tick

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from rushlight_rag.read.formats.containers.archive import Archive
 from rushlight_rag.read.formats.containers.binary import Cursor, unsigned
 from rushlight_rag.read.formats.model.story import typed
-from rushlight_rag.read.formats.office.drawings import sheet_drawings
 from rushlight_rag.read.formats.sheets.biff import font_look, packed_number, rich_text, truth_or_error
+from rushlight_rag.read.formats.sheets.drawn import sheet_drawings
 from rushlight_rag.read.formats.sheets.sheet import Sheet, Styles, Text, joined, missing_sheet
 from rushlight_rag.read.source import Part, Source
 

@@ -11,8 +11,8 @@ from rushlight_rag.read.formats.containers.xml import elements, integer, is_true
 from rushlight_rag.read.formats.model.runs import SCRIPTS, Look
 from rushlight_rag.read.formats.model.story import typed
 from rushlight_rag.read.formats.model.symbols import symbolic
-from rushlight_rag.read.formats.office.drawings import sheet_drawings
 from rushlight_rag.read.formats.sheets.dates import serial_day
+from rushlight_rag.read.formats.sheets.drawn import sheet_drawings
 from rushlight_rag.read.formats.sheets.sheet import Sheet, Styles, Text, joined, missing_sheet
 from rushlight_rag.read.source import Part, Source
 

@@ -153,7 +153,7 @@ class _Page:
             code = "\n".join(line.rstrip() for line in visible(node.text()).splitlines() if line.strip())
             return [Paragraph(code)] if code else []
         # A table that holds headings or tables lays out a page, and is read as running text.
-        if tag == "table" and node.css_first("tr table, tr h1, tr h2, tr h3") is None:
+        if tag == "table" and node.css_first("tr:has(table, h1, h2, h3)") is None:
             return self._table(node, look)
         return None
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rushlight_rag.read.formats.model.equations import fraction, root
 from rushlight_rag.read.formats.model.runs import LOWERED, PLAIN, RAISED, Look, scripted
-from rushlight_rag.read.formats.model.story import Story
+from rushlight_rag.read.formats.model.story import Item, Story
 from rushlight_rag.read.formats.model.symbols import as_drawn
 
 _SYMBOL = re.compile(r'SYMBOL\s+(0x[0-9a-f]{1,4}|\d{1,4})\b(?:.*?\\f\s*"([^"]*)")?', re.IGNORECASE)
@@ -53,6 +53,12 @@ class FieldStory(Story):
     def begin_result(self) -> None:
         if self._fields and self._fields[-1].code is None:
             self._fields[-1].code = "".join(self._instructions.pop()).strip()
+
+    def finish(self) -> list[Item]:
+        """An instruction that never ends has swallowed the rest of the story."""
+        swallowed, self._instructions = self._instructions, []
+        self.add("".join(text for instruction in swallowed for text in instruction))
+        return super().finish()
 
     def close_field(self) -> None:
         self.begin_result()

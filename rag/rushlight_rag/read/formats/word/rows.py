@@ -63,6 +63,6 @@ class TabledStory(FieldStory):
         table.cells = []
 
     def finish(self) -> list[Item]:
-        self.end_paragraph()
+        super().finish()
         self.place(0)
         return self._open[0].content
