@@ -185,6 +185,13 @@ def test_a_newer_ledger_is_refused_even_once_open(edge, store, embedder):
             act()
 
 
+def test_the_previous_release_would_refuse_a_migrated_collection(edge, store):
+    with edge.connection.client() as client:
+        assert (
+            "rushlight-keywords-v2" in client.get_collection(edge.collection()).config.params.sparse_vectors
+        )
+
+
 def test_an_old_server_works_and_is_reported_once(edge, embedder, caplog):
     edge.server.version = "1.15.0"
     edge.server.before_request = lambda request: "/vectors/" in request.url.path and httpx.Response(404)

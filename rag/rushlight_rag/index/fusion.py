@@ -2,14 +2,16 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import accumulate
+
+import numpy as np
 
 from rushlight_rag.chunk import Chunk
+from rushlight_rag.encode.card import Cosines
 from rushlight_rag.encode.embedder import Embedder, Vector
 from rushlight_rag.errors import InputTooLongError
 from rushlight_rag.index.filters import Filter
-from rushlight_rag.index.protocol import Index, Probe, read_layout
-from rushlight_rag.index.relevance import relevance
+from rushlight_rag.index.protocol import Candidate, Index, Probe, read_layout
+from rushlight_rag.index.relevance import Scores, relevance
 from rushlight_rag.index.terms import term_ids
 from rushlight_rag.passage import Passage
 
@@ -49,44 +51,42 @@ def search(
         for store in stores
         for found in store.candidates(probe)
     }
-    candidates = list(distinct.values())
-    cosines = embedder.card.cosines
-    nearness = [
-        (found.similarity - cosines.unrelated) / (cosines.related - cosines.unrelated) for found in candidates
-    ]
-    by_meaning = _spread(nearness, side, _LEAST_NEARNESS_RANGE)
-    by_keyword = _spread([found.keyword_score for found in candidates], side)
-    fluency = _fluency(query, embedder)
-    ranked = [
-        (fluency / 2 * meaning + (1 - fluency / 2) * keyword, found)
-        for meaning, keyword, found in zip(by_meaning, by_keyword, candidates, strict=True)
-    ]
-    ranked.sort(key=lambda entry: (-entry[0], entry[1].passage.file_id, entry[1].passage.position))
-    trust = _trust_in_meaning(query, fluency, embedder)
-    fits = [relevance(found, len(probe.term_ids), cosines, trust) for _, found in ranked]
-    scores = _in_order(fits, [standing for standing, _ in ranked[:limit]])
+    if not distinct:
+        return []
+    candidates = [distinct[key] for key in sorted(distinct)]  # So that every store breaks a tie alike.
+    cosines, fluency = embedder.card.cosines, _fluency(query, embedder)
+    standings = _standings(candidates, side, cosines, weight_of_meaning=fluency / 2)
+    fits = relevance(candidates, len(probe.term_ids), cosines, _trust_in_meaning(query, fluency, embedder))
+    order = np.argsort(-standings, kind="stable")
+    scores = _in_order(fits[order], standings[order])
     return [
         replace(
             found.passage,
-            score=score,
+            score=float(score),
             similarity=found.similarity,
             min_similarity=cosines.threshold,
             layout=read_layout(found.saved_layout),
         )
-        for score, (_, found) in zip(scores, ranked, strict=False)
+        for score, found in zip(scores, (candidates[index] for index in order[:limit]), strict=False)
     ]
 
 
-def _in_order(fits: list[float], standings: list[float]) -> list[float]:
+def _standings(candidates: list[Candidate], side: int, cosines: Cosines, weight_of_meaning: float) -> Scores:
+    """How each candidate compares with the others."""
+    similarities = np.array([found.similarity for found in candidates])
+    nearness = (similarities - cosines.unrelated) / (cosines.related - cosines.unrelated)
+    by_meaning = _spread(nearness, side, _LEAST_NEARNESS_RANGE)
+    by_keyword = _spread(np.array([found.keyword_score for found in candidates]), side)
+    return weight_of_meaning * by_meaning + (1 - weight_of_meaning) * by_keyword
+
+
+def _in_order(fits: Scores, standings: Scores) -> Scores:
     """Comparing candidates ranks them better than judging each alone, so the scores yield to that order.
 
     A passage fits as well as any that it outranks, and loses a little for being outranked.
     """
-    best_below = list(accumulate(reversed(fits), max))[::-1]
-    return [
-        fit * (standing / standings[0] if standings[0] else 1.0) ** _STANDING_EXPONENT
-        for fit, standing in zip(best_below, standings, strict=False)
-    ]
+    best_below: Scores = np.maximum.accumulate(fits[::-1])[::-1]
+    return best_below * (standings / standings[0]) ** _STANDING_EXPONENT if standings[0] else best_below
 
 
 def _fluency(query: str, embedder: Embedder) -> float:
@@ -102,8 +102,7 @@ def _trust_in_meaning(query: str, fluency: float, embedder: Embedder) -> float:
     return min(max(fluency, whole_words) / _TRUSTED_FLUENCY, 1) ** 3
 
 
-def _spread(scores: list[float], side: int, least_range: float = 1e-9) -> list[float]:
+def _spread(scores: Scores, side: int, least_range: float = 1e-9) -> Scores:
     """Maps one side's best score to 1, and the score of its last candidate, if it was full, to 0."""
-    floor = sorted(scores)[-side] if len(scores) >= side else 0.0
-    extent = max(max(scores, default=0.0) - floor, least_range)
-    return [max(score - floor, 0.0) / extent for score in scores]
+    floor = float(np.sort(scores)[-side]) if len(scores) >= side else 0.0
+    return np.maximum(scores - floor, 0.0) / max(float(scores.max()) - floor, least_range)

@@ -1,9 +1,15 @@
 """How well a passage fits a query, from 0 to 1, on one scale for every query, store and embedder."""
 
 import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
 
 from rushlight_rag.encode.card import Cosines
 from rushlight_rag.index.protocol import Candidate
+
+Scores = NDArray[np.float64]
 
 # The evidence of keywords that is as likely a match as not. One rare word that is the whole query gives 1.
 _EVEN_KEYWORD_EVIDENCE = 0.5
@@ -11,13 +17,18 @@ _EVEN_KEYWORD_EVIDENCE = 0.5
 _STEEPNESS = 4
 
 
-def relevance(found: Candidate, query_terms: int, cosines: Cosines, trust_in_meaning: float) -> float:
+def relevance(
+    candidates: Sequence[Candidate], query_terms: int, cosines: Cosines, trust_in_meaning: float
+) -> Scores:
     """The odds by meaning and by keywords add up. The first are even at the embedder's threshold."""
-    nearness = max(found.similarity - cosines.unrelated, 0.0) / (cosines.threshold - cosines.unrelated)
-    odds = (trust_in_meaning * nearness) ** _STEEPNESS
-    if found.matched_terms:
-        # Repeating one word, or holding it in a short chunk, makes up for no word that is missing.
-        rare_terms = min(found.keyword_score, found.matched_terms)
-        evidence = rare_terms / math.sqrt(query_terms) * found.matched_terms / query_terms
-        odds += (evidence / _EVEN_KEYWORD_EVIDENCE) ** _STEEPNESS
+    similarity, keyword_score, matched = np.array(
+        [(found.similarity, found.keyword_score, found.matched_terms) for found in candidates]
+    ).T
+    nearness = np.maximum(similarity - cosines.unrelated, 0.0) / (cosines.threshold - cosines.unrelated)
+    # Repeating one word, or holding it in a short chunk, makes up for no word that is missing.
+    rare_terms, asked = np.minimum(keyword_score, matched), max(query_terms, 1)
+    evidence = rare_terms / math.sqrt(asked) * matched / asked
+    odds: Scores = (trust_in_meaning * nearness) ** _STEEPNESS + (
+        evidence / _EVEN_KEYWORD_EVIDENCE
+    ) ** _STEEPNESS
     return odds / (1 + odds)
