@@ -82,3 +82,14 @@ def test_a_server_gives_each_models_vectors_and_keeps_room_for_its_stores(
         assert error_of(embed(prompted, input_type="anything"), 400)["param"] == "input_type"
         assert dense in error_of(embed("bert-cross"), 404)["message"]
         assert error_of(embed("granite-embedding-small-english-r2"), 428)["code"] == "model_not_provisioned"
+
+
+def test_a_long_text_is_refused_when_its_pass_would_not_fit(install, provisioner, tmp_path):
+    name = install("modernbert", config={"max_position_embeddings": 2048})
+    encoders, device = with_memory(provisioner, tmp_path)
+    device.post({"available_memory_bytes": encoder_bytes(provisioner.get(name).facts)})
+    embedder = encoders.get(name)
+    assert embedder.embed("a " * 520).shape == (32,)
+    with pytest.raises(RagError, match=r"A text of 2002 tokens needs 5 MiB.*split the text"):
+        embedder.embed("a " * 2000)
+    encoders.close()

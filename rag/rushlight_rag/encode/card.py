@@ -6,6 +6,7 @@ from typing import Literal
 Role = Literal["query", "passage"]
 Pooling = Literal["mean", "cls", "max"]
 
+LONG_PASS_TOKENS = 512  # The memory for a pass up to this is counted when an encoder loads.
 # Longer chunks blur what they are about, and cost more a token, whatever the window allows.
 _MOST_CHUNK_TOKENS = 254
 

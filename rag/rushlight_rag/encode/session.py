@@ -2,13 +2,13 @@
 
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-_LONG_PASS_TOKENS = 512
+from rushlight_rag.encode.card import LONG_PASS_TOKENS
 
 
 class Session:
@@ -17,7 +17,8 @@ class Session:
     Texts are never batched. That would be no faster, and padding changes an int8 model's vectors.
     """
 
-    def __init__(self, folder: Path, graph: str) -> None:
+    def __init__(self, folder: Path, graph: str, admit_long_pass: Callable[[int], None]) -> None:
+        """`admit_long_pass` is told the tokens of a pass over `LONG_PASS_TOKENS`, and may refuse it."""
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
         from tokenizers import Tokenizer
@@ -29,6 +30,7 @@ class Session:
             str(folder / graph), options, providers=["CPUExecutionProvider"]
         )
         self._inputs = [wanted.name for wanted in self._graph.get_inputs()]
+        self._admit_long_pass = admit_long_pass
         self._long_pass = threading.Lock()
         self._giving_back = onnxruntime.RunOptions()
         self._giving_back.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
@@ -49,10 +51,11 @@ class Session:
         types = np.zeros_like(ids) if type_ids is None else np.array([type_ids], np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": types}
         inputs = {name: known[name] for name in self._inputs}
-        if len(token_ids) <= _LONG_PASS_TOKENS:
+        if len(token_ids) <= LONG_PASS_TOKENS:
             outputs = self._graph.run(None, inputs)
         else:
-            with self._long_pass:  # The memory budget has room for one.
+            with self._long_pass:
+                self._admit_long_pass(len(token_ids))
                 outputs = self._graph.run(None, inputs, self._giving_back)
         rows: NDArray[np.float32] = outputs[0][0]
         return rows

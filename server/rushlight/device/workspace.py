@@ -2,6 +2,7 @@
 
 from rushlight.settings import MIB
 from rushlight_provisioning import ModelFacts
+from rushlight_rag.encode.card import LONG_PASS_TOKENS
 
 _FIXED_BYTES = 232 * MIB  # two interpreters, the runtimes' code, and the default embedder
 DEFAULT_EMBEDDER_BYTES = 64 * MIB  # its part of that
@@ -20,6 +21,12 @@ def resident_encoder_bytes(facts: ModelFacts) -> int:
     return facts.weights_bytes + (facts.encoder.tokenizer_bytes if facts.encoder else 0)
 
 
+def pass_bytes(facts: ModelFacts, tokens: int) -> int:
+    """An encoder's scratch memory, which grows in step with the text."""
+    encoder = facts.encoder
+    return encoder.pass_bytes * min(tokens, encoder.window) // encoder.window if encoder else 0
+
+
 def encoder_bytes(facts: ModelFacts) -> int:
-    """What an encoder takes during a pass of its whole window."""
-    return resident_encoder_bytes(facts) + (facts.encoder.pass_bytes if facts.encoder else 0)
+    """What an encoder needs in order to load. A longer pass than this allows for is judged when it comes."""
+    return resident_encoder_bytes(facts) + pass_bytes(facts, LONG_PASS_TOKENS)

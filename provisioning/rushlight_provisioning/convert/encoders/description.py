@@ -17,7 +17,7 @@ MODULES_FILE = "modules.json"
 SHORTEST_WINDOW = 16
 # Both are rounded up from the peaks of the presets.
 _TOKENIZER_BYTES_PER_TOKEN = 1024
-_PASS_BYTES_PER_VALUE = 28
+_PASS_BYTES_PER_VALUE = 32
 _POOLINGS: dict[str, Pooling] = {
     "cls": "cls",
     "cls_token": "cls",

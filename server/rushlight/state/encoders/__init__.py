@@ -5,19 +5,18 @@ import threading
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 
 from rushlight.device.allocator import return_freed_memory
 from rushlight.device.planner import MemoryPlanner
-from rushlight.device.workspace import encoder_bytes, resident_encoder_bytes
+from rushlight.device.workspace import encoder_bytes, pass_bytes, resident_encoder_bytes
 from rushlight.settings import MIB, RagSettings
-from rushlight_provisioning import EncoderFacts, InstalledModel, ModelFacts, Provisioner, ProvisioningError
-from rushlight_rag.encode.calibration import guess_languages, measure_cosines
-from rushlight_rag.encode.card import Card, Cosines
-from rushlight_rag.encode.embedder import Embedder, OnnxEmbedder
+from rushlight.state.encoders.loading import load_encoder
+from rushlight_provisioning import InstalledModel, ModelFacts, Provisioner, ProvisioningError
+from rushlight_rag.encode.embedder import Embedder
 from rushlight_rag.encode.languages import unread_files
 from rushlight_rag.encode.reranker import Reranker
-from rushlight_rag.encode.session import Session
 from rushlight_rag.errors import RagError
 
 logger = logging.getLogger(__name__)
@@ -127,7 +126,7 @@ class Encoders:
             if held := self._touch(model):
                 return held
             self._make_room(model.facts)
-            encoder = _load(model)
+            encoder = load_encoder(model, partial(self._admit_long_pass, model.facts))
             return_freed_memory()  # Reading a large tokenizer takes several times what it keeps.
             with self._lock:
                 self._loaded[model.facts.id] = _Loaded(model, encoder, time.monotonic())
@@ -153,15 +152,15 @@ class Encoders:
                     usable += resident_encoder_bytes(held.model.facts)
                     leaving.append(held.model.facts.id)
             if usable < needed:
-                raise RagError(
-                    "insufficient_memory",
-                    f"{facts.id} needs {needed / MIB:.0f} MiB of memory, and {usable / MIB:.0f} MiB is "
-                    "usable. Free some memory, unload the chat model, or choose a smaller embedder.",
-                    details={"model": facts.id, "required_bytes": needed, "usable_bytes": usable},
-                )
+                raise _short_of_memory(facts.id, needed, usable, "choose a smaller embedder")
             for name in leaving:
                 logger.info("Unloaded %s to make room for %s.", name, facts.id)
                 del self._loaded[name]
+
+    def _admit_long_pass(self, facts: ModelFacts, tokens: int) -> None:
+        usable = self._planner.usable_bytes() if self._planner else None
+        if usable is not None and usable < (needed := pass_bytes(facts, tokens)):
+            raise _short_of_memory(f"A text of {tokens} tokens", needed, usable, "split the text")
 
     def _schedule(self) -> None:
         if self._loaded and self._timer is None:
@@ -179,37 +178,10 @@ class Encoders:
         return_freed_memory()
 
 
-def _load(model: InstalledModel) -> Embedder | Reranker:
-    facts = model.facts
-    assert facts.encoder
-    try:
-        session = Session(model.folder, facts.encoder.graph)
-        if facts.kind == "reranker":
-            return Reranker(session, facts.encoder.window)
-        return _embedder(session, facts, facts.encoder)
-    except Exception as error:  # The runtime's errors share no base class.
-        message = f"{facts.id} could not be loaded ({error}). Remove it, and pull it again."
-        raise RagError("engine_failed", message) from error
-
-
-def _embedder(session: Session, facts: ModelFacts, encoder: EncoderFacts) -> Embedder:
-    prefix_tokens = max(len(session.tokens(text)) for text in (encoder.query_prefix, encoder.passage_prefix))
-    if (window := encoder.window - 2 - prefix_tokens) < 1:
-        raise ValueError("its prefix fills its window")
-    card = Card(
-        name=facts.id,
-        dimensions=encoder.dimensions,
-        window=window,
-        cosines=Cosines(*encoder.cosines or (0, 1, 0)),
-        graph=encoder.graph,
-        pooling=encoder.pooling,
-        query_prefix=encoder.query_prefix,
-        passage_prefix=encoder.passage_prefix,
-        languages=encoder.languages,
-        memory_bytes=encoder_bytes(facts),
+def _short_of_memory(what: str, needed: int, usable: int, remedy: str) -> RagError:
+    return RagError(
+        "insufficient_memory",
+        f"{what} needs {needed / MIB:.0f} MiB of memory, and {usable / MIB:.0f} MiB is usable. "
+        f"Free some memory, unload the chat model, or {remedy}.",
+        details={"required_bytes": needed, "usable_bytes": usable},
     )
-    embedder = OnnxEmbedder(session, card)
-    if encoder.cosines:
-        return embedder
-    languages = card.languages or guess_languages(embedder)
-    return OnnxEmbedder(session, replace(card, cosines=measure_cosines(embedder), languages=languages))
