@@ -23,6 +23,7 @@ def tables_among(
 ) -> Iterator[Phrase | Sheet]:
     """Each table, and each other line as one phrase. The first line may be a last row of `open_columns`."""
     lines = [_with_currencies(line) for line in lines]
+    lines[0] = _parted(lines[0], open_columns)
     start = 0
     while start < len(lines):
         run = _run(lines, start) if len(lines[start]) > 1 else []
@@ -65,7 +66,7 @@ def _run(lines: Sequence[Line], start: int) -> list[Line]:
         grown = _spans(line, columns)
         if len(grown) < len(columns) or size > 1.15 * max(phrase.size for phrase in run[kept - 1]):
             break
-        if kept > 1 and pitch > 2.2 and _opens_another(line, run[:kept], above):
+        if len(line) > 1 and _opens_another(line, run, kept):
             break
         run.append(line)
         is_wrapped = pitch < 1.7 and (line[0].left > columns[0][1] or line[0].text[:1].islower())
@@ -76,21 +77,25 @@ def _run(lines: Sequence[Line], start: int) -> list[Line]:
     return run[:kept]
 
 
-def _opens_another(line: Line, run: Sequence[Line], above: Phrase) -> bool:
-    """After more space than the rows have, words over a column of figures are a new header."""
-    usual = run[-1][0].base - run[-2][0].base
-    return (
-        len(line) > 1
-        and line[0].base - above.base > 1.4 * usual
-        and any(is_figure(phrase.text) for phrase in run[-1])
-        and not any(is_figure(phrase.text) for phrase in line)
-    )
+def _opens_another(line: Line, run: Sequence[Line], kept: int) -> bool:
+    """Whether this is a header: far wider than what came before, or words below figures after a break."""
+    if len(line) > len(run[0]) + 1 and (kept == 1 or _is_marker(run[kept - 1][0].text)):
+        return True
+    if kept < 2 or any(is_figure(phrase.text) for phrase in line):
+        return False
+    pitch, usual = line[0].base - run[-1][0].base, run[kept - 1][0].base - run[kept - 2][0].base
+    is_break = len(run) > kept or pitch > max(2.2 * line[0].size, 1.4 * usual)
+    return is_break and any(is_figure(phrase.text) for row in run[kept - 2 : kept] for phrase in row)
+
+
+def _is_marker(text: str) -> bool:
+    return bool(MARKER.fullmatch(text) or _SECTION_NUMBER.fullmatch(text))
 
 
 def _spans(line: Line, others: Sequence[Span] = ()) -> list[Span]:
     spans: list[Span] = []
     for left, right in sorted([*others, *((phrase.left, phrase.right) for phrase in line)]):
-        if spans and left < spans[-1][1] + 0.3 * line[0].size:
+        if spans and left < spans[-1][1]:
             spans[-1] = (spans[-1][0], max(right, spans[-1][1]))
         else:
             spans.append((left, right))
@@ -108,7 +113,8 @@ def _parted(line: Line, columns: Sequence[Span]) -> Line:
         start, words = 0, phrase.words
         if len(words) > 1 and len(crossed := overlapped(phrase, columns)) > 1:
             for index, (last, word) in enumerate(pairwise(words), start=1):
-                is_cut = word.left - last.right > (0.4 if len(line) > 1 else 0.62) * phrase.size and any(
+                least = 0.62 if len(line) == 1 else 0 if word.detached else 0.4
+                is_cut = word.left - last.right > least * phrase.size and any(
                     last.right < columns[n][0] and columns[n - 1][1] < word.left for n in crossed[1:]
                 )
                 if is_cut:
@@ -160,7 +166,7 @@ def _is_table(wide: list[Placed], columns: list[Span]) -> bool:
     if len(columns) > 2:
         return True
     firsts = [line[0].text for line in wide]
-    if all(MARKER.fullmatch(t) or _SECTION_NUMBER.fullmatch(t) or t.endswith(":") for t in firsts):
+    if all(_is_marker(t) or t.endswith(":") for t in firsts):
         return False  # A list, or labels and their values.
     if any(word.filled_in for phrase in phrases for word in phrase.words):
         return False

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from rushlight_rag.layout import Region
 from rushlight_rag.read.document import Block, Heading, Paragraph, Table
@@ -67,7 +68,9 @@ def _drafts(pages: Iterable[Page]) -> list[Draft]:
                         continue
                 column.append((draft, ends))
             drafts.append(draft)
-        drafts += (draft for frame in page.frames[1:] for draft, _ in drafts_of(frame, page.number, ()))
+        for draft, _ in chain.from_iterable(drafts_of(frame, page.number, ()) for frame in page.frames[1:]):
+            # A watermark is large, and no heading.
+            drafts.append(replace(draft, size=0) if isinstance(draft, Passage) else draft)
         drafts += (Passage([TextLine(text, page.number, box)], 0) for text, box in page.comments)
     return drafts
 

@@ -7,7 +7,7 @@ page is cut only where the text on both sides flows by itself.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median
 
 from rushlight_rag.read.pages.phrases import WIDE_GAP, Line, Phrase, bounds, lines_of
@@ -42,7 +42,7 @@ def columns_of(items: Sequence[Item], depth: int = 0) -> Iterator[list[Item]]:
     gutters = _gutters(strips, em) if depth < _DEEPEST else []
     gutters.sort(key=lambda g: strips[g.start][0].top - strips[g.end - 1][-1].bottom)
     for whole in gutters[:_MOST_GUTTERS_TRIED]:
-        for gutter in _sections(whole, strips, em):
+        for gutter in _parts(whole, strips, em):
             left, right = _sides(gutter, strips)
             if left and right and _are_columns(left, right, em):
                 text = "".join(item.text for item in left[:9] + right[:9] if isinstance(item, Phrase))
@@ -115,9 +115,17 @@ def _sides(gutter: _Gutter, strips: Sequence[Strip]) -> tuple[list[Item], list[I
     return [i for i in items if i.left < gutter.left], [i for i in items if i.left >= gutter.left]
 
 
+def _parts(gutter: _Gutter, strips: Sequence[Strip], em: float) -> list[_Gutter]:
+    """Where along a gutter there may be columns, the likeliest first."""
+    stretches = list(_stretches(gutter, strips, em))
+    is_mixed = bool(stretches) and _crossings(*_sides(gutter, strips)) > 3
+    sure = [part for part in stretches if is_mixed and _crossings(*_sides(part, strips)) == 1]
+    return [*sure, *_sections(gutter, strips, em), *(part for part in stretches if part not in sure)]
+
+
 def _sections(gutter: _Gutter, strips: Sequence[Strip], em: float) -> list[_Gutter]:
     """Space across both columns may end them, unless the order of drawing says that they go on."""
-    if _drawn_apart(*_sides(gutter, strips)):
+    if _crossings(*_sides(gutter, strips)) == 1:
         return [gutter]
     cuts = [gutter.start]
     for index in range(gutter.start + 1, gutter.end):
@@ -129,14 +137,29 @@ def _sections(gutter: _Gutter, strips: Sequence[Strip], em: float) -> list[_Gutt
     return [_Gutter(gutter.left, gutter.right, *ends) for ends in pairwise([*cuts, gutter.end])]
 
 
-def _drawn_apart(left: Sequence[Item], right: Sequence[Item]) -> bool:
+def _stretches(gutter: _Gutter, strips: Sequence[Strip], em: float) -> Iterator[_Gutter]:
+    """Columns may share their gutter with a table above or below them. These are the parts without rows."""
+
+    def is_row(index: int) -> bool:
+        gaps = _free(strips[index], 2 * em)[1:-1]
+        return any(right <= gutter.left or left >= gutter.right for left, right in gaps)
+
+    for is_table, group in groupby(range(gutter.start, gutter.end), is_row):
+        indexes = list(group)
+        paired = [n for n in indexes if len({item.left < gutter.left for item in strips[n]}) == 2]
+        if not is_table and len(paired) > 2 and (paired[0], indexes[-1] + 1) != (gutter.start, gutter.end):
+            yield _Gutter(gutter.left, gutter.right, paired[0], indexes[-1] + 1)
+
+
+def _crossings(left: Sequence[Item], right: Sequence[Item]) -> int:
+    """How often the drawing changed sides: once for most columns, and 0 where that cannot be told."""
     drawn = sorted(
         (item.order, side)
         for side, items in enumerate((left, right))
         for item in items
         if isinstance(item, Phrase) and not (item.words[0].ocr or item.words[0].filled_in)
     )
-    return len(drawn) > 3 and sum(a[1] != b[1] for a, b in pairwise(drawn)) == 1
+    return sum(a[1] != b[1] for a, b in pairwise(drawn)) if len(drawn) > 3 else 0
 
 
 def _are_columns(left: Sequence[Item], right: Sequence[Item], em: float) -> bool:
@@ -151,7 +174,7 @@ def _are_columns(left: Sequence[Item], right: Sequence[Item], em: float) -> bool
     fewer, more = sorted(near, key=len)
     bases = {round(line.base / em * 4) + step for line in more for step in (-1, 0, 1)}
     aligned = sum(round(line.base / em * 4) in bases for line in fewer) > 0.75 * len(fewer)
-    if not _drawn_apart(left, right):
+    if _crossings(left, right) != 1:
         if all(flows):
             return not _are_rows(*near)
         return (any(flows) and not aligned and len(fewer) > 5) or all(map(_is_index, near))

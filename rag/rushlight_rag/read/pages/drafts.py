@@ -27,6 +27,7 @@ class TextLine(NamedTuple):
 class Passage:
     lines: list[TextLine]
     size: float
+    """0 for what stands outside the flow of the text."""
     bold: bool = False
     mono: bool = False
     ocr: bool = False

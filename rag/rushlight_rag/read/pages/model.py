@@ -21,6 +21,8 @@ class Word:
     bold: bool = False
     mono: bool = False
     ocr: bool = False
+    detached: bool = False
+    """It was placed by itself, with no space drawn before it, as a cell's text is."""
     filled_in: bool = False
     """A form's value."""
 

@@ -76,7 +76,8 @@ def _follows(run: list[Word], word: Word) -> bool:
     size = max(last.size, word.size)
     is_bullet = len(run) == 1 and BULLET.fullmatch(last.text) and last.text not in "-–—"
     is_near = -0.6 < (word.left - last.right) / size < (3 if is_bullet else WIDE_GAP)
-    return is_near and abs(word.base - last.base) < (0.3 if last.size == word.size else 0.6) * size
+    most_rise = 0.3 * size if last.size == word.size else min(0.6 * size, 0.9 * min(last.size, word.size))
+    return is_near and abs(word.base - last.base) < most_rise
 
 
 def lines_of(phrases: Iterable[Phrase]) -> list[Line]:

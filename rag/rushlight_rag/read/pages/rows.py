@@ -58,6 +58,8 @@ def _continues(row: list[Cell], line: Placed, pitch: float, row_pitch: float, is
     if ems > 1.7 or any(is_figure(above) and is_figure(text) for above, text in below):
         return False
     is_partial = len(line) < sum(map(bool, row))
+    if ems < 0.8 and len(below) == len(line) > 2:
+        return False  # A formula's tall sign made a line between two rows.
     if ems < 0.8 or is_ruled or (pitch < 0.85 * row_pitch and (is_partial or pitch < 0.75 * row_pitch)):
         return True
     if len(below) < len(line):

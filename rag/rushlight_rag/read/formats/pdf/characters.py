@@ -13,6 +13,8 @@ UNKNOWN = 0xFFFD
 _SYMBOL_FONT = re.compile(r"(symbol|webdings|wingdings)[ -]?([23])?(?:MT|PS|[-,].*)?", re.IGNORECASE)
 # Where TeX's two text encodings have these. Its older fonts name no characters.
 _TEX = dict(zip(b"\x0b\x0c\x0d\x0e\x0f\x1b\x1c\x1d\x1e\x1f\x10\x11\x15\x16", "ﬀﬁﬂﬃﬄﬀﬁﬂﬃﬄ“”–—", strict=True))
+_DINGBATS = b"\x6e\x6f\x71\x75\x76\xa7\xa8\xd8\xe0\xfb\xfc\xfd\xfe"
+"""The usual bullets, arrows and ticks."""
 _ACCENTS = {
     ord(accent): mark
     for accent, mark in zip(
@@ -33,6 +35,7 @@ def mend(glyphs: Glyphs, fonts: list[Font]) -> Flags:
             own = (glyphs.fonts == number) & (glyphs.unmapped | is_letter | (codes >> 8 == 0xF0))
             codes[own] = [ord(as_drawn(chr(code), family)) for code in codes[own].tolist()]
             glyphs.unmapped[own] = False
+    _leave_private_page(glyphs, fonts)
     is_tex = not any(fonts[number].name for number in set(glyphs.fonts[glyphs.unmapped].tolist()))
     if glyphs.unmapped.any() and _is_ascii(codes[glyphs.unmapped], is_tex):
         codes[glyphs.unmapped] = [ord(_TEX.get(c, chr(c))) for c in codes[glyphs.unmapped].tolist()]
@@ -43,6 +46,19 @@ def mend(glyphs: Glyphs, fonts: list[Font]) -> Flags:
     codes[unknown] = UNKNOWN
     _attach_accents(glyphs)
     return unknown
+
+
+def _leave_private_page(glyphs: Glyphs, fonts: list[Font]) -> None:
+    """Other fonts there stand in for Symbol or Wingdings, as LibreOffice's does, or hide plain letters."""
+    stands_alone = glyphs.spaced & np.append(glyphs.spaced[1:], True)
+    for index in np.flatnonzero(glyphs.codes >> 8 == 0xF0).tolist():
+        code = int(glyphs.codes[index]) & 0xFF
+        if stands_alone[index] and code in _DINGBATS:
+            glyphs.codes[index] = ord(as_drawn(chr(code), "wingdings"))
+        elif "symbol" in fonts[glyphs.fonts[index]].name.lower() or code == 0xB7:
+            glyphs.codes[index] = ord(as_drawn(chr(code), "symbol"))
+        else:
+            glyphs.codes[index], glyphs.unmapped[index] = code, True
 
 
 def _symbol_family(name: str) -> str | None:

@@ -114,6 +114,7 @@ def _words(glyphs: Glyphs, fonts: list[Font], matrix: Floats, rules: list[Rule],
         spaced[starts],
         *styles.T,
         ocr[order[starts]],
+        glyphs.detached[order[starts]],
     )
     return list(map(Word, texts, *(column.tolist() for column in columns)))
 

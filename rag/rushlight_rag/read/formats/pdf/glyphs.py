@@ -38,6 +38,7 @@ class Glyphs:
     angles: Floats
     """Clockwise, in degrees."""
     spaced: Flags
+    detached: Flags
     unmapped: Flags
     """Its font does not say which character it is, and its code stands in."""
     objects: Ints
@@ -67,6 +68,9 @@ def glyphs_of(layer: Any, shown: Floats) -> tuple[Glyphs, list[Font]]:
     # The rest is the same throughout a text object.
     opens = np.diff(objects, prepend=0) != 0
     run, firsts, handles = np.cumsum(opens) - 1, places[opens].tolist(), objects[opens].tolist()
+    detached = opens.copy()
+    after_space = np.flatnonzero(opens & is_space[places - 1] & (places > 0))
+    detached[after_space] = characters.each("FPDFText_IsGenerated", (places[after_space] - 1).tolist()) == 1
     matrices = characters.filled("FPDFText_GetMatrix", firsts, np.float32, 6)
     points = filled("FPDFTextObj_GetFontSize", handles, np.float32, 1)[:, 0]
     along, up = (matrices[:, columns] * points[:, None] for columns in (slice(0, 2), slice(2, 4)))
@@ -82,6 +86,7 @@ def glyphs_of(layer: Any, shown: Floats) -> tuple[Glyphs, list[Font]]:
         sizes=np.nan_to_num(sizes)[run],
         angles=np.nan_to_num(np.degrees(np.arctan2(direction[:, 1], direction[:, 0])))[run],
         spaced=np.diff(np.cumsum(is_space)[places], prepend=-1) > 0,
+        detached=detached,
         unmapped=(characters.each("FPDFText_HasUnicodeMapError", firsts) == 1)[run],
         objects=objects,
         fonts=fonts[run],
