@@ -61,10 +61,12 @@ def _run(lines: Sequence[Line], start: int) -> list[Line]:
         line, above = _parted(lines[index], columns), run[-1][0]
         size = line[0].size
         pitch = (line[0].base - above.base) / max(size, above.size)
-        if pitch > _FARTHEST_ROW or any(len(overlapped(phrase, columns)) > 1 for phrase in line):
+        if pitch > _FARTHEST_ROW or size > 1.15 * max(phrase.size for phrase in run[kept - 1]):
             break
         grown = _spans(line, columns)
-        if len(grown) < len(columns) or size > 1.15 * max(phrase.size for phrase in run[kept - 1]):
+        bridges = any(len(overlapped(phrase, columns)) > 1 for phrase in line)
+        # A name and its figures may have seemed two columns, if no line has both.
+        if bridges and (len(line) == 1 or any(_used(row, grown) < _used(row, columns) for row in run)):
             break
         if len(line) > 1 and _opens_another(line, run, kept):
             break
@@ -104,6 +106,10 @@ def _spans(line: Line, others: Sequence[Span] = ()) -> list[Span]:
 
 def overlapped(phrase: Phrase, columns: Sequence[Span]) -> list[int]:
     return [n for n, (left, right) in enumerate(columns) if phrase.left < right and left < phrase.right]
+
+
+def _used(line: Line, columns: Sequence[Span]) -> int:
+    return len({column for phrase in line for column in overlapped(phrase, columns)})
 
 
 def _parted(line: Line, columns: Sequence[Span]) -> Line:

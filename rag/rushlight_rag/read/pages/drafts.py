@@ -8,11 +8,11 @@ from typing import NamedTuple, TypeGuard
 from rushlight_rag.layout import Box
 from rushlight_rag.read.pages.aligned import Span, tables_among
 from rushlight_rag.read.pages.columns import columns_of
-from rushlight_rag.read.pages.fractions import with_fractions
 from rushlight_rag.read.pages.grids import merged, ruled_tables
 from rushlight_rag.read.pages.model import Frame, Rect
 from rushlight_rag.read.pages.phrases import Phrase, bounds, lines_of, phrases_of
 from rushlight_rag.read.pages.rows import Sheet
+from rushlight_rag.read.pages.signs import with_fractions, with_underscores
 from rushlight_rag.read.pages.spelling import reads_right_to_left
 from rushlight_rag.read.pages.wrapping import ends_sentence, runs_on
 
@@ -61,7 +61,8 @@ class Ends(NamedTuple):
 def drafts_of(frame: Frame, page: int, open_columns: Sequence[Span]) -> Iterator[tuple[Draft, Ends | None]]:
     """`open_columns` are those of a table that ended the page before."""
     across, down = merged(frame.across), merged(frame.down)
-    sheets, words = ruled_tables(with_fractions(frame.words, frame.across), across, down)
+    words = with_fractions(with_underscores(frame.words, frame.across), frame.across)
+    sheets, words = ruled_tables(words, across, down)
     for items in columns_of([*sheets, *(phrase for phrase in phrases_of(words) if phrase.text)]):
         parts: list[Phrase | Sheet] = []
         for is_text, run in groupby(items, _is_text):

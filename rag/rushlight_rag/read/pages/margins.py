@@ -23,7 +23,7 @@ _BARE = re.compile(
     re.IGNORECASE,
 )
 # An account number or a condition in a footer is a fact, however often it is printed.
-_FACT = re.compile(r"(?:\d\D{0,2}){5}|\w: \S|@|[$€£¥%]|\w\w\w \w+\.$")
+_FACT = re.compile(r"(?:\d\D{0,2}){5}|[^\W\d]{3}: \S|@|[$€£¥%]|\w\w\w \w+\.$")
 _WORD = re.compile(r"\w+")
 _ROMAN = {"i": 1, "v": 5, "x": 10, "l": 50}
 

@@ -37,6 +37,8 @@ def rows_of(lines: Sequence[Placed], width: int, rules: Sequence[Rule]) -> list[
     pitches = [lower - upper for upper, lower in pairwise(bases)]
     body = sorted(pitches[1:] or pitches)
     row_pitch = body[len(body) * 4 // 5] if body else 0
+    if body and body[-1] > 1.5 * row_pitch and _mostly_wraps(lines):
+        row_pitch = body[-1]  # Rows so tall that the spaces between them are few.
     is_ruled = sum(ruled) > 2 and sum(ruled) >= len(ruled) / 4
     rows: list[list[Cell]] = []
     for index, line in enumerate(lines):
@@ -50,6 +52,13 @@ def rows_of(lines: Sequence[Placed], width: int, rules: Sequence[Rule]) -> list[
         for column, phrase in line.items():
             rows[-1][column].append(phrase)
     return [Row(cells, bounds(line for cell in cells for line in cell)) for cells in rows]
+
+
+def _mostly_wraps(lines: Sequence[Placed]) -> bool:
+    """Whether cells open with a capital, and yet many lines do not."""
+    cells = [phrase.text for line in lines[2:] for phrase in line.values()]
+    opening = sum(phrase.text[:1].isupper() for phrase in lines[1].values())
+    return opening == len(lines[1]) and sum(text[:1].islower() for text in cells) > 0.4 * len(cells)
 
 
 def _continues(row: list[Cell], line: Placed, pitch: float, row_pitch: float, is_ruled: bool) -> bool:

@@ -9,6 +9,8 @@ from rushlight_rag.read.pages.spelling import LEADER, UNSPACED, reads_right_to_l
 _SENTENCE_END = re.compile(r"""[.!?:。！？：؟…]["'”’»)\]」]*(?:\[[\d,–-]+\])?$""")
 _CLAUSE_NUMBER = re.compile(r"\d+(?:\.\d+)+\.? [A-Z]|[^\s:]{1,20}: ")
 _STATEMENT = re.compile(r"[{}]$|\);$|=")
+_SQUARE = re.compile(f"{UNSPACED.pattern}|[가-힣]")
+"""Scripts whose lines may break after any character."""
 _CODE = re.compile(r"[;{}=]|^[#$%>]")
 
 
@@ -22,13 +24,13 @@ def is_full(line: Phrase, following: Phrase, column: Rect) -> bool:
         room, word = line.left - column.left, following.words[-1]
     else:
         room, word = column.right - line.right, following.words[0]
-    needed = 2 * line.size if UNSPACED.match(following.text) else word.right - word.left
+    needed = 2 * line.size if _SQUARE.match(following.text) else word.right - word.left
     return room < needed + 1.5 * line.size
 
 
 def is_wordy(text: str) -> bool:
     """Whether it reads like prose, and not like a row of names and figures."""
-    if len(UNSPACED.findall(text)) > 6:
+    if len(_SQUARE.findall(text)) > 6:
         return True
     words = text.split()
     if "=" in words[:3]:

@@ -1,4 +1,4 @@
-"""Reads a stacked fraction as one word. Line by line, its halves would land in different sentences."""
+"""Reads the signs that are drawn as lines: a fraction's bar, and TeX's underscore."""
 
 from collections.abc import Sequence
 
@@ -8,10 +8,28 @@ from rushlight_rag.read.pages.model import Rule, Word
 from rushlight_rag.read.pages.phrases import Phrase
 
 _LONGEST_BAR = 220
+_LONGEST_UNDERSCORE = 14
 _MOST_BARS = 200
 
 
+def with_underscores(words: list[Word], rules: Sequence[Rule]) -> list[Word]:
+    dashes = [rule for rule in rules if rule.end - rule.start < _LONGEST_UNDERSCORE]
+    if not words or not 0 < len(dashes) <= _MOST_BARS:
+        return words
+    left, right, base, size = np.array([(w.left, w.right, w.base, w.size) for w in words]).T
+    for at, start, end in dashes:
+        level = (abs(base - at) < 0.12 * size) & (end - start < 0.8 * size)
+        before, after = (
+            np.flatnonzero(level & (abs(gap) < 0.25 * size)) for gap in (start - right, left - end)
+        )
+        if len(before) and len(after):
+            first, second = words[before[0]], words[after[0]]
+            first.text, first.right, second.spaced = f"{first.text}_", second.left, False
+    return words
+
+
 def with_fractions(words: list[Word], rules: Sequence[Rule]) -> list[Word]:
+    """Line by line, a stacked fraction's halves would land in different sentences."""
     bars = [rule for rule in rules if rule.end - rule.start < _LONGEST_BAR]
     if not words or not 0 < len(bars) <= _MOST_BARS:
         return words
