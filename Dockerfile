@@ -5,7 +5,7 @@ COPY provisioning provisioning
 COPY rag rag
 COPY server server
 RUN python -m venv /opt/rushlight \
-    && /opt/rushlight/bin/pip install --no-cache-dir --only-binary :all: --constraint constraints.txt .
+    && /opt/rushlight/bin/pip install --no-cache-dir --only-binary :all: --constraint constraints.txt '.[ocr]'
 
 FROM python:3.11-slim-bookworm
 RUN groupadd --gid 10001 rushlight \

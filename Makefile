@@ -47,7 +47,7 @@ $(VENV)/pyvenv.cfg:
 
 $(VENV)/installed: $(VENV)/pyvenv.cfg pyproject.toml constraints.txt
 	@echo 'Installing into $(VENV); the first time takes about a minute.' >&2
-	@$(INSTALL) --editable .
+	@$(INSTALL) --editable '.[ocr]'
 	@touch $@
 
 $(VENV)/installed-dev: $(VENV)/pyvenv.cfg pyproject.toml constraints.txt
