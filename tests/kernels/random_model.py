@@ -40,7 +40,9 @@ class Projection:
 
     def __call__(self, x):
         x = np.pad(self._rotate(x * self.gains), ((0, 0), (0, -x.shape[1] % 64))).reshape(len(x), -1, 64)
-        peaks = np.maximum(abs(x).max(-1), abs(x[..., ::2] + x[..., 1::2]).max(-1))[..., None]
+        half_lanes = abs(x).reshape(len(x), -1, 4, 4, 2, 2).sum(axis=(3, 5)).reshape(len(x), -1, 8)
+        limits = [abs(x), abs(x[..., ::2] + x[..., 1::2]), half_lanes * 127 / 251]
+        peaks = np.concatenate(limits, axis=-1).max(-1, keepdims=True)
         return (np.rint(x / peaks * 127) * peaks / 127).reshape(len(x), -1) @ self.weights.T
 
     def look_up(self, tokens):

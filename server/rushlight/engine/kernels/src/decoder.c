@@ -2,10 +2,13 @@
 
 #include <stdlib.h>
 #include <string.h>
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 #include "schedule.h"
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, PAGE = 4096, HUGE_PAGE = 2 << 20 };
 
 struct Decoder {
     Pass pass;
@@ -74,11 +77,24 @@ void decoder_close(Decoder *decoder) {
     free(decoder);
 }
 
+/* Attention prefetches beyond the last position, which is slow on a page that the system has not given yet. */
+static void bring_in(volatile char *memory, size_t bytes) {
+#ifdef MADV_HUGEPAGE
+    uintptr_t start = round_up((uintptr_t)memory, HUGE_PAGE), end = ((uintptr_t)memory + bytes) / HUGE_PAGE * HUGE_PAGE;
+    if (start < end) madvise((void *)start, end - start, MADV_HUGEPAGE);
+#endif
+    for (size_t at = 0; at < bytes; at += PAGE) memory[at] = 0;
+}
+
 static bool grow_cache(Decoder *decoder, size_t length) {
     const Model *model = decoder->pass.model;
     size_t elements = model->layer_count * model->kv_heads * 2 * SEGMENT * model->head_size;
-    for (; decoder->segment_count * SEGMENT < length; decoder->segment_count++)
-        if (!(decoder->pass.segments[decoder->segment_count] = allocate(elements, sizeof(Half)))) return false;
+    while (decoder->segment_count * SEGMENT < length) {
+        Half *segment = allocate(elements, sizeof(Half));
+        if (!segment) return false;
+        bring_in((char *)segment, elements * sizeof(Half));
+        decoder->pass.segments[decoder->segment_count++] = segment;
+    }
     return true;
 }
 

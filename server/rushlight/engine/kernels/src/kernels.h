@@ -11,11 +11,11 @@ enum {
     SUMMARY_EXTRA = 2, /* After a summary's weighted values come its largest score and its total weight. */
 };
 
-/* One token's input to one group of columns. Neighbouring codes never sum beyond 128. */
+/* One token's input to one group of columns. */
 typedef struct {
     int8_t codes[GROUP];
     float scale;
-    int32_t offset; /* Cancels the weights' zero point. */
+    int32_t starts[4]; /* What each run of products is added to, which cancels the weights' zero point. */
 } Rounded;
 
 typedef struct {

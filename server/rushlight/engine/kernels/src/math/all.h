@@ -2,6 +2,7 @@
 
    LANES, ACCUMULATORS   the 32-bit numbers in a vector, and the vectors that can stay in registers
    BLOCK                 the tokens to multiply at once
+   start_run(low, high)  a lane's first value, from what to add to its low and its high two bytes' products
    dot(run, codes, x)    adds to each lane the products of its four bytes; x is signed, codes if SIGNED_CODES
    widen(run)            turns up to STEPS_IN_RUN(bits) such additions into 32-bit sums
    swap_lanes(a, d)      exchanges lanes i and i ^ d

@@ -65,7 +65,7 @@ static void weigh(float *scores, size_t visible, size_t count, float extra[SUMMA
     EACH(part, PARTS) peaks[0] = larger(peaks[part], peaks[0]);
     float largest = largest_lane(peaks[0]);
     for (size_t at = 0; at < count; at += TILE) EACH(part, PARTS) {
-        Floats weights = exponential(load(scores + at + part * LANES) - largest);
+        Floats weights = power_of_two(load(scores + at + part * LANES) - largest);
         store(scores + at + part * LANES, weights);
         totals[part] += weights;
     }

@@ -3,7 +3,7 @@
 
 #include "codes.h"
 
-enum { PREFETCH_BYTES = 2048 };
+enum { PREFETCH_BYTES = 1024 };
 
 /* Where to prefetch, and how far to move on for each plane that is read. */
 typedef struct {
@@ -18,9 +18,6 @@ typedef struct {
 #define SETTLE(vector) (void)0
 #endif
 
-/* Only damaged weights can make a sum overflow, but even then it must be defined. */
-INLINE Ints add_wrapping(Ints a, Ints b) { return (Ints)((Bits)a + (Bits)b); }
-
 INLINE void add_step(Ints runs[BLOCK][PARTS], const uint8_t *group, const Rounded *inputs, int step, int bits,
                      int tokens) {
     Ints codes[PARTS];
@@ -32,10 +29,8 @@ INLINE void add_step(Ints runs[BLOCK][PARTS], const uint8_t *group, const Rounde
         int32_t four;
         memcpy(&four, inputs[token].codes + 4 * step, sizeof four);
         EACH(part, PARTS) {
-            Ints *run = &runs[token][part];
-            if (STEPS_IN_RUN(bits) == 1) *run = add_wrapping(*run, widen(dot((Ints){0}, codes[part], splat_int(four))));
-            else *run = dot(*run, codes[part], splat_int(four));
-            SETTLE(*run);
+            runs[token][part] = dot(runs[token][part], codes[part], splat_int(four));
+            SETTLE(runs[token][part]);
         }
     }
 }
@@ -43,22 +38,20 @@ INLINE void add_step(Ints runs[BLOCK][PARTS], const uint8_t *group, const Rounde
 /* The exact products of one group of codes. */
 INLINE void sum_group(Ints sums[BLOCK][PARTS], const uint8_t *group, const Rounded *inputs, Lookahead *ahead,
                       int bits, int tokens) {
-    const bool direct = STEPS_IN_RUN(bits) == 1;
-    Ints runs[BLOCK][PARTS];
-    EACH(token, tokens) EACH(part, PARTS) {
-        sums[token][part] = splat_int(inputs[token].offset);
-        runs[token][part] = (Ints){0};
-    }
-    EACH(step, STEPS) {
-        if (step * bits % 8 < bits) {
-            prefetch(ahead->address);
-            ahead->address += ahead->pace;
+    const int steps = STEPS_IN_RUN(bits), run_count = STEPS / steps;
+    EACH(run, run_count) {
+        Ints runs[BLOCK][PARTS];
+        EACH(token, tokens) EACH(part, PARTS) runs[token][part] = splat_int(inputs[token].starts[run]);
+        EACH(index, steps) {
+            const int step = run * steps + index;
+            if (step * bits % 8 < bits) {
+                prefetch(ahead->address);
+                ahead->address += ahead->pace;
+            }
+            add_step(runs, group, inputs, step, bits, tokens);
         }
-        add_step(direct ? sums : runs, group, inputs, step, bits, tokens);
-        if (!direct && (step + 1) % STEPS_IN_RUN(bits) == 0) EACH(token, tokens) EACH(part, PARTS) {
-            sums[token][part] = add_wrapping(sums[token][part], widen(runs[token][part]));
-            runs[token][part] = (Ints){0};
-        }
+        EACH(token, tokens) EACH(part, PARTS)
+            sums[token][part] = run ? sums[token][part] + widen(runs[token][part]) : widen(runs[token][part]);
     }
 }
 

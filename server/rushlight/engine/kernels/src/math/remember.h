@@ -54,7 +54,8 @@ static void remember(const void *argument, size_t token, size_t end) {
     const Model *model = pass->model;
     const Layer *layer = &model->layers[job->layer];
     size_t size = model->head_size, group = model->heads / model->kv_heads, kv_size = model->kv_heads * size;
-    float angles[MAX_HEAD_SIZE], *rope = layer->uses_rope ? angles : NULL, scale = 1 / sqrtf((float)size);
+    float angles[MAX_HEAD_SIZE], *rope = layer->uses_rope ? angles : NULL;
+    float scale = LOG2_E / sqrtf((float)size); /* Softmax is quicker in powers of two. */
     for (; token < end; token++) {
         size_t position = pass->position + token;
         float *query = pass->projected.values + token * pass->projected.stride, *key = query + group * kv_size;

@@ -4,25 +4,61 @@
 #include "codes.h"
 #include "summary.h"
 
+/* Adds to each column the one `distance` away. */
+INLINE void fold(Floats group[GROUP_VECTORS], int distance) {
+    const int apart = distance / LANES;
+    EACH(index, GROUP_VECTORS) {
+        if (!apart) group[index] += swap_lanes(group[index], distance);
+        else if (!(index & apart)) group[index] = group[index | apart] = group[index] + group[index | apart];
+    }
+}
+
+/* Over the columns that share half a lane for four steps: 0, 1, 4, 5, 8, 9, 12 and 13, and so on. */
+INLINE void fold_half_lanes(Floats group[GROUP_VECTORS]) {
+    fold(group, 1);
+    fold(group, 4);
+    fold(group, 8);
+}
+
+/* The value that becomes 127. For AVX2's sums to fit in 16 bits, two neighbouring codes must add up to at most
+   128, and the magnitudes in half a lane to at most 255, once each has been rounded. */
+INLINE float full_scale(const Floats values[GROUP_VECTORS]) {
+    Floats peaks = splat(1e-20f), totals[GROUP_VECTORS];
+    EACH(index, GROUP_VECTORS) {
+        Floats pairs = values[index] + swap_lanes(values[index], 1);
+        totals[index] = magnitude(values[index]);
+        peaks = larger(larger(totals[index], magnitude(pairs)), peaks);
+    }
+    fold_half_lanes(totals);
+    EACH(index, GROUP_VECTORS) peaks = larger(totals[index] * (127.0f / 251), peaks);
+    return largest_lane(peaks);
+}
+
+INLINE void write_starts(Floats codes[GROUP_VECTORS], int bits, Rounded *to) {
+    float middle = SIGNED_CODES && bits == 8 ? 0 : (float)(1 << (bits - 1));
+    fold_half_lanes(codes);
+    if (STEPS_IN_RUN(bits) == STEPS) {
+        fold(codes, 16);
+        fold(codes, 32);
+    }
+    EACH(run, 4) {
+        Bits offsets = (Bits)nearest(codes[run * PARTS] * -middle);
+        to->starts[run] = (int32_t)start_run(offsets[0], offsets[2]);
+    }
+}
+
 INLINE void round_group(const Matrix *matrix, size_t group, Floats values[GROUP_VECTORS], float factor,
                         Rounded *to) {
     EACH(index, GROUP_VECTORS) values[index] *= load(matrix->gains + group * GROUP + index * LANES);
     rotate(values, matrix->rotation);
-    /* AVX2 adds neighbouring products in 16 bits, so the scale leaves room for the sums of neighbours. */
-    Floats peaks = splat(1e-20f), sums = {0};
-    EACH(index, GROUP_VECTORS) {
-        Floats pairs = values[index] + swap_lanes(values[index], 1);
-        peaks = larger(larger(magnitude(values[index]), magnitude(pairs)), peaks);
-    }
-    float peak = largest_lane(peaks);
+    float peak = full_scale(values);
     EACH(index, GROUP_VECTORS) {
         Ints codes = nearest(values[index] * (127 / peak));
         store_bytes(to->codes + index * LANES, codes);
-        sums += to_floats(codes);
+        values[index] = to_floats(codes);
     }
-    float middle = SIGNED_CODES && matrix->bits == 8 ? 0 : (float)(1 << (matrix->bits - 1));
     to->scale = peak * (factor / 127);
-    to->offset = nearest(splat(-middle * sum_lanes(sums)))[0];
+    write_starts(values, matrix->bits, to);
 }
 
 static void round_row(const Job *job, size_t token, const float *row, float factor) {
@@ -54,7 +90,7 @@ static void round_attended(const void *argument, size_t token, size_t end) {
 }
 
 INLINE Floats silu(Floats x) {
-    Floats small = exponential(-magnitude(x));
+    Floats small = power_of_two(magnitude(x) * -LOG2_E);
     return x * choose(x < splat(0), small, splat(1)) / (1 + small);
 }
 

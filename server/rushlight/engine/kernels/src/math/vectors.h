@@ -51,17 +51,17 @@ INLINE float sum_tile(Floats parts[PARTS]) {
     return sum_lanes(parts[0]);
 }
 
-/* For x <= 0, within 4e-6. Under e^-40 it is zero, which keeps slow subnormal numbers out of later products. */
-INLINE Floats exponential(Floats x) {
-    const Floats shifter = splat(0x1.8p23f + 127); /* Adding it leaves a biased exponent in the low bits. */
-    Floats shifted = multiply_add(x, splat(1.44269504f), shifter);
-    Floats rest = multiply_add(shifted - shifter, splat(-0.693147181f), x);
-    Floats series = multiply_add(rest, splat(0.00826155f), splat(0.04189893f));
-    series = multiply_add(series, rest, splat(0.16668116f));
-    series = multiply_add(series, rest, splat(0.49999140f));
-    series = multiply_add(series, rest, splat(0.99999953f));
+#define LOG2_E 1.44269504f
+
+/* For x <= 0, within 4e-6. Under 2^-56 it is zero, which keeps slow subnormal numbers out of later products. */
+INLINE Floats power_of_two(Floats x) {
+    Floats shifted = x + 0x1.8p23f; /* This leaves the nearest integer in the low bits. */
+    Floats rest = x - (shifted - 0x1.8p23f);
+    Floats series = multiply_add(rest, splat(0.00960046f), splat(0.05591731f));
+    series = multiply_add(series, rest, splat(0.24023719f));
+    series = multiply_add(series, rest, splat(0.69312194f));
     series = multiply_add(series, rest, splat(1));
-    return (Floats)((Ints)(series * (Floats)((Bits)shifted << 23)) & (x > splat(-40)));
+    return (Floats)(((Bits)series + ((Bits)shifted << 23)) & (Bits)(x > splat(-56)));
 }
 
 /* What RMS normalisation multiplies by. Zeros must follow `values`, up to a multiple of TILE. */

@@ -5,9 +5,10 @@
 #define BLOCK 4
 #define SIGNED_CODES false
 
-/* Products are summed in 16 bits. A pair of them reaches 128 * (2^bits - 1), so this many pairs fit. */
-#define STEPS_IN_RUN(bits) (256 >> (bits))
+/* A run is summed in the two 16-bit halves of a lane. It may wrap on the way, but round.h makes its end fit. */
+#define STEPS_IN_RUN(bits) ((bits) == 8 ? 4 : 16)
 
+INLINE uint32_t start_run(uint32_t low, uint32_t high) { return (low & 0xffff) | high << 16; }
 INLINE Ints dot(Ints run, Ints codes, Ints inputs) {
     return (Ints)_mm256_add_epi16((__m256i)run, _mm256_maddubs_epi16((__m256i)codes, (__m256i)inputs));
 }

@@ -22,6 +22,7 @@ INLINE Floats swap_lanes(Floats a, int distance) {
     return _mm512_permutexvar_ps((__m512i)(lanes ^ distance), a);
 }
 
+INLINE uint32_t start_run(uint32_t low, uint32_t high) { return low + high; }
 INLINE Ints dot(Ints run, Ints codes, Ints inputs) {
     return (Ints)_mm512_dpbusd_epi32((__m512i)run, (__m512i)codes, (__m512i)inputs);
 }

@@ -6,6 +6,7 @@
 #define SIGNED_CODES false
 #define STEPS_IN_RUN(bits) 16
 
+INLINE uint32_t start_run(uint32_t low, uint32_t high) { return low + high; }
 INLINE Ints dot(Ints run, Ints codes, Ints inputs) {
     return (Ints)_mm256_dpbusd_avx_epi32((__m256i)run, (__m256i)codes, (__m256i)inputs);
 }

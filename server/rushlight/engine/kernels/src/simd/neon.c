@@ -24,6 +24,7 @@ INLINE void store_bytes(int8_t *to, Ints a) {
     memcpy(to, &bytes, LANES);
 }
 
+INLINE uint32_t start_run(uint32_t low, uint32_t high) { return low + high; }
 INLINE Ints dot(Ints run, Ints codes, Ints inputs) { return vdotq_s32(run, (int8x16_t)codes, (int8x16_t)inputs); }
 INLINE Ints widen(Ints run) { return run; }
 
