@@ -95,6 +95,9 @@ class Source:
                 self.reading.skipped_a_file = True
                 yield Gap(part, error.message)
             return
+        if len(parts) == 1 and isinstance(parts[0], Gap) and parts[0].awaits_ocr:  # All of it is a picture.
+            yield replace(parts[0], part=part, page=None)
+            return
         for each in parts:  # Its pages are not this file's pages.
             if isinstance(each, Gap):
                 yield replace(each, part=f"{each.part} of {part}", page=None)

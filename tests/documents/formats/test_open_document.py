@@ -1,3 +1,8 @@
+import io
+
+import pytest
+from PIL import Image
+
 from tests.support.office import odf
 
 
@@ -46,3 +51,12 @@ def test_an_embedded_sheet_is_read(lines):
         "text", '<p>See<frame><object href="./Object 1"/></frame></p>', **{"Object 1/content.xml": sheet}
     )
     assert lines("a.odt", file) == ["See", "S", "7"]
+
+
+@pytest.mark.parametrize(("kind", "part"), [("text", "picture 1"), ("presentation", "picture 1 on slide 1")])
+def test_a_pasted_scan_with_no_text_beside_it_awaits_ocr(document, kind, part):
+    scan = io.BytesIO()
+    Image.new("L", (800, 600)).save(scan, "PNG")
+    body = '<page><frame><image href="Pictures/a.png"/></frame></page>'
+    found = document("upload", odf(kind, body, **{"Pictures/a.png": scan.getvalue()}))
+    assert [(gap.part, gap.awaits_ocr) for gap in found.gaps] == [(part, True)]

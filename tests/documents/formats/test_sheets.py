@@ -4,6 +4,7 @@ import struct
 
 import openpyxl
 import pytest
+from openpyxl.chart import BarChart, Reference
 from openpyxl.comments import Comment
 
 from rushlight_rag.read import Heading, Table
@@ -186,3 +187,13 @@ def test_a_group_of_one_column_beside_a_merged_one_is_a_name_too(lines):
     rows = ["Who", None, "Owes"], ["Name", "Town", "Fee"], ["Ada", "Oslo", 3]
     file = workbook(*rows, change=lambda sheet: sheet.merge_cells("A1:B1"))
     assert lines("a.xlsx", file)[1:] == ["Who Name | Who Town | Owes Fee", "Ada | Oslo | 3"]
+
+
+def test_a_chart_that_leaves_its_values_to_the_cells_is_no_gap(lines):
+    def draw(sheet):
+        chart = BarChart()
+        chart.title = "Fees owed"
+        chart.add_data(Reference(sheet, 2, 1, 2, 2), titles_from_data=True)
+        sheet.add_chart(chart)
+
+    assert lines("a.xlsx", workbook(["Name", "Fee"], ["Ada", 3], change=draw))[2:] == ["Ada | 3", "Fees owed"]

@@ -145,3 +145,9 @@ def test_a_book_applies_its_styles_and_names_the_sections_that_it_cannot_give(do
 def test_a_table_inside_one_that_lays_out_the_page_keeps_its_rows(lines):
     page = "<table><tr><td>Hello<td><table><tr><td>Item<td>Price<tr><td>Tea<td>3</table></table>"
     assert lines("a.html", page) == ["Hello", "Item | Price", "Tea | 3"]
+
+
+def test_links_that_are_the_content_stay(lines):
+    table = "<table class=fixed-header><thead class=header><tr><th><a href=?n>Name</a><th><a href=?s>Size</a>"
+    assert lines("a.html", f"<p>Our files, newest first.{table}")[1:] == ["Name | Size"]
+    assert lines("a.html", "<div class=with-sidebar><a href=a>A reading list</a></div>") == ["A reading list"]

@@ -8,6 +8,7 @@ from rushlight_rag.read.document import Gap
 from rushlight_rag.read.formats.containers.archive import Archive
 from rushlight_rag.read.formats.model.story import Item, comment, flat_text, slide_parts, typed
 from rushlight_rag.read.formats.office.drawings import Drawing
+from rushlight_rag.read.formats.office.pictures import or_its_pictures
 from rushlight_rag.read.source import Part, Source
 
 _TITLES = ("title", "ctrTitle")
@@ -41,7 +42,12 @@ class _Deck:
         drawing = Drawing(self.archive, name, page, partial(self._inherited_styles, name))
         title = flat_text(drawing.items(_take_out(slide, _TITLES)))
         _take_out(slide, _FURNITURE)
-        items = list(drawing.items(slide))
+        pictures = (
+            ()
+            if title
+            else (self.archive.target(name, e.get("r:embed")) for e in slide.iterfind(".//pic//blip"))
+        )
+        items: list[Item] = [*or_its_pictures(drawing.items(slide), self.archive, filter(None, pictures))]
         for part in self.archive.related(name, "notesSlide"):
             notes = self.archive.xml(part)
             _take_out(notes, _FURNITURE)

@@ -126,4 +126,7 @@ def slide_parts(title: str, items: list[Item], page: int, kind: str = "Slide") -
     if title or any(not isinstance(part, Gap) for part in settled(items)):
         yield Heading(title or f"{kind} {page}", 1, page)
     for part in settled(items):
-        yield replace(part, part=f"{part.part} on {kind.lower()} {page}") if isinstance(part, Gap) else part
+        if isinstance(part, Gap):
+            yield replace(part, part=f"{part.part} on {kind.lower()} {page}", page=page)
+        else:
+            yield replace(part, page=page)

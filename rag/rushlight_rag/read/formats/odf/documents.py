@@ -16,9 +16,8 @@ _INDEXES = {"table-of-content", "alphabetical-index", "illustration-index", "bib
 def read_odt(source: Source) -> list[Part]:
     package = Package(source)
     reader = TextReader(package)
-    parts = list(settled(reader.story(package.body(_BLOCKS | _INDEXES))))
-    if package.archive:
-        parts = or_its_pictures(parts, package.archive, sorted(m for m in source.members if "Pictures/" in m))
+    pictures = sorted(name for name in source.members if name.startswith("Pictures/"))
+    parts = or_its_pictures(reader.story(package.body(_BLOCKS | _INDEXES)), package.archive, pictures)
     # Styles that only the margins use have the same names as some that only the body does.
     package.styles.add(package.margin_styles)
     margins = (each for page in package.masters for each in page if each.tag.startswith(("header", "footer")))
@@ -39,7 +38,9 @@ def _pages(package: Package, kind: str) -> Iterator[Part]:
         if package.styles.properties("drawing-page", page.get("style-name")).get("visibility") != "hidden":
             reader.page = number
             title = flat_text(settled(reader.story(filter(_is_title, page))))
-            yield from slide_parts(title, reader.story(e for e in page if not _is_title(e)), number, kind)
+            pictures = () if title else (each.get("href", "") for each in page.iter("image"))
+            items = reader.story(shape for shape in page if not _is_title(shape))
+            yield from slide_parts(title, [*or_its_pictures(items, package.archive, pictures)], number, kind)
 
 
 def _is_title(shape: Element) -> bool:

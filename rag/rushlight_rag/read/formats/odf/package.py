@@ -54,6 +54,4 @@ class Package:
             self.source.stream.seek(0)
             yield self.source.stream
             return
-        if "styles.xml" in self.archive:
-            yield self.archive.open("styles.xml")
-        yield self.archive.open("content.xml")
+        yield from (self.archive.open(name) for name in ("styles.xml", "content.xml") if name in self.archive)

@@ -1,6 +1,7 @@
 """Reads a chart as its titles, and a table of the values that were saved with it."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
@@ -11,6 +12,8 @@ from rushlight_rag.read.formats.lines import one_line
 from rushlight_rag.read.formats.model.grid import CELL_BYTES
 from rushlight_rag.read.formats.sheets.number_formats import shown_number
 from rushlight_rag.read.source import Part
+
+NO_SAVED_VALUES = Gap("the values of a chart", "They are not saved with the chart.")
 
 _Points = dict[int, str]
 
@@ -28,7 +31,7 @@ def chart_parts(chart: Element, spend: Callable[[int], None], page: int | None) 
             yield Paragraph(text, page)
     series = list(_series(chart))
     if any(not each.values for each in series):
-        yield Gap("the values of a chart", "They are not saved with the chart.", page)
+        yield replace(NO_SAVED_VALUES, page=page)
     for categories, group in groupby((each for each in series if each.values), lambda each: each.categories):
         names, _, columns = zip(*group, strict=True)
         indexes = sorted({index for column in columns for index in column})

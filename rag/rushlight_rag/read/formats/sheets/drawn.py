@@ -9,6 +9,7 @@ from rushlight_rag.read.formats.containers.archive import Archive
 from rushlight_rag.read.formats.lines import one_line
 from rushlight_rag.read.formats.model.story import Item, typed
 from rushlight_rag.read.formats.model.symbols import check_box
+from rushlight_rag.read.formats.office.charts import NO_SAVED_VALUES
 from rushlight_rag.read.formats.office.drawings import Drawing
 from rushlight_rag.read.formats.office.objects import embedded_items
 
@@ -17,9 +18,10 @@ _TICKED_KIND = re.compile('objecttype="(?:checkbox|radio)"', re.IGNORECASE)
 
 def sheet_drawings(archive: Archive, sheet: str) -> Iterator[Item]:
     boxes = _check_boxes(archive, sheet)
-    labels = {Paragraph(label) for label, _ in boxes}  # The drawing may have them again, without their ticks.
+    # The drawing may have the labels again, without their ticks. A chart's values are in the cells.
+    known = {NO_SAVED_VALUES, *(Paragraph(label) for label, _ in boxes)}
     for part in archive.related(sheet, "drawing"):
-        yield from (item for item in Drawing(archive, part).items(archive.xml(part)) if item not in labels)
+        yield from (item for item in Drawing(archive, part).items(archive.xml(part)) if item not in known)
     for label, is_checked in boxes:
         yield from typed(f"{check_box(is_checked)} {label}")
     for part in archive.related(sheet, "oleObject") + archive.related(sheet, "package"):

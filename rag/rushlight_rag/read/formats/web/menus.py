@@ -4,6 +4,8 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+_MAIN = "main, [role=main]"
+_NEVER_MENUS = "a, h1, h2, h3, h4, h5, h6, thead, tbody, tr, td, th, code"
 _MARKED = "nav, [role=navigation], [role=search], [role=menu], [role=menubar]"
 _FRAMING = "header, footer, aside, [role=banner], [role=contentinfo], [role=complementary]"
 _NAMED = re.compile(
@@ -16,21 +18,24 @@ _CONSENT = re.compile(r"cookie[-_]?(?:banner|bar|consent|notice)", re.IGNORECASE
 
 def remove_menus(tree: LexborHTMLParser) -> None:
     """A name alone is not enough: a restaurant's menu is no list of links."""
-    mains = tree.css("main, [role=main]")
+    mains = tree.css(_MAIN)
     content = _with_ancestors([*mains, *tree.css("h1")[:1]])
-    doomed = tree.css(_MARKED)
-    for node in tree.css(f"{_FRAMING}, body [class], body [id]"):
+    framing = {node.mem_id for node in tree.css(_FRAMING)}
+    inside = {node.mem_id for node in tree.css(f":is({_MAIN}, article) :is({_FRAMING})")}
+    page_length = len(tree.body.text(strip=True)) if tree.body else 0
+    menus = tree.css(_MARKED)
+    for node in tree.css(f"body :is({_FRAMING}, [class], [id]):not({_NEVER_MENUS})"):
         attributes = node.attributes
         names = f"{attributes.get('class')} {attributes.get('id')}"
-        frames = node.tag in ("header", "footer", "aside") or attributes.get("role") in (
-            "banner",
-            "contentinfo",
-        )
-        if (frames or _NAMED.search(names) or _CONSENT.search(names)) and node.mem_id not in content:
-            doomed += [node] if _CONSENT.search(names) or _is_furniture(node, frames and bool(mains)) else []
-    protected = _with_ancestors(mains)
-    for node in doomed:
-        if node.mem_id not in protected:
+        frames = node.mem_id in framing
+        if (
+            _CONSENT.search(names)
+            or (frames and mains and node.mem_id not in inside)
+            or ((frames or _NAMED.search(names)) and _is_mostly_links(node, names, page_length))
+        ):
+            menus.append(node)
+    for node in menus:
+        if node.mem_id not in content:
             node.attrs["hidden"] = ""
 
 
@@ -44,14 +49,13 @@ def _with_ancestors(nodes: list[LexborNode]) -> set[int]:
     return found
 
 
-def _is_furniture(node: LexborNode, frames_the_main_part: bool) -> bool:
-    if node.tag in ("a", "h1", "h2", "h3", "h4", "h5", "h6", "tr", "td", "th", "code"):
+def _is_mostly_links(node: LexborNode, names: str, page_length: int) -> bool:
+    """Unless they are what the page is for: all of it, its headings, or the rows of a table."""
+    length = len(node.text(strip=True))
+    if (
+        length > 0.9 * page_length
+        or node.css_first("h1 a, h2 a")
+        or (node.tag == "table" and "nav" not in names)
+    ):
         return False
-    outer = node.parent
-    while frames_the_main_part and outer is not None:
-        frames_the_main_part = outer.tag not in ("main", "article") and outer.attributes.get("role") != "main"
-        outer = outer.parent
-    if frames_the_main_part:
-        return True
-    linked = sum(len(link.text(strip=True)) for link in node.css("a[href]"))
-    return linked > len(node.text(strip=True)) / 2 and node.css_first("h1 a, h2 a") is None
+    return sum(len(link.text(strip=True)) for link in node.css("a[href]")) > length / 2

@@ -11,7 +11,7 @@ from rushlight_rag.read.formats.containers.xml import elements, integer, is_true
 from rushlight_rag.read.formats.model.cells import Cell, table_items
 from rushlight_rag.read.formats.model.equations import office_math
 from rushlight_rag.read.formats.model.runs import Look
-from rushlight_rag.read.formats.model.story import Item, Notes, comment, page_margins, settled, typed
+from rushlight_rag.read.formats.model.story import Item, Notes, comment, page_margins, typed
 from rushlight_rag.read.formats.model.symbols import check_box
 from rushlight_rag.read.formats.office.drawings import Drawing, is_hidden
 from rushlight_rag.read.formats.office.objects import embedded_part
@@ -46,7 +46,7 @@ def read_docx(source: Source) -> list[Part]:
         for item in replace(reader, part=part).story(archive.xml(part))
     ]
     return [
-        *or_its_pictures(list(settled(body)), archive, archive.related(main, "image")),
+        *or_its_pictures(body, archive, archive.related(main, "image")),
         *page_margins(margins),
     ]
 
