@@ -76,7 +76,7 @@ class Parts:
         self.library = open_library(
             settings,
             self.encoders,
-            erase_quotes=lambda file_ids: self.responses.erase_files(file_ids),
+            erase_quotes=lambda file_ids, text_of: self.responses.erase_files(file_ids, text_of),
             busy=lambda: self.engine.busy or self.device.is_strained(),
         )
         self.planner.encoder_bytes_to_come = self._encoder_bytes_to_come

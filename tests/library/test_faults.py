@@ -55,7 +55,7 @@ def test_older_records_do_not_show_what_they_never_knew(home, embedder, tmp_path
         shutil.copy(home / "library.db", tmp_path / text.decode())
     shutil.copy(tmp_path / "early", home / "library.db")
     with open_library(home, embedder) as library:
-        assert texts(library) == ["early"]
+        assert [passage.text for passage in library.search(["docs"], "late", limit=1)] == ["early"]
 
 
 @pytest.mark.parametrize("while_running", [False, True])

@@ -289,3 +289,79 @@ def test_a_name_that_is_not_utf8_is_indexed(library, root):
     Path(os.fsdecode(os.fsencode(root) + b"/caf\xe9.txt")).write_text("menu")
     ingest(library, root)
     assert (paths(library), texts(library)) == (["caf?.txt"], ["menu"])
+
+
+def test_a_folder_that_comes_back_slowly_has_a_day_for_each_file(home, embedder, root, tmp_path):
+    def shown_and_hidden():
+        with open_library(home, embedder, docs=[root], clock=lambda: now[0]) as library:
+            summary = idle(library).summary()
+            return {entry.file_id for entry in docs(library).files(PageRequest()).items}, summary.files_hidden
+
+    now = [1000]
+    write(root, a="a", b="b", c="neverback")
+    ids, _ = shown_and_hidden()
+    root.rename(tmp_path / "away")
+    root.mkdir()
+    for name, seconds, hidden in (None, 0, 3), ("a.txt", 900_000, 2), ("b.txt", 80_000, 1), (None, 7_000, 0):
+        now[0] += seconds
+        if name:
+            shutil.copy(tmp_path / "away" / name, root)
+        shown, found_hidden = shown_and_hidden()
+        assert (shown <= ids, found_hidden) == (True, hidden)
+    assert (len(shown), files_holding(home, "neverback")) == (2, [])
+
+
+def test_a_served_folder_that_is_renamed_takes_its_files_along(home, embedder, root, tmp_path):
+    with open_library(home, embedder, docs=[write(root, a="a")]) as library:
+        (entry,) = idle(library).all_files()
+        ingest(library, root)  # It does not make the folder one that stays.
+    with open_library(home, embedder, docs=[write(tmp_path / "other", b="b")]) as library:
+        assert (idle(library).summary().files_hidden, texts(library)) == (1, ["b"])
+    with open_library(home, embedder, docs=[root.rename(tmp_path / "renamed")]) as library:
+        assert [each.file_id for each in idle(library).files(PageRequest()).items] == [entry.file_id]
+        assert library.search(["docs"], "a")[0].url == (tmp_path / "renamed" / "a.txt").as_uri()
+
+
+def test_a_rename_of_case_alone_is_followed_on_a_disk_that_ignores_case(library, root):
+    ingest(library, write(root, report="old"))
+    (root / "report.txt").unlink()
+    lstat = os.lstat
+    with patch("os.lstat", lambda path, **options: lstat(str(path).replace("report", "Report"), **options)):
+        ingest(library, write(root, Report="new"))
+    assert texts(library) == ["new"]
+
+
+@pytest.mark.parametrize("target", ["rotated", "kept"])
+def test_removed_text_does_not_return_beside_or_over_another_file(library, root, target):
+    report = ingest(library, write(root, kept="kept", scan="unwanted"))
+    library.delete_file(next(file_id for file_id, path in report.paths.items() if "scan" in Path(path).name))
+    (root / "scan.txt").replace(root / f"{target}.txt")
+    ingest(library, write(root, scan="the next scan"))
+    assert "unwanted" not in texts(library)
+
+
+def test_a_removed_file_can_be_added_again_by_its_id(library, root):
+    (file_id,) = ingest(library, write(root, a="first")).paths
+    docs(library).remove_file(file_id)
+    docs(library).add_file(file_id, Options())
+    ingest(library, write(root, a="second"))
+    assert texts(library) == ["second"]
+
+
+def test_a_forgotten_folder_stays_out_until_it_is_named(library, root):
+    ingest(library, write(write(root, a="a") / "inner", b="b").parent)
+    docs(library).forget([root / "inner"])
+    ingest(library, write(root / "inner", c="c").parent)
+    assert texts(library) == ["a"]
+    ingest(library, root / "inner")
+    assert (ingest(library, root).removed, texts(library)) == (0, ["a", "b", "c"])
+
+
+def test_the_log_of_the_process_is_no_document(home, embedder, root):
+    with (
+        (write(root, a="a", log="started") / "log.txt").open() as log,
+        patch("rushlight_rag.library.roots.folders.os", fstat=lambda _: os.fstat(log.fileno())),
+        open_library(home, embedder, docs=[root]) as library,
+    ):
+        idle(library)
+        assert texts(library) == ["a"]

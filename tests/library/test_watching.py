@@ -7,7 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rushlight_rag.library.ingest import reading
 from rushlight_rag.library.roots.settling import SETTLE_SECONDS, Settling
+from rushlight_rag.read import ExtractionError, Extractor
 from tests.support.library import docs, files_holding, idle, ingest, open_library, texts, write
 from tests.support.provisioning import wait_until
 
@@ -90,15 +92,36 @@ def test_only_a_watched_root_is_followed_and_it_stays_so(home, embedder, root, t
 @given(st.lists(st.tuples(st.sampled_from([0.1, 0.5, 1.0]), st.sampled_from([None, 1, 2])), max_size=30))
 def test_a_file_is_taken_only_once_it_has_stayed_the_same_for_a_moment(looks):
     settling, now, size, changed_at, was_changing = Settling(), 0.0, None, None, False
-    assert settling.observe({}, now)
+    settling.observe({}, now)
     for step, seen in looks:
         now += step
         changed_at, size = now if seen != size else changed_at, seen
         is_changing = changed_at is not None and now - changed_at < SETTLE_SECONDS
-        assert settling.observe({"a": size} if size else {}, now) == (was_changing and not is_changing)
+        assert bool(settling.observe({"a": size} if size else {}, now)) == (was_changing and not is_changing)
         assert ("a" in settling.changing) == (was_changing := is_changing)
 
 
 def test_a_file_that_never_stops_growing_is_taken_in_the_end():
     settling = Settling()
-    assert sum(settling.observe({"log": second}, second) for second in range(100)) == 2
+    assert sum(len(settling.observe({"log": second}, second)) for second in range(100)) == 2
+
+
+def test_a_file_that_was_away_or_locked_when_its_turn_came_is_indexed_later(home, embedder, root):
+    extract, regular_file = Extractor.extract, reading._regular_file
+    absences, failures = [None, None], [ExtractionError("unreadable", "Another program has it open.")]
+
+    def once_locked(*arguments, **options):
+        if failures:
+            raise failures.pop()
+        return extract(*arguments, **options)
+
+    with (
+        patch.object(
+            reading, "_regular_file", lambda path: absences.pop() if absences else regular_file(path)
+        ),
+        patch.object(Extractor, "extract", once_locked),
+        patch("rushlight_rag.library.ingest.indexer._RETRY_FAILED_SECONDS", 0),
+        open_library(home, embedder, {"rescan_seconds": 0.2}, docs=[root]) as library,
+    ):
+        shows(library, ("a.txt", "first"))
+    assert absences == failures == []

@@ -8,15 +8,15 @@ from rushlight.settings import ResponsesSettings
 from rushlight.state.responses import StoredResponses
 from tests.support.library import add, files_holding, serving_words
 
-ANSWER = "It is there [1]. The vault code of the pump is quixotic. The pump is made in Porto."
+ANSWER = "It is there [1]. The vault code of the pump is quixotic. The vault code of the pump is Portuguese."
 
 
 @pytest.mark.parametrize("how", ["file", "note", "store"])
 def test_sources_citations_and_quoted_sentences_go_with_their_file(home, script, how):
     with serving_words(home, script=script) as server:
-        client, question = server.openai, "What is the vault code of the pump, and where is it made?"
+        client, question = server.openai, "What is the vault code of the pump?"
         kept, doomed = (client.vector_stores.create().id for _ in range(2))
-        spared = add(server, kept, "pump.txt", "The pump is made in Porto.").id
+        spared = add(server, kept, "pump.txt", "The vault code of the pump is Portuguese.").id
         url = f"/v1/vector_stores/{doomed}/notes/hushhush"
         note = server.http.put(url, json={"text": "The vault code of the pump is quixotic."}).json()["id"]
         script.say(ANSWER)
@@ -36,11 +36,11 @@ def test_sources_citations_and_quoted_sentences_go_with_their_file(home, script,
         assert files_holding(home, "quixotic") == files_holding(home, "hushhush") == []
         items = client.responses.input_items.list(second.id, order="asc").data
         (part,) = next(item for item in items if getattr(item, "role", None) == "assistant").content
-        assert part.text == "It is there [1]. [deleted] The pump is made in Porto."
+        assert part.text == "It is there [1]. [deleted] The vault code of the pump is Portuguese."
         assert {cited.file_id for cited in part.annotations} == {spared}
         assert (
             part.text[part.annotations[-1].start_index : part.annotations[-1].index]
-            == "The pump is made in Porto."
+            == "The vault code of the pump is Portuguese."
         )
 
 
@@ -51,7 +51,7 @@ def test_a_turn_that_outlasts_a_deletion_stores_nothing_of_the_file(tmp_path):
         return {"id": name, "created_at": created_at} | fields
 
     with closing(StoredResponses(tmp_path, ResponsesSettings(), lambda: 100.5)) as stored:
-        stored.erase_files(["file-1"])
+        stored.erase_files(["file-1"], lambda _: None)
         stored.save(response("outlasting", 100), [], [])
         stored.save(response("readmitted", 101), [], [])
         assert (files_holding(tmp_path, "outlasting passage"), stored.get("outlasting")["rushlight"]) == (
@@ -59,3 +59,18 @@ def test_a_turn_that_outlasts_a_deletion_stores_nothing_of_the_file(tmp_path):
             {"sources": []},
         )
         assert stored.get("readmitted")["rushlight"]["sources"]
+
+
+def test_text_that_is_edited_out_goes_and_the_rest_keeps_its_citations(home, script):
+    with serving_words(home, script=script) as server:
+        url, text = "/v1/vector_stores/app/notes/a", "The vault code of the pump is quixotic."
+        server.http.put("/v1/vector_stores/app")
+        server.http.put(url, json={"text": text})
+        script.say(text)
+        tools = [{"type": "file_search", "vector_store_ids": ["app"]}]
+        asked = server.openai.responses.create(model="tiny", input="The vault code of the pump?", tools=tools)
+        server.http.put(url, json={"text": f"{text} And more."})
+        stored = server.openai.responses.retrieve(asked.id)
+        assert (stored.output_text, len(stored.output[-1].content[0].annotations)) == (text, 1)
+        server.http.put(url, json={"text": "And more."})
+        assert files_holding(home, "quixotic") == []

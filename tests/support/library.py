@@ -89,7 +89,7 @@ def open_library(home, embedder, rag=None, limits=None, docs=None, others=(), **
         home=home, rag={"embedder": embedder.spec.name} | (rag or {}), limits=limits or {}
     )
     with closing(
-        state.open_library(settings, FakeEmbedders(embedder, *others), lambda ids: None, **hooks)
+        state.open_library(settings, FakeEmbedders(embedder, *others), lambda *_: None, **hooks)
     ) as library:
         if docs:
             library.serve_folders("docs", docs)
@@ -111,7 +111,7 @@ def docs(library):
 def idle(library):
     store = docs(library)
     wait_until(
-        lambda: not (library.files_pending(["docs"]) or store.own_files_queued() or store.awaits_erasure())
+        lambda: not (library.files_pending(["docs"]) or store.queued_file_ids() or store.awaits_erasure())
     )
     return store
 

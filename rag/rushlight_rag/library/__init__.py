@@ -9,6 +9,7 @@ from rushlight_rag.library.records.entries import Entry, Options, Status
 from rushlight_rag.library.records.files import FileRecord
 from rushlight_rag.library.records.paging import Page, PageRequest
 from rushlight_rag.library.records.stores import MOST_NAME_CHARACTERS, StoreDraft
+from rushlight_rag.library.removal import EraseQuotes
 from rushlight_rag.library.roots.paths import resolve_roots
 from rushlight_rag.library.roots.sync import SyncReport
 from rushlight_rag.library.search import best_of
@@ -19,6 +20,7 @@ __all__ = [
     "Attachment",
     "Batch",
     "Entry",
+    "EraseQuotes",
     "FileRecord",
     "Host",
     "Library",

@@ -1,7 +1,7 @@
 """Builds a library's parts and joins them."""
 
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from rushlight_rag.encode.embedder import Embedders
@@ -20,7 +20,7 @@ from rushlight_rag.library.ingest.reading import FileReader
 from rushlight_rag.library.locks import StoreLocks
 from rushlight_rag.library.notices import Notices
 from rushlight_rag.library.records.tables import Records
-from rushlight_rag.library.removal import Removal
+from rushlight_rag.library.removal import EraseQuotes, Removal
 from rushlight_rag.library.roots.folders import Folders
 from rushlight_rag.library.roots.sync import Syncing
 from rushlight_rag.library.roots.watch import Watcher
@@ -37,8 +37,7 @@ class Host:
     new_extractor: Callable[[], Extractor]
     link_to: Callable[[str, str | None], str]
     """Where a file id can be fetched, given the URL at which the caller reached the program."""
-    erase_quotes: Callable[[Collection[str]], None]
-    """Erases whatever the program has kept of these files' text."""
+    erase_quotes: EraseQuotes
     busy: Callable[[], bool]
     clock: Callable[[], float]
 

@@ -19,10 +19,11 @@ logger = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 30
 
+EraseQuotes = Callable[[Collection[str], Callable[[str], str | None]], None]
+"""Given file ids, and the text that each still has, or None, erases what a program keeps of the rest."""
+
 
 class Removal:
-    """`erase_quotes` is given the ids of deleted files, until it has once returned."""
-
     def __init__(
         self,
         records: Records,
@@ -30,7 +31,7 @@ class Removal:
         indexes: Indexes,
         writer: IndexWriter,
         reserve: Reserve,
-        erase_quotes: Callable[[Collection[str]], None],
+        erase_quotes: EraseQuotes,
     ) -> None:
         self._records = records
         self._uploads = uploads
@@ -61,6 +62,7 @@ class Removal:
             file = records.files.get(entry.file_id, even_absent=True)
             records.entries.remove(file.id, store.id)
             if file.owner_id == store.id and file.original:
+                records.roots.exclude(store.id, file.original.path, file.sha256)
                 records.deletions.add_file(file.id)
             elif file.owner_id == store.id:
                 self.withdraw_files([file.id])
@@ -109,7 +111,7 @@ class Removal:
     def _steps(self) -> list[tuple[str, Callable[[], None]]]:
         """Uploads come first: on a full disk, they make room for the rest."""
         steps: list[tuple[str, Callable[[], None]]] = []
-        if self._records.deletions.file_ids():
+        if self._records.deletions.files():
             steps.append(("the data folder", self._erase_files))
         for index in self._records.deletions.indexes():
             steps.append((index.store_id, partial(self._indexes.destroy, index)))
@@ -120,10 +122,19 @@ class Removal:
 
     def _erase_files(self) -> None:
         with self._erasing_files:
-            file_ids = self._records.deletions.file_ids()
-            erased = self._uploads.erase(file_ids)
-            self._erase_quotes(file_ids)
-            self._records.deletions.finish_files(erased)
+            pending = self._records.deletions.files()
+            locked = self._uploads.erase(
+                {each for each in pending.values() if not self._records.files.find(each)}
+            )
+            self._erase_quotes(set(pending.values()), self._present_text)
+            self._records.deletions.finish_files(
+                [n for n, file_id in pending.items() if file_id not in locked]
+            )
+
+    def _present_text(self, file_id: str) -> str | None:
+        file = self._records.files.find(file_id)
+        entry, embedded = self._writer.held(file.owner_id, file_id) if file and file.owner_id else (None, [])
+        return "\n".join(f"{chunk.heading}\n{chunk.text}" for chunk, _ in embedded) if entry else None
 
     def _empty(self, store: StoreRecord) -> None:
         records = self._records

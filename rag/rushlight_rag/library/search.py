@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 
 from rushlight_rag.encode.embedder import Embedders
 from rushlight_rag.errors import InputTooLongError, RagError, StoreError
@@ -26,6 +27,7 @@ class Search:
         self._records = records
         self._indexes = indexes
         self._embedders = embedders
+        self._strays: dict[str, set[str]] = {}  # By store: files in its index that have no record.
 
     def run(self, store: StoreRecord, query: str, limit: int, condition: Filter | None) -> list[Passage]:
         try:
@@ -40,20 +42,34 @@ class Search:
 
     def _run(self, store: StoreRecord, query: str, limit: int, condition: Filter | None) -> list[Passage]:
         entries, embedder = self._records.entries, self._embedders.get(store.embedder)
-        with self._indexes.open(store, embedder.spec) as index:
-            hidden = entries.hidden(store.id)
-            passages = search([index], embedder, query, limit=limit, filter=condition, hidden_file_ids=hidden)
-        if store.index_kind == "attached":
-            return passages
-        self._refuse_while_rebuilding(store.id)
-        # A file may have been deleted during the search, or the records restored from an older backup.
-        findable = entries.findable({passage.file_id for passage in passages}, store.id)
-        return [passage for passage in passages if passage.file_id in findable]
+        strays = self._strays.get(store.id, set())
+        while True:
+            with self._indexes.open(store, embedder.spec) as index:
+                hidden = [*entries.hidden(store.id), *strays]
+                passages = search(
+                    [index], embedder, query, limit=limit, filter=condition, hidden_file_ids=hidden
+                )
+            if store.index_kind == "attached":
+                return passages
+            self._refuse_while_rebuilding(store.id)
+            # A file may have been deleted during the search, or the records restored from an older backup.
+            found = {passage.file_id for passage in passages}
+            if not (unfindable := found - entries.findable(found, store.id)):
+                return list(map(self._at_its_present_path, passages))
+            strays = strays | unfindable
+            self._strays[store.id] = {each for each in strays if not self._records.files.find(each)}
+
+    def _at_its_present_path(self, passage: Passage) -> Passage:
+        """After a large rename, the index takes a while to follow."""
+        file = self._records.files.find(passage.file_id)
+        if file is None or file.original is None:
+            return passage
+        return replace(passage, title=file.name, url=file.original.url, path=file.original.seen.label)
 
     def _refuse_while_rebuilding(self, store_id: str) -> None:
         """A part of what was there before would pass for all of it."""
         if self._records.stores.get(store_id).rebuilding and (
-            left := self._records.queue.count(store_id, ["read"])
+            left := len(self._records.queue.file_ids(store_id, "read"))
         ):
             raise StoreError(
                 f"The store's index was lost or damaged, and is being built again: {left} files to go."

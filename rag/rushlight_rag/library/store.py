@@ -12,6 +12,7 @@ from rushlight_rag.library.parts import Parts
 from rushlight_rag.library.records.batches import Batch
 from rushlight_rag.library.records.entries import Entry, Options, Status
 from rushlight_rag.library.records.paging import Page, PageRequest
+from rushlight_rag.library.records.roots import path_digest
 from rushlight_rag.library.records.stores import StoreRecord
 from rushlight_rag.library.roots.paths import resolve_roots
 from rushlight_rag.library.roots.sync import SyncReport
@@ -126,6 +127,8 @@ class Store:
             if (now := records.entries.find(self.id, file_id)) is None:
                 break
             entry = now
+        if has_changed and entry.searchable:
+            self._parts.removal.erase()  # What was quoted of the last version.
         return entry
 
     def delete_note(self, key: str) -> bool:
@@ -142,12 +145,12 @@ class Store:
         """The paths need not exist any more."""
         return self._parts.folders.forget(self._writable().id, [str(p.expanduser().resolve()) for p in paths])
 
-    def own_files_queued(self) -> int:
-        """Leaves out uploads."""
-        return self._records.queue.count(self.id, ("quick", "read", "ocr", "refresh"), only_owned=True)
+    def queued_file_ids(self) -> set[str]:
+        """Also those that are only being read again."""
+        return self._records.queue.file_ids(self.id)
 
     def awaits_erasure(self) -> bool:
-        return bool(self._records.deletions.file_ids()) or self._records.queue.awaits_erasure(self.id)
+        return bool(self._records.deletions.files()) or self._records.queue.awaits_erasure(self.id)
 
     def _writable(self) -> StoreRecord:
         return self._records.stores.writable(self.id)
@@ -174,5 +177,8 @@ def queue_files(
     records = parts.records
     records.stores.note_activity(records.stores.writable(store_id))
     for file_id, options in files.items():
-        records.entries.add(store_id, records.files.get(file_id).id, options, batch_id)
+        file = records.files.get(file_id)
+        records.entries.add(store_id, file.id, options, batch_id)
+        if file.original:
+            records.roots.readmit(store_id, path_digest(file.original.path))
     parts.wake()

@@ -46,15 +46,15 @@ class Uploads:
                 arriving.rename(self._folder / file_id)
         return self._files.get(file_id)
 
-    def erase(self, file_ids: Collection[str]) -> list[str]:
-        """Returns those that are gone. Windows refuses to delete a file that a reader has open."""
-        erased = []
+    def erase(self, file_ids: Collection[str]) -> set[str]:
+        """Returns those that remain. Windows refuses to delete a file that a reader has open."""
+        remaining = set(file_ids)
         for file_id in file_ids:
             with suppress(OSError):
                 (self._folder / f"{file_id}.part").unlink(missing_ok=True)
                 (self._folder / file_id).unlink(missing_ok=True)
-                erased.append(file_id)
-        return erased
+                remaining.discard(file_id)
+        return remaining
 
     def recover(self) -> None:
         """Finishes or drops the uploads that a kill cut short. Call it while none is arriving."""

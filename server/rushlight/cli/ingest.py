@@ -113,9 +113,9 @@ def _open_library(
                 "Nothing was downloaded or indexed: there is no terminal to ask at. Add --yes to consent.",
             )
 
-    def erase_quotes(file_ids: Collection[str]) -> None:
+    def erase_quotes(file_ids: Collection[str], text_of: Callable[[str], str | None]) -> None:
         with closing(StoredResponses(settings.home, settings.responses)) as responses:
-            responses.erase_files(file_ids)
+            responses.erase_files(file_ids, text_of)
 
     with (
         closing(Encoders(provisioner, planner)) as encoders,
@@ -149,7 +149,7 @@ def _index(
     if not library.start_indexing() and synced.queued:
         who = "the running server" if is_served else "the process that is indexing"
         print(f"Handed {len(synced.queued)} files to {who}.", file=sys.stderr, flush=True)
-    follow(store)
+    follow(store, synced)
     follow_move(store)
     succeeded = not paths or report(store, synced, named={str(path.expanduser().resolve()) for path in paths})
     if watch:

@@ -17,9 +17,9 @@ _ERASURE_SECONDS = 10
 _MOST_GAPS_SHOWN = 10
 
 
-def follow(store: Store) -> None:
+def follow(store: Store, synced: SyncReport) -> None:
     """Returns when the files are done, whichever process indexes them."""
-    _count_down("Indexing", store.own_files_queued)
+    _count_down("Indexing", lambda: len(store.queued_file_ids() & synced.paths.keys()))
     await_erasure(store)
 
 

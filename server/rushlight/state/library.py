@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import fields
 from functools import partial
 from urllib.parse import quote
@@ -11,7 +11,7 @@ from rushlight.errors import RushlightError
 from rushlight.settings import AttachedCollection, RagSettings, Settings
 from rushlight_rag.encode.embedder import Embedders
 from rushlight_rag.index.qdrant.mapping import PayloadMapping
-from rushlight_rag.library import Attachment, Host, Library, LibraryConfig, QdrantConfig
+from rushlight_rag.library import Attachment, EraseQuotes, Host, Library, LibraryConfig, QdrantConfig
 from rushlight_rag.read import Extractor
 
 _MOST_EMBEDDING_THREADS = 4
@@ -20,7 +20,7 @@ _MOST_EMBEDDING_THREADS = 4
 def open_library(
     settings: Settings,
     embedders: Embedders,
-    erase_quotes: Callable[[Collection[str]], None],
+    erase_quotes: EraseQuotes,
     busy: Callable[[], bool] = lambda: False,
     clock: Callable[[], float] = time.time,
 ) -> Library:

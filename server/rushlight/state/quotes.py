@@ -1,7 +1,7 @@
-"""Finds what a stored response holds of documents, and takes out that of deleted ones."""
+"""Finds what a stored response holds of documents, and takes out what they no longer have."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rushlight_rag.sentences import split_sentences
@@ -16,15 +16,19 @@ def file_ids_in(value: Any) -> set[str]:
     return {node["file_id"] for node in _objects(value) if isinstance(node.get("file_id"), str)}
 
 
-def erase_quotes(value: Any, file_ids: Container[str]) -> None:
-    """In place. Sources, search results and citations go, and so do sentences that repeat them exactly."""
+def erase_quotes(value: Any, present_texts: Mapping[str, str | None]) -> None:
+    """In place. Sources, search results and citations go unless their file still has their text.
+
+    So do the sentences of an answer that repeat them exactly.
+    """
+    present = {file_id: text and _letters(text) for file_id, text in present_texts.items()}
     passages = []
     for node in list(_objects(value)):
         for key, items in node.items():
-            if isinstance(items, list) and (gone := [item for item in items if _is_from(item, file_ids)]):
-                passages += [str(item.get("text") or item.get("quote") or "") for item in gone]
-                node[key] = [item for item in items if not _is_from(item, file_ids)]
-    quoted = "\n".join(map(_letters, passages))
+            if isinstance(items, list) and any(lost := [_lost_text(item, present) for item in items]):
+                passages += [sentence for sentences in lost for sentence in sentences]
+                node[key] = [item for item, sentences in zip(items, lost, strict=True) if not sentences]
+    quoted = "".join(passages)
     for node in _objects(value) if quoted else ():
         if node.get("type") in ("output_text", "reasoning_text", "summary_text"):
             _erase_sentences(node, quoted)
@@ -46,8 +50,21 @@ def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, _MARKER.sub("", text).casefold()))
 
 
-def _is_from(item: Any, file_ids: Container[str]) -> bool:
-    return isinstance(item, dict) and isinstance(item.get("file_id"), str) and item["file_id"] in file_ids
+def _lost_text(item: Any, present: Mapping[str, str | None]) -> list[str]:
+    """The letters of each sentence or row of a source or citation that its file no longer has."""
+    if (
+        not isinstance(item, dict)
+        or not isinstance(item.get("file_id"), str)
+        or item["file_id"] not in present
+    ):
+        return []
+    text, kept = str(item.get("text") or item.get("quote") or ""), present[item["file_id"]]
+    if not kept:
+        return [_letters(text)]
+    sentences = [
+        _letters(line[start:end]) for line in text.splitlines() for start, end in split_sentences(line)
+    ]
+    return [sentence for sentence in sentences if sentence not in kept]
 
 
 def _objects(value: Any) -> Iterator[dict[str, Any]]:

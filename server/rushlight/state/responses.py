@@ -4,7 +4,7 @@ import json
 import logging
 import threading
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -63,6 +63,7 @@ _CHAIN = """
 """
 _LONGEST_SWEEP_INTERVAL_SECONDS = 3600
 _DAY_SECONDS = 86_400
+_FILES_PER_COMMIT = 64
 
 
 class StoredResponses:
@@ -105,19 +106,21 @@ class StoredResponses:
                 if database.value(query, file_id, response.get("created_at", 0)):
                     erased.add(file_id)
             if erased:
-                self._erase_from(response["id"], erased)
+                self._erase_from(response["id"], dict.fromkeys(erased))
         if erased:
             database.scrub()
 
-    def erase_files(self, file_ids: Collection[str]) -> None:
-        """Takes the files' passages out of every response. The responses themselves stay."""
-        database, ids = self._database, set(file_ids)
+    def erase_files(self, file_ids: Collection[str], text_of: Callable[[str], str | None]) -> None:
+        """Takes out of every response the passages that these files have lost. The responses stay."""
+        database = self._database
         query = "SELECT DISTINCT response_id FROM sources WHERE file_id IN (SELECT value FROM json_each(?))"
-        with database.transaction():
-            for file_id in ids:
-                database.execute("REPLACE INTO erased_files VALUES (?, ?)", file_id, self._clock())
-            for (response_id,) in database.execute(query, json.dumps(list(ids))):
-                self._erase_from(response_id, ids)
+        for start in range(0, len(ids := list(file_ids)), _FILES_PER_COMMIT):
+            texts = {file_id: text_of(file_id) for file_id in ids[start : start + _FILES_PER_COMMIT]}
+            with database.transaction():
+                for file_id in (file_id for file_id, text in texts.items() if text is None):
+                    database.execute("REPLACE INTO erased_files VALUES (?, ?)", file_id, self._clock())
+                for (response_id,) in database.execute(query, json.dumps(list(texts))):
+                    self._erase_from(response_id, texts)
         database.scrub()
 
     def get(self, response_id: str) -> Item:
@@ -173,19 +176,19 @@ class StoredResponses:
             if self._closing.wait(min(max(self._ttl_seconds, 1), _LONGEST_SWEEP_INTERVAL_SECONDS)):
                 return
 
-    def _erase_from(self, response_id: str, file_ids: set[str]) -> None:
+    def _erase_from(self, response_id: str, texts: Mapping[str, str | None]) -> None:
         database = self._database
         body = json.loads(
             database.value("SELECT coalesce(body, 'null') FROM responses WHERE id = ?", response_id)
         )
         items = self._items("SELECT item FROM items WHERE response_id = ? ORDER BY position", response_id)
-        gone = file_ids & file_ids_in([body, items])
-        erase_quotes([body, items], gone)
+        cited = file_ids_in([body, items])
+        erase_quotes([body, items], {file_id: texts[file_id] for file_id in cited & texts.keys()})
         database.execute("UPDATE responses SET body = ? WHERE id = ?", body and json.dumps(body), response_id)
         for at, item in enumerate(items):
             update = "UPDATE items SET item = ? WHERE response_id = ? AND position = ?"
             database.execute(update, json.dumps(item), response_id, at)
-        for file_id in gone:
+        for file_id in cited - file_ids_in([body, items]):
             database.execute(
                 "DELETE FROM sources WHERE file_id = ? AND response_id = ?", file_id, response_id
             )

@@ -139,6 +139,10 @@ function summary(store) {
   );
 }
 
+function notRead([{ part, reason }, ...others]) {
+  return `Not read: ${part}${others.length ? ` and ${others.length} more` : ""}. ${reason}`;
+}
+
 function row(entry, remove) {
   const [tone, status] = BADGES[entry.status];
   const button = {
@@ -153,5 +157,6 @@ function row(entry, remove) {
     el("span", { class: `badge ${tone}` }, status),
     el("button", { ...button, click: () => remove(entry) }, "×"),
     entry.last_error && el("p", { class: "hint" }, entry.last_error.message),
+    entry.gaps?.length > 0 && el("p", { class: "hint" }, notRead(entry.gaps)),
   );
 }

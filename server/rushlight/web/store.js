@@ -5,7 +5,7 @@ const PAGE_SIZE = 50;
 const FROM_THE_PAGE = { added_by: "page" };
 
 export function createStoreClient(api) {
-  const names = new Map(); // by file id; a store's listing has none
+  const names = new Map(); // of uploads, by file id; a store's listing has none
 
   async function listed(path, most, query = {}) {
     const items = [];
@@ -19,6 +19,7 @@ export function createStoreClient(api) {
   }
 
   async function named(entry) {
+    if (entry.path ?? entry.note_id) return { ...entry, name: entry.path ?? entry.note_id };
     if (!names.has(entry.id)) {
       const file = await api.get(`files/${entry.id}`).catch((error) => {
         if (error.code !== "not_found") throw error; // It was deleted after the listing.

@@ -5,7 +5,6 @@ by the commit that withdraws it. A search leaves unsettled entries out, and `era
 """
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from rushlight_rag.chunk import Chunk
 from rushlight_rag.encode.embedder import EmbedderSpec, Vector
@@ -22,10 +21,8 @@ Embedded = Sequence[tuple[Chunk, Vector]]
 
 
 def stored_file(file: FileRecord, entry: Entry) -> StoredFile:
-    if file.original is None:
-        return StoredFile(file.id, file.name, attributes=entry.options.attributes)
-    url = Path(file.original.path).as_uri()
-    return StoredFile(file.id, file.name, url, entry.options.attributes, file.original.seen.label)
+    url, path = (file.original.url, file.original.seen.label) if file.original else ("", "")
+    return StoredFile(file.id, file.name, url, entry.options.attributes, path)
 
 
 class IndexWriter:
@@ -64,7 +61,10 @@ class IndexWriter:
                 chunks, vectors = [chunk for chunk, _ in embedded], [vector for _, vector in embedded]
                 index.put(stored_file(file, wanted), chunks, vectors)
             usage_bytes = sum(len(chunk.text.encode()) + vector.nbytes for chunk, vector in embedded)
-            self._records.queue.finish_writing(entry, reading, usage_bytes)
+            with self._records.transaction():
+                self._records.queue.finish_writing(entry, reading, usage_bytes)
+                if file.owner_id == store.id and entry.searchable and entry.lane in ("quick", "read"):
+                    self._records.deletions.add_file(file.id)
 
     def set_attributes(self, store_id: str, file_id: str, attributes: Attributes) -> None:
         with self._indexes.locked(store_id) as store:

@@ -8,6 +8,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -21,7 +22,7 @@ from rushlight_rag.read import is_outdated
 logger = logging.getLogger(__name__)
 
 _LOOK_SECONDS = 1.0
-_RETRY_FAILED_SECONDS = 300.0
+_RETRY_FAILED_SECONDS = 5.0
 
 
 class Indexer:
@@ -42,6 +43,7 @@ class Indexer:
         self._stopping = stopping
         self._thread = threading.Thread(target=self._run, name="indexer", daemon=True)
         self._upkeep_due = 0.0
+        self._retry_rounds = count()
         self._retry_due = time.monotonic() + _RETRY_FAILED_SECONDS
 
     def start(self) -> bool:
@@ -91,7 +93,7 @@ class Indexer:
             self._records.stores.note_rebuilt()
         if now >= self._retry_due:
             self._retry_due = now + _RETRY_FAILED_SECONDS
-            self._records.queue.refresh_interrupted()
+            self._records.queue.refresh_interrupted(next(self._retry_rounds))
 
     def _guarded(self, step: Callable[[], None]) -> bool:
         try:

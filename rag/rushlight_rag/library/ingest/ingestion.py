@@ -4,7 +4,7 @@ import logging
 from dataclasses import replace
 
 from rushlight_rag.encode.languages import language_of
-from rushlight_rag.errors import RagError, StoreError, UnavailableStoreError
+from rushlight_rag.errors import RagError, UnavailableStoreError
 from rushlight_rag.library.disk import Reserve
 from rushlight_rag.library.indexes.writer import Embedded, IndexWriter
 from rushlight_rag.library.ingest.embedding import Embedding
@@ -53,11 +53,7 @@ class Ingestion:
         except RagError as error:
             if may_pass(error):
                 raise
-            store = self._records.stores.find(entry.store_id)
-            if not (
-                isinstance(error, StoreError) and store and store.rebuilding and entry.status == "in_progress"
-            ):
-                self.fail(entry, "server_error", error.message)
+            self.fail(entry, "server_error", error.message)
         except Exception as error:
             # Only the type: the message may quote the document.
             logger.error("Indexing %s failed with %s", entry.file_id, type(error).__name__)
@@ -75,8 +71,11 @@ class Ingestion:
             gaps = [replace(g, reason=message, awaits_ocr=False) if g.awaits_ocr else g for g in entry.gaps]
             self._records.queue.keep(entry, reader, gaps)
             return
-        self._records.queue.fail(entry, code, message, reader)
-        file = self._records.files.find(entry.file_id)
+        with self._records.transaction():
+            self._records.queue.fail(entry, code, message, reader)
+            file = self._records.files.find(entry.file_id)
+            if file and file.owner_id == entry.store_id and entry.searchable:
+                self._records.deletions.add_file(file.id)
         if file and message != entry.error_message:
             # An upload's sender is told by the API. For a folder, the log may be all that its owner reads.
             logger.info("Not indexed: %r. %s", file.original.path if file.original else file.id, message)

@@ -66,7 +66,7 @@ class FileReader:
         with self._records.transaction():
             # Within the commit, so that neither a rename nor the file's return can come between.
             if self._records.queue.still_wanted(entry) and not _regular_file(original.path):
-                self._records.files.set_absent([file_id])
+                self._records.files.hide([file_id])
         raise AbandonedError
 
 

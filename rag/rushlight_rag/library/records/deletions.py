@@ -19,15 +19,16 @@ class Deletions:
         self._database = database
 
     def add_file(self, file_id: str) -> None:
-        self._database.execute("INSERT OR IGNORE INTO erasures VALUES (?)", file_id)
+        """For one that is deleted, or has lost text that may have been quoted."""
+        self._database.execute("INSERT INTO erasures (file) VALUES (?)", file_id)
 
-    def file_ids(self) -> list[str]:
-        return [file_id for (file_id,) in self._database.execute("SELECT file FROM erasures")]
+    def files(self) -> dict[int, str]:
+        return dict(self._database.execute("SELECT number, file FROM erasures"))
 
-    def finish_files(self, file_ids: Collection[str]) -> None:
+    def finish_files(self, numbers: Collection[int]) -> None:
         with self._database.transaction():
-            for file_id in file_ids:
-                self._database.execute("DELETE FROM erasures WHERE file = ?", file_id)
+            for number in numbers:
+                self._database.execute("DELETE FROM erasures WHERE number = ?", number)
 
     def add_index(self, index: RetiredIndex) -> None:
         insert = "INSERT OR IGNORE INTO retired_indexes VALUES (?, ?, ?)"

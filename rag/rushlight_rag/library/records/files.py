@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from rushlight_rag.errors import RagError
@@ -12,6 +13,8 @@ from rushlight_rag.sqlite import Database
 _SELECT = """SELECT id, name, purpose, bytes, created_at, expires_at, sha256, absent,
     (SELECT key FROM notes WHERE file = id), found_for,
     path, modified_ns, changed_ns, label, mount FROM files"""
+
+_DAY_SECONDS = 86_400
 
 
 class Sighting(NamedTuple):
@@ -33,6 +36,10 @@ class Original:
 
     path: str
     seen: Sighting
+
+    @property
+    def url(self) -> str:
+        return Path(self.path).as_uri()
 
 
 @dataclass(frozen=True)
@@ -74,7 +81,7 @@ class Files:
 
     def note_sighting(self, file_id: str, path: str, seen: Sighting, sha256: str | None) -> None:
         self._database.execute(
-            """UPDATE files SET path = ?, name = ?, sha256 = ?, absent = 0,
+            """UPDATE files SET path = ?, name = ?, sha256 = ?, absent = 0, was_away = 0, missed_at = NULL,
                bytes = ?, modified_ns = ?, changed_ns = ?, label = ?, mount = ? WHERE id = ?""",
             *(os.fsencode(path), seen.label.rpartition("/")[2], sha256, *seen[:4]),
             *(seen.mount and os.fsencode(seen.mount), file_id),
@@ -84,10 +91,33 @@ class Files:
         """The next look at its folder then takes the file for changed."""
         self._database.execute("UPDATE files SET sha256 = NULL, changed_ns = NULL WHERE id = ?", file_id)
 
-    def set_absent(self, file_ids: Collection[str], *, absent: bool = True) -> None:
+    def hide(self, file_ids: Collection[str]) -> None:
         with self._database.transaction():
             for file_id in file_ids:
-                self._database.execute("UPDATE files SET absent = ? WHERE id = ?", absent, file_id)
+                self._database.execute("UPDATE files SET absent = 1 WHERE id = ?", file_id)
+
+    def note_away(self, file_id: str) -> None:
+        self._database.execute(
+            """UPDATE files SET absent = 1, was_away = 1, missed_at = NULL
+               WHERE id = ? AND (NOT was_away OR missed_at)""",
+            file_id,
+        )
+
+    def may_yet_return(self, file_id: str) -> bool:
+        """A folder that was away may fill slowly, as from a backup, so each file is given a day."""
+        now = int(self._clock())
+        update = "UPDATE files SET missed_at = ? WHERE id = ? AND was_away AND missed_at IS NULL"
+        self._database.execute(update, now, file_id)
+        query = "SELECT missed_at > ? FROM files WHERE id = ?"
+        return bool(self._database.value(query, now - _DAY_SECONDS, file_id))
+
+    def absent_paths(self, store_id: str) -> list[str]:
+        rows = self._database.execute("SELECT path FROM files WHERE found_for = ? AND absent", store_id)
+        return [os.fsdecode(path) for (path,) in rows]
+
+    def has_overdue(self, store_id: str) -> bool:
+        query = "SELECT 1 FROM files WHERE found_for = ? AND absent AND missed_at <= ?"
+        return bool(self._database.value(query, store_id, self._clock() - _DAY_SECONDS))
 
     def find(self, file_id: str) -> FileRecord | None:
         """An absent one too."""

@@ -46,12 +46,11 @@ class Queue:
             condition, *values, ""
         )
 
-    def count(self, store_id: str, lanes: Collection[Lane], *, only_owned: bool = False) -> int:
-        """`only_owned` leaves out uploads."""
-        owned = "AND (SELECT found_for FROM files WHERE id = file) = store" if only_owned else ""
-        query = f"""SELECT count(*) FROM entries INDEXED BY entries_queued
-            WHERE {_QUEUED} AND lane {_AMONG} AND store = ? {owned}"""
-        return int(self._database.value(query, json.dumps(list(lanes)), store_id))
+    def file_ids(self, store_id: str, lane: Lane | None = None) -> set[str]:
+        """Those that wait in one lane, or in any."""
+        query = f"""SELECT file FROM entries INDEXED BY entries_queued
+            WHERE {_QUEUED} AND lane = coalesce(?, lane) AND store = ?"""
+        return {file_id for (file_id,) in self._database.execute(query, lane, store_id)}
 
     def count_in_progress(self, store_id: str) -> int:
         query = "SELECT count(*) FROM entries WHERE status = 'in_progress' AND store = ? AND NOT absent"
@@ -64,11 +63,13 @@ class Queue:
             update = f"UPDATE entries SET lane = 'refresh' WHERE {done} AND reader {_AMONG}"
             self._database.execute(update, json.dumps(outdated))
 
-    def refresh_interrupted(self) -> None:
-        """The files that failed through no fault of their own."""
+    def refresh_interrupted(self, round_number: int) -> None:
+        """The files that failed through no fault of their own, in every second round, then every fourth..."""
         self._database.execute(
-            """UPDATE entries SET lane = 'refresh'
-               WHERE status = 'failed' AND error_code = 'server_error' AND lane IS NULL"""
+            """UPDATE entries SET lane = 'refresh' WHERE status = 'failed' AND lane IS NULL
+               AND (error_code IN ('server_error', 'unreadable') OR error_code = 'crashed' AND failures < 2)
+               AND ? % (1 << min(failures, 9)) = 0""",
+            round_number,
         )
 
     def with_source(self, store_id: str, source: str) -> Entry | None:
@@ -90,7 +91,7 @@ class Queue:
         self._update(
             entry,
             """status = ?, lane = ?, source = ?, reader = ?, gaps = ?, language = ?, usage_bytes = ?,
-               searchable = 1, unsettled = 0, error_code = NULL, error_message = NULL""",
+               searchable = 1, unsettled = 0, failures = 0, error_code = NULL, error_message = NULL""",
             *(("in_progress", "ocr", None) if reading.awaits_ocr else ("completed", None, reading.source)),
             *(reading.reader, _as_json(reading.gaps), reading.language, usage_bytes),
         )
@@ -103,7 +104,7 @@ class Queue:
         self._update(entry, "status = 'completed', lane = NULL, reader = ?, gaps = ?", reader, _as_json(gaps))
 
     def fail(self, entry: Entry, code: str, message: str, reader: str | None) -> None:
-        failure = "status = 'failed', error_code = ?, error_message = ?, reader = ?"
+        failure = "status = 'failed', error_code = ?, error_message = ?, reader = ?, failures = failures + 1"
         self._update(entry, f"{WITHDRAW}, {failure}", code, message, reader)
 
     def unsettled_stores(self) -> list[str]:

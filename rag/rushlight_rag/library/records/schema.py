@@ -42,11 +42,15 @@ MIGRATIONS = (
     """,
     """
     -- `label` is the path below the file's root, and `mount` the file system that it lay on. An `absent` file
-    -- is hidden, and keeps all that it had.
+    -- is hidden, and keeps all that it had. If it `was_away` with its folder, `missed_at` is when that came
+    -- back without it.
     ALTER TABLE files ADD COLUMN changed_ns INTEGER;
     ALTER TABLE files ADD COLUMN label TEXT;
     ALTER TABLE files ADD COLUMN mount BLOB;
     ALTER TABLE files ADD COLUMN absent INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE files ADD COLUMN was_away INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE files ADD COLUMN missed_at INTEGER;
+    CREATE INDEX files_absent ON files (found_for) WHERE absent;
     UPDATE files SET label = name WHERE path IS NOT NULL;
 
     -- An app's text under its own key. The file belongs to the store, as one that was found for it does.
@@ -69,7 +73,7 @@ MIGRATIONS = (
     );
 
     -- The records of deletions that are not finished. Nothing else ever removes bytes.
-    CREATE TABLE erasures (file TEXT PRIMARY KEY);
+    CREATE TABLE erasures (number INTEGER PRIMARY KEY AUTOINCREMENT, file TEXT NOT NULL);
     CREATE TABLE retired_indexes (name TEXT PRIMARY KEY, store TEXT NOT NULL, kind TEXT NOT NULL);
     INSERT INTO retired_indexes SELECT id, id, backend FROM stores WHERE state = 'deleted' AND dimensions;
     DELETE FROM stores WHERE state = 'deleted';
@@ -91,6 +95,7 @@ MIGRATIONS = (
     ALTER TABLE entries ADD COLUMN gaps TEXT NOT NULL DEFAULT '[]';
     ALTER TABLE entries ADD COLUMN absent INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE entries ADD COLUMN moved INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE entries ADD COLUMN failures INTEGER NOT NULL DEFAULT 0;
     UPDATE entries SET reader = '', searchable = status = 'completed',
         lane = iif(status = 'in_progress', 'read', NULL);
     CREATE INDEX entries_queued ON entries (lane, store) WHERE lane IS NOT NULL AND NOT absent;

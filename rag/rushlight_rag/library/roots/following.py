@@ -31,8 +31,10 @@ class Following:
         self._rescan_seconds = rescan_seconds
         self._settling = Settling()
         self._due = self._not_before = 0.0
-        self._owes_sync = self._owes_retries = True
+        self._settled: set[str] | None = None  # Since the last sync. None until the first.
+        self._hidden = 0
         self._reported: dict[str, str] = {}
+        self._anchors: dict[str, str] = {}  # Each root that is a folder, and the folder of any other.
         self._identities: dict[str, _Identity] = {}
         self._identities_with_files: dict[str, _Identity] = {}
 
@@ -42,8 +44,9 @@ class Following:
         places = (
             dict(folders) if each_folder else {root: folders[root] for root in self.roots & folders.keys()}
         )
-        for root in self.roots & self.listing.files.keys():
-            places[str(Path(root).parent)] = (self._identities[root] or (0, 0))[1]
+        for root in self.roots - folders.keys():
+            if identity := self._identities.get(parent := self._anchors[root]):
+                places[parent] = identity[1]
         return places
 
     def note_event(self, path: str) -> None:
@@ -60,7 +63,7 @@ class Following:
 
     def notice_mounts(self) -> None:
         """A drive that comes or goes sends no event."""
-        identities = {root: _identity(root) for root in self.roots}
+        identities = {anchor: _identity(anchor) for anchor in set(self._anchors.values())}
         if identities != self._identities:
             self._identities = identities
             self.look_soon()
@@ -80,41 +83,46 @@ class Following:
         began = time.thread_time()
         earlier, self.listing = self.listing, self._folders.look(self._store_id, self.roots)
         cost, now, listing = time.thread_time() - began, time.monotonic(), self.listing
+        self._anchors = {
+            root: root if root in listing.folders else str(Path(root).parent) for root in self.roots
+        }
         self.notice_mounts()
-        self._owes_sync |= self._settling.observe(listing.files, now) or listing.problems != earlier.problems
-        changing = self._settling.changing
+        settled, changing = self._settling.observe(listing.files, now), self._settling.changing
         self._not_before = now + cost / _BUSY_SHARE
         rest = SETTLE_SECONDS if changing else max(self._rescan_seconds, cost / _IDLE_SHARE)
         self._due = max(now + rest, self._not_before)
-        for root in self.roots - listing.vacant:
-            self._identities_with_files[root] = self._identities[root]
-        if self._owes_sync:
-            occasion = Occasion(self._owes_retries, changing=changing, seen_emptied=self._seen_emptied())
-            report = self._folders.sync(self._store_id, listing, occasion)
-            self._log(report)
-            self._owes_sync = self._owes_retries = False
-
-    def _seen_emptied(self) -> set[str]:
-        """The same folder is still there, so no drive has gone: the user has taken its files away."""
-        before, now = self._identities_with_files, self._identities
-        return {root for root in self.listing.vacant if now[root] and now[root] == before.get(root)}
+        identities = {root: self._identities[anchor] for root, anchor in self._anchors.items()}
+        self._identities_with_files |= {root: identities[root] for root in self.roots - listing.vacant}
+        if self._settled is not None:
+            self._settled |= settled
+            has_news = self._settled or listing.problems != earlier.problems
+            if not (has_news or self._folders.has_news_of_hidden_files(self._store_id, listing)):
+                return
+        # Where the same folder is still there, no drive has gone: the user has taken its files away.
+        before = self._identities_with_files
+        emptied = {
+            root for root in listing.vacant if identities[root] and identities[root] == before.get(root)
+        }
+        occasion = Occasion(self._settled, changing=changing, seen_emptied=emptied)
+        self._log(self._folders.sync(self._store_id, listing, occasion))
+        self._settled = set()
 
     def _log(self, report: SyncReport) -> None:
+        """Only what is new, since the log itself may be copied into the folder."""
         if report.queued or report.removed:
-            logger.info("%d files to index, %d removed", len(report.queued), report.removed)
-        if report.hidden:
+            level = logging.INFO if self._settled is None else logging.DEBUG
+            logger.log(level, "%d files to index, %d removed", len(report.queued), report.removed)
+        if report.hidden > self._hidden:
             logger.warning("%d files are hidden until their folder is back", report.hidden)
         for path, reason in report.skipped.items():
             if self._reported.get(path) != reason:
                 logger.warning("Skipped %r: %s", path, reason)
-        self._reported = report.skipped
+        self._hidden, self._reported = report.hidden, self._reported | report.skipped
 
 
-def _identity(root: str) -> _Identity:
-    """That of a folder, or of the folder that holds a file."""
-    path = Path(root)
+def _identity(folder: str) -> _Identity:
     try:
-        status = (path if path.is_dir() else path.parent).stat()
+        status = Path(folder).stat()
     except OSError:
         return None
     return status.st_dev, status.st_ino

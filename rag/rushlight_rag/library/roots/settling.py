@@ -17,19 +17,19 @@ class Settling:
     def changing(self) -> KeysView[str]:
         return self._changing.keys()
 
-    def observe(self, files: Mapping[str, object], now: float) -> bool:
-        """Whether anything has settled with this look. The first one takes all as it is."""
+    def observe(self, files: Mapping[str, object], now: float) -> set[str]:
+        """The paths that have settled with this look. The first one takes all as it is."""
         last, self._last = self._last, files
         if last is None:
-            return True
+            return set(files)
         if files != last:
             for path in files.keys() | last.keys():
                 if files.get(path) != last.get(path):
                     self._changing[path] = self._changing.get(path, (now,))[0], now
-        before = len(self._changing)
+        before = self._changing.keys()
         self._changing = {
             path: (first, latest)
             for path, (first, latest) in self._changing.items()
             if now - latest < SETTLE_SECONDS and now - first < _LONGEST_WAIT_SECONDS
         }
-        return len(self._changing) < before
+        return before - self._changing.keys()

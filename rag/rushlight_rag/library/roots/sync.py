@@ -1,20 +1,18 @@
 """Brings a store's records in step with a listing: only what changed, and only under its roots."""
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from rushlight_rag.library.ingest.pacing import Pacer
 from rushlight_rag.library.records.entries import Entry, Lane, Options
-from rushlight_rag.library.records.files import FileRecord, Sighting
-from rushlight_rag.library.records.roots import path_digest
+from rushlight_rag.library.records.files import FileRecord
 from rushlight_rag.library.records.tables import Records
 from rushlight_rag.library.removal import Removal
 from rushlight_rag.library.roots.credentials import CREDENTIALS_REASON, holds_credentials
-from rushlight_rag.library.roots.missing import fate_of
-from rushlight_rag.library.roots.paths import lies_in
+from rushlight_rag.library.roots.exclusions import Exclusions
+from rushlight_rag.library.roots.missing import Missing
 from rushlight_rag.library.roots.walk import Listing
 
 # These follow from the bytes alone, so reading the same bytes again would be wasted.
@@ -28,10 +26,10 @@ _REMOVED_REASON = "It was removed from this store. To add it again, ingest it by
 class Occasion:
     """What is known beyond the listing."""
 
-    is_asked_for: bool = True
-    """By a command or a start, not by a change. Files that failed are then tried again."""
+    settled: Collection[str] | None = None
+    """The paths that have just changed. None at a command or a start, which also try failed files again."""
     named: Collection[str] = ()
-    """Paths that the user gave, which undo an earlier removal."""
+    """The paths that the user gave in a command."""
     changing: Collection[str] = ()
     """Paths that are still being written, moved or replaced, and are left for a later look."""
     seen_emptied: Collection[str] = ()
@@ -69,25 +67,16 @@ class _Sync:
         self._store_id = store_id
         self._report = SyncReport(store_id, skipped=dict(listing.problems))
         self._known = self._records.files.by_path(store_id)
-        self._exclusions = self._records.roots.exclusions(store_id)
-        listed = set(map(path_digest, listing.files)) if self._exclusions else set()
-        self._moved_exclusions = {sha: key for key, sha in self._exclusions.items() if key not in listed}
-        self._missing = {
-            path: file
-            for path, file in self._known.items()
-            if path not in listing.files and lies_in(path, listing.roots)
-        }
-        self._missing_by_content = defaultdict(list)
-        for path, file in self._missing.items():
-            self._missing_by_content[file.sha256].append(path)
+        self._exclusions = Exclusions(self._records.roots, store_id, listing.files)
+        self._missing = Missing(self._known, listing, occasion.seen_emptied)
 
     def run(self) -> SyncReport:
-        files, occasion = self._listing.files, self._occasion
-        due = [p for p in files if p not in occasion.changing and (occasion.is_asked_for or self._differs(p))]
+        files, missing = self._listing.files, self._missing.under_roots
+        due = [path for path in files if path not in self._occasion.changing and self._is_due(path)]
         # What cannot have been renamed goes first, since hashing the rest may take minutes.
         new_sizes = {seen.bytes for path, seen in files.items() if path not in self._known}
-        self._part_with([path for path, file in self._missing.items() if file.bytes not in new_sizes])
-        is_small = not occasion.is_asked_for and len(due) <= _QUICK_FILES
+        self._part_with([path for path, file in missing.items() if file.bytes not in new_sizes])
+        is_small = self._occasion.settled is not None and len(due) <= _QUICK_FILES
         for start in range(0, len(due), _FILES_PER_COMMIT):
             group = {path: self._examine(path) for path in due[start : start + _FILES_PER_COMMIT]}
             with self._records.transaction():
@@ -95,8 +84,12 @@ class _Sync:
                 for path, (is_secret, sha256) in group.items():
                     lane: Lane = "quick" if is_small and files[path].bytes <= _QUICK_BYTES else "read"
                     self._leave_out_secret(path) if is_secret else self._record(path, sha256, lane)
-        self._part_with(list(self._missing))
+        self._part_with(list(missing))
         return self._report
+
+    def _is_due(self, path: str) -> bool:
+        settled = self._occasion.settled
+        return settled is None or (self._differs(path) if path in self._known else path in settled)
 
     def _differs(self, path: str) -> bool:
         file = self._known.get(path)
@@ -122,90 +115,77 @@ class _Sync:
 
     def _record(self, path: str, sha256: str | None, lane: Lane) -> None:
         records, seen = self._records, self._listing.files[path]
-        file = self._known.get(path) or self._renamed_from(path, sha256)
+        file = self._known.get(path) or self._missing.renamed_to(path, sha256)
         if file and not records.files.find(file.id):
             return  # The user has deleted it since.
-        if file is None and self._is_excluded(path, sha256):
+        entry = records.entries.find(self._store_id, file.id) if file else None
+        stays_out = self._stays_out(path, sha256, file, entry)
+        if stays_out:
             self._report.skipped[path] = _REMOVED_REASON
-            return
+            if file is None:
+                return
         file_id = file.id if file else records.files.add_owned(self._store_id, "")
-        entry = records.entries.find(self._store_id, file_id)
         if file is None or self._differs(path) or file.sha256 != sha256:
             records.files.note_sighting(file_id, path, seen, sha256)
-        if file:
-            self._requeue_if_changed(file, entry, path, seen, sha256, lane)
-        if entry is None and file and path not in self._occasion.named:
-            self._report.skipped[path] = _REMOVED_REASON
+        is_queued = file is not None and self._requeue_if_changed(file, entry, path, sha256, lane)
+        if stays_out:
+            records.entries.remove(file_id, self._store_id)
             return
         if entry is None:
             records.entries.add(self._store_id, file_id, Options(), lane=lane)
         self._report.paths[file_id] = path
-        if records.entries.get(self._store_id, file_id).status == "in_progress":
+        if is_queued or entry is None or entry.status == "in_progress":
             self._report.queued.add(file_id)
 
+    def _stays_out(self, path: str, sha256: str | None, file: FileRecord | None, entry: Entry | None) -> bool:
+        if path in self._occasion.named or (file and entry and file.sha256 == sha256):
+            return False
+        # A record with no entry is that of a file which was taken out of the store.
+        return self._exclusions.keep_out(path, sha256) or (file is not None and entry is None)
+
     def _requeue_if_changed(
-        self, file: FileRecord, entry: Entry | None, path: str, seen: Sighting, sha256: str | None, lane: Lane
-    ) -> None:
+        self, file: FileRecord, entry: Entry | None, path: str, sha256: str | None, lane: Lane
+    ) -> bool:
         assert file.original
-        was = file.original
-        has_changed = file.sha256 != sha256 or (sha256 is None and was.seen[:3] != seen[:3])
-        if (
-            has_changed
-            or was.path != path
-            or (entry and self._occasion.is_asked_for and _deserves_retry(entry))
-        ):
-            self._records.entries.requeue_file(file.id, lane)
-        elif was.seen.label != seen.label:
-            self._records.entries.refresh_file(file.id)
-
-    def _renamed_from(self, path: str, sha256: str | None) -> FileRecord | None:
-        """Among missing files with the same bytes, one that also has the same name is the likeliest."""
-        candidates = self._missing_by_content[sha256] if sha256 else []
-        while candidates:
-            name = Path(path).name
-            chosen = next((each for each in candidates[:100] if each.endswith(name)), candidates[0])
-            candidates.remove(chosen)
-            file = self._missing.get(chosen)
-            if file and file.original and fate_of(file.original, self._listing, ()) != "unchanged":
-                return self._missing.pop(chosen)
-        return None
-
-    def _is_excluded(self, path: str, sha256: str | None) -> bool:
-        """A removal follows its file to a new name."""
-        if not self._exclusions:
-            return False
-        roots, key = self._records.roots, path_digest(path)
-        if path in self._occasion.named:
-            roots.readmit(self._store_id, key)
-            return False
-        if key not in self._exclusions:
-            if not (sha256 and (earlier := self._moved_exclusions.pop(sha256, None))):
-                return False
-            roots.readmit(self._store_id, earlier)
-        if self._exclusions.get(key) != sha256:
-            roots.exclude(self._store_id, path, sha256)
-        return True
+        was, seen, entries = file.original, self._listing.files[path], self._records.entries
+        is_renamed = was.path != path
+        needs_reading = (
+            file.sha256 != sha256
+            or (sha256 is None and was.seen[:3] != seen[:3])
+            or (is_renamed and (lane == "quick" or Path(was.path).suffix != Path(path).suffix))
+            or (entry is not None and self._occasion.settled is None and _deserves_retry(entry))
+        )
+        if needs_reading:
+            entries.requeue_file(file.id, lane)
+        elif is_renamed or was.seen.label != seen.label:
+            entries.refresh_file(file.id)  # Sources show the new path at once. Only its keywords wait.
+        return needs_reading or is_renamed
 
     def _part_with(self, paths: list[str]) -> None:
-        listing, changing = self._listing, self._occasion.changing
+        listing, changing, files = self._listing, self._occasion.changing, self._records.files
         arriving = {listing.files[path][:2] for path in changing if path in listing.files}
-        deleted, absent = [], []
-        for path in paths:
-            file = self._missing.pop(path)
-            assert file.original
-            # It may be on its way to another name, or back with the rest of its drive.
-            if path in changing or file.original.seen[:2] in arriving or (file.absent and arriving):
-                continue
-            fate = fate_of(file.original, listing, self._occasion.seen_emptied)
-            if fate == "deleted":
-                deleted.append(file.id)
-            elif fate == "absent":
-                self._report.hidden += 1
-                absent += [] if file.absent else [file.id]
-        if deleted or absent:
-            self._records.files.set_absent(absent)
+        deleted = []
+        with self._records.transaction():
+            for path in paths:
+                file = self._missing.under_roots.pop(path)
+                assert file.original
+                if path in changing or file.original.seen[:2] in arriving:
+                    continue  # It may be on its way to another name.
+                fate = self._missing.fate_of(file.original)
+                if fate == "away":
+                    files.note_away(file.id)
+                    self._report.hidden += 1
+                elif (
+                    fate == "deleted"
+                    and file.absent
+                    and not self._occasion.named
+                    and files.may_yet_return(file.id)
+                ):
+                    self._report.hidden += 1
+                elif fate == "deleted":
+                    deleted.append(file.id)
             self._parts.removal.withdraw_files(deleted)
-            self._report.removed += len(deleted)
+        self._report.removed += len(deleted)
 
 
 def _deserves_retry(entry: Entry) -> bool:

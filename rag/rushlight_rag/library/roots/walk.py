@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from rushlight_rag.library.records.files import Sighting
+from rushlight_rag.library.records.roots import path_digest
 from rushlight_rag.library.roots.ignore import IGNORE_FILE, Rules, is_hidden
 from rushlight_rag.library.roots.paths import as_text, lies_in, outermost, start_below, upwards
 
@@ -26,13 +27,20 @@ class Listing:
     problems: dict[str, str] = field(default_factory=dict)
 
 
-def list_documents(
-    roots: Collection[str], all_roots: Collection[str], own_folders: Collection[str]
-) -> Listing:
+@dataclass(frozen=True)
+class Avoided:
+    own_folders: Collection[str]
+    own_logs: Collection[tuple[int, int]]
+    """By device and inode."""
+    forgotten: Collection[str]
+    """By `path_digest`."""
+
+
+def list_documents(roots: Collection[str], all_roots: Collection[str], avoided: Avoided) -> Listing:
     """`all_roots` are the store's. Those inside `roots` are listed too, and the outermost gives labels."""
     chosen = frozenset(roots)
     listing = Listing(chosen, vacant={outermost(root, chosen) for root in chosen})
-    walk = _Walk(listing, own_folders)
+    walk = _Walk(listing, avoided)
     for root in sorted(chosen | {root for root in all_roots if lies_in(root, chosen)}):
         before = len(listing.files)
         walk.add_root(root, outermost(root, all_roots))
@@ -44,9 +52,9 @@ def list_documents(
 class _Walk:
     """Follows no links: they could lead out of the folder that the user chose to share."""
 
-    def __init__(self, listing: Listing, own_folders: Collection[str]) -> None:
+    def __init__(self, listing: Listing, avoided: Avoided) -> None:
         self.listing = listing
-        self._own_folders = own_folders
+        self._avoided = avoided
         self._is_mount = cache(os.path.ismount)
 
     def add_root(self, root: str, top: str) -> None:
@@ -98,9 +106,11 @@ class _Walk:
 
     def _status_if_wanted(self, child: os.DirEntry[str], rules: Rules) -> os.stat_result | None:
         try:
-            if is_hidden(child.name) or child.path in self._own_folders:
+            if is_hidden(child.name) or child.path in self._avoided.own_folders:
                 self.listing.not_entered.add(child.path)
-            elif rules.ignores(child.path, is_folder=child.is_dir(follow_symlinks=False)):
+            elif rules.ignores(child.path, is_folder=(is_folder := child.is_dir(follow_symlinks=False))) or (
+                is_folder and path_digest(child.path) in self._avoided.forgotten
+            ):
                 self.listing.ignored.add(child.path)
             else:
                 return child.stat(follow_symlinks=False)
@@ -109,7 +119,9 @@ class _Walk:
         return None
 
     def _add_file(self, path: str, status: os.stat_result, mount: str | None, label_start: int) -> None:
-        if stat.S_ISREG(status.st_mode):
+        if (status.st_dev, status.st_ino) in self._avoided.own_logs:
+            self.listing.ignored.add(path)
+        elif stat.S_ISREG(status.st_mode):
             label = as_text(path[label_start:]).replace(os.sep, "/")
             stamps = status.st_size, status.st_mtime_ns, status.st_ctime_ns
             self.listing.files[path] = Sighting(*stamps, label, mount)
