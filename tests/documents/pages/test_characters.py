@@ -186,3 +186,10 @@ def test_a_damaged_page_is_a_gap_and_a_blank_one_is_not(read):
     assert found.gaps == (Gap("page 2", "It is damaged. Save or scan it again.", 2),)
     with pytest.raises(ExtractionError, match="it is blank"):
         read(pdf(""))
+
+
+def test_an_underscore_that_is_drawn_as_a_line(texts):
+    page = (
+        text(60, 200, "max", font="mono") + rule(78.5, 200, 82.5, 200) + text(83, 200, "depth", font="mono")
+    )
+    assert texts(pdf(page)) == ["max_depth"]

@@ -167,3 +167,8 @@ def test_places_are_on_the_page_as_it_is_shown(read):
 def test_a_slanted_watermark_stays_out_of_the_sentences(texts):
     mark = "q 0.7 0.7 -0.7 0.7 100 560 cm " + text(0, 800, "DRAFT", 40, before="0.8 g") + "Q "
     assert texts(pdf(mark + "".join(column(60, 190, FERRY)))) == [FERRY, "DRAFT"]
+
+
+def test_an_agenda_that_recurs_on_slides_is_no_running_head(texts):
+    items = ["Welcome and apologies", "Accounts for the year", "Dredging the channel"]
+    assert texts(pdf(*[lines(60, 60, *items, pitch=30)] * 2)) == items * 2

@@ -112,3 +112,25 @@ def test_lists_labels_and_contents_are_no_tables(texts):
     assert texts(pdf(page)) == [
         *("1. Cast off.", "2. Steer north.", "Skipper: Ada Marsh", "Berth: 12", "Tides … 3", "Winds … 8")
     ]
+
+
+def test_a_printed_spreadsheet_whose_cells_nearly_touch(read):
+    rows = (("2024-05-02", "Hall hire", "3"), ("2024-05-03", "Stamps", "15"))
+    page = table((60, 125, 200), 200, ("Date", "Entry", "Out")) + table((60, 113, 222), 215, rows[0])
+    page += table((60, 113, 212), 230, rows[1])
+    assert read(pdf(page)).blocks == (Table(("Date", "Entry", "Out"), rows, 1),)
+
+
+def test_columns_of_prose_right_below_a_table_that_shares_their_gutter(read):
+    left = (
+        "The boats came in early on account",
+        "of the fog that lay over the bar all",
+        "through the afternoon.",
+    )
+    right = ("Prices were lower than they have", "been at any sale since the new hall", "was opened in May.")
+    page = table(XS, 200, HEADER, *ROWS[:2]) + table((60, 330), 246, *zip(left, right, strict=True))
+    assert read(pdf(page)).blocks == (
+        Table(HEADER, ROWS[:2], 1),
+        Paragraph(" ".join(left), 1),
+        Paragraph(" ".join(right), 1),
+    )

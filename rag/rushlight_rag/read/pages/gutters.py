@@ -129,7 +129,7 @@ def _stretches(gutter: Gutter, strips: Sequence[Strip], em: float) -> Iterator[G
     for is_table, group in groupby(range(gutter.start, gutter.end), lambda n: _is_row(strips[n], gutter, em)):
         indexes = list(group)
         paired = [n for n in indexes if _is_paired(strips[n], gutter) and any(map(_is_prose, strips[n]))]
-        if not is_table and len(paired) > 2 and (paired[0], indexes[-1] + 1) != (gutter.start, gutter.end):
+        if not is_table and len(paired) > 1 and (paired[0], indexes[-1] + 1) != (gutter.start, gutter.end):
             yield Gutter(gutter.left, gutter.right, paired[0], indexes[-1] + 1)
 
 

@@ -14,6 +14,8 @@ _NEIGHBOURS = 4
 _MARGIN, _HEAD_MARGIN = 0.2, 0.135
 """How far into a page, as a share of it, a page number may stand, and a head without one."""
 _MOST_LINES = 3
+_APART = 1.75
+"""In ems, from a head's baseline to the body's."""
 _NUMBER = r"(\d{1,5}|[ivxl]{1,7})"
 _PAGE = r"(?:page|p\.|pg\.?|seite|blatt|p[áa]g(?:ina|\.)?|strona|sida|side|sivu|стр\.?|страница|第)"
 _OF = r"(?: ?(?:/|of|von|de|sur|di|van|av|af|z|из) ?\d+| ?\(\d+\))"
@@ -88,9 +90,9 @@ def _margins(frame: Frame, number: int) -> Iterator[_Margin]:
             count
             for count in range(1, min(len(lines), _MOST_LINES) + 1)
             if heights[count - 1] < depth
-            and heights[count] - heights[count - 1] > 1.75 * lines[count - 1][0].size
+            and heights[count] - heights[count - 1] > _APART * lines[count - 1][0].size
             and not _is_a_row(lines, count)
-            and not _is_in_a_list(lines[count - 1 : count + 2])
+            and not any(_is_in_a_list(lines[first : first + 3]) for first in range(count))
         ]
         if stops:
             found = [[_candidate(p, number, p.base - edge) for p in line] for line in lines[: stops[-1]]]
@@ -102,7 +104,8 @@ def _is_in_a_list(lines: Sequence[Line]) -> bool:
     if len(lines) < 3:
         return False
     a, b, c = (line[0] for line in lines)
-    return a.size == b.size == c.size and abs(a.left - b.left) < 1 and abs(a.base + c.base - 2 * b.base) < 0.5
+    is_even = abs(a.base + c.base - 2 * b.base) < 0.5 and abs(a.base - b.base) > _APART * a.size
+    return is_even and a.size == b.size == c.size and abs(a.left - b.left) < 1
 
 
 def _is_a_row(lines: Sequence[Line], count: int) -> bool:

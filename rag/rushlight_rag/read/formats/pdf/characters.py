@@ -72,6 +72,8 @@ def _is_ascii(codes: Ints, is_tex: bool) -> bool:
     letters = re.findall("[a-z]", text.lower())
     if sum(character < " " for character in text) > 0.08 * len(text):
         return False
+    if is_tex and sum(map(str.islower, text)) > 0.3 * len(text):  # A listing has too few vowels for the rest.
+        return True
     if len(letters) < 30:
         return is_tex and sum(map(str.isalnum, text)) > 0.4 * len(text)
     return len(letters) > 0.35 * len(text) and 0.2 < sum(c in "aeiou" for c in letters) / len(letters) < 0.6
