@@ -2,6 +2,7 @@ FROM python:3.11-slim-bookworm AS build
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY provisioning provisioning
+COPY child child
 COPY rag rag
 COPY server server
 RUN python -m venv /opt/rushlight \
