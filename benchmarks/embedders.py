@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 
 import numpy as np
 
@@ -101,8 +101,31 @@ def xquad(embedder: Remembering, arguments: argparse.Namespace) -> str:
     return f"XQuAD recall@1: {', '.join(cells)}"
 
 
+def cosines(embedder: Remembering, arguments: argparse.Namespace) -> str:
+    """The figures for a preset's card. Without its own article, a question is unanswerable."""
+    files, questions = setup.xquad(arguments.data, "en")
+    articles = {question.file: question.article for question in questions}
+    with indexed(embedder, files) as index:
+        vectors = {name: np.array([vector for _, vector in index.chunks(name)]) for name in files}
+    related, unrelated, nearest, nearest_other = [], [], [], []
+    for question in setup.sample(questions, arguments.sample, arguments.seed):
+        query = embedder.embed_long(question.text, "query")
+        by_file = {name: float((rows @ query).max()) for name, rows in vectors.items()}
+        others = [cosine for name, cosine in by_file.items() if articles[name] != question.article]
+        related.append(by_file[question.file])
+        unrelated += others
+        nearest.append(max(by_file.values()))
+        nearest_other.append(max(others))
+    threshold = embedder.card.cosines.threshold
+    return (
+        f"median cosine {median(unrelated):.3f} unrelated and {median(related):.3f} related; the threshold "
+        f"{threshold:.3f} passes {mean(c >= threshold for c in nearest):.0%} of answerable questions "
+        f"and {mean(c >= threshold for c in nearest_other):.0%} of the others"
+    )
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (xquad, scifact)}
+    parts = {part.__name__: part for part in (xquad, cosines, scifact)}
     parser = setup.options(__doc__)
     parser.add_argument("embedders", nargs="+")
     parser.add_argument(

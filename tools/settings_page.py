@@ -26,7 +26,7 @@ start-up, and is named.
 
 The data folder is `~/.local/share/rushlight` on Linux, `~/Library/Application Support/rushlight` on macOS and
 `%LOCALAPPDATA%\\rushlight` on Windows. Sizes are given in bytes. Downloads also obey `HF_ENDPOINT`,
-`HF_TOKEN` and the proxy variables.
+`HF_TOKEN` and [the hub's other variables](models.md#naming-a-model).
 """
 
 

@@ -112,7 +112,7 @@ def survey(listing: Listing) -> Survey:
 
 
 def _survey_checkpoint(listing: Listing) -> Survey:
-    if is_encoder(config := listing.json("config.json")):
+    if is_encoder(config := listing.json("config.json")) or "modules.json" in listing.sizes:
         return _survey_encoder(listing)
     facts = ModelFacts(listing.reference.id, "chat", weights_bytes=0, defaults=_sampling_defaults(listing))
     facts = with_conversion(facts, config, listing.reference)

@@ -54,7 +54,7 @@ class EngineSettings(Section):
     context: Annotated[int, Field(ge=128)] | None = None
     """Context length in tokens, never reduced. Unset, the memory budget chooses."""
     threads: Count | None = None
-    """Inference threads. Unset, the physical cores that this process may use."""
+    """Inference threads. Unset, the physical cores that this process may use, but Apple's slow ones."""
     provider: Literal["cpu", "cuda"] = "cpu"
     """The execution provider."""
     kernels: Literal["fused", "stock"] = "fused"

@@ -121,6 +121,7 @@ PROMPTS = {"config_sentence_transformers.json": {"prompts": {"query": "q: "}}}
     [
         ("bert", {"config": {"position_embedding_type": "relative_key"}}, "relative_key"),
         ("bert", {"config": {"auto_map": {"AutoModel": "code.Model"}}}, "auto_map"),
+        ("bert", {"config": {"model_type": "mpnet"}}, "'mpnet' is not implemented as an encoder"),
         ("bert", {"config": {"is_decoder": True}}, "is_decoder"),
         ("bert", {"config": {"hidden_act": "mish"}}, "mish"),
         ("bert", {"config": {"num_hidden_layers": 10**9}}, "num_hidden_layers"),

@@ -57,6 +57,17 @@ def test_a_collection_of_another_program_is_searched_cited_and_never_changed(hom
             assert cause in error_of(response, 502)["message"]
 
 
+def test_a_collection_is_searched_with_its_own_embedder(home):
+    theirs, path = WordEmbedder("theirs", dimensions=8), home / "qdrant"
+    point = models.PointStruct(id=1, vector=theirs.embed("otters").tolist(), payload={"text": "otters"})
+    with closing(QdrantClient(path=str(path), force_disable_check_same_thread=True)) as client:
+        client.create_collection("wiki", models.VectorParams(size=8, distance=models.Distance.COSINE))
+        client.upsert("wiki", [point])
+    rag = {"qdrant_path": path, "attach": {"wiki": {"collection": "wiki", "embedder": "theirs"}}}
+    with open_library(home, WordEmbedder(), rag, others=[theirs]) as library:
+        assert library.search(["wiki"], "otters")[0].similarity == pytest.approx(1, abs=1e-3)
+
+
 def test_a_replica_finds_what_the_writer_indexed(tmp_path):
     qdrant = {"qdrant_path": tmp_path / "qdrant"}
     with serving_words(tmp_path / "writer", rag=qdrant) as writer:

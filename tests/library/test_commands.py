@@ -67,6 +67,13 @@ def test_ingest_works_alone_and_then_through_a_server(home, folder):
         assert names_found(server, "fresh", "guarantee") == ["pump.md"]
 
 
+def test_ingest_names_the_command_for_files_that_the_embedder_cannot_read(home, folder):
+    (folder / "lease.txt").write_text("租户必须在搬出前三十天通知房东并归还所有钥匙。", encoding="utf-8")
+    told = ingest(home, folder, "--store", "my notes").stderr
+    assert f"1 file is in Chinese, which {EMBEDDER} cannot read" in told
+    assert "rushlight ingest --store 'my notes' --embedder granite-embedding-107m-multilingual" in told
+
+
 def test_ingest_downloads_nothing_without_consent_or_for_a_missing_path(tmp_path, folder):
     with FakeHub() as hub:
         unasked = ingest(tmp_path / "new", folder, "--store", "a", HF_ENDPOINT=hub.url)

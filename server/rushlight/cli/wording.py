@@ -2,6 +2,7 @@
 
 from rushlight.device.budget import Budget
 from rushlight.device.choosing import fit_sentence
+from rushlight.device.workspace import encoder_bytes
 from rushlight.settings import GIB, MIB
 from rushlight_provisioning import License, Plan
 
@@ -42,7 +43,7 @@ def describe_plan(plan: Plan, budget: Budget | None) -> str:
         "Converts": f"to {facts.precision}" if facts.precision else None,
         "Disk": f"{size(plan.installed_bytes)} once installed{free}" if plan.installed_bytes else None,
         "Fit": fit_sentence(budget) if budget else None,
-        "Memory": budget.explanation if budget else None,
+        "Memory": budget.explanation if budget else facts.encoder and f"about {size(encoder_bytes(facts))}",
         "Note": facts.maturity,
         "Untried": _UNTRIED if plan.advice and not plan.advice.run_with_real_weights else None,
     }
