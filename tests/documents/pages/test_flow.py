@@ -1,13 +1,15 @@
 """Reading order, paragraphs, headings and what runs over pages."""
 
+import itertools
 import random
+import re
 import textwrap
 
 import pytest
 
 from rushlight_rag.chunk import chunk_document
 from rushlight_rag.read import Heading, Paragraph
-from tests.support.pages import Pdf, lines, pdf, text
+from tests.support.pages import Pdf, grid, lines, pdf, text
 
 FERRY = (
     "The ferry leaves the north quay every hour from seven until the light fails, and it waits for the "
@@ -172,3 +174,26 @@ def test_a_slanted_watermark_stays_out_of_the_sentences(texts):
 def test_an_agenda_that_recurs_on_slides_is_no_running_head(texts):
     items = ["Welcome and apologies", "Accounts for the year", "Dredging the channel"]
     assert texts(pdf(*[lines(60, 60, *items, pitch=30)] * 2)) == items * 2
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_whatever_the_layout_each_word_is_read_and_placed(read, seed):
+    chance, numbers = random.Random(seed), itertools.count()
+
+    def page():
+        xs = sorted(chance.sample(range(40, 520, 40), chance.randint(1, 5)))
+        drawn = [grid([x - 3 for x in xs] + [590], range(190, 400, chance.choice((26, 65))))] * (
+            seed % 3 == 0
+        )
+        for y, x in itertools.product(range(200, 500, 13), xs):
+            words = " ".join(f"{chance.choice('wW')}x{next(numbers)}x" for _ in range(chance.randint(0, 2)))
+            drawn.append(text(x, y, words + chance.choice(("", "", ".")), chance.choice((4, 4, 5, 6))))
+        return "".join(drawn)
+
+    document = read(pdf(page(), page(), page()))
+    assert not document.gaps
+    assert {int(n) for n in re.findall(r"x(\d+)x", document.text)} == set(range(next(numbers)))
+    for block in document.blocks:
+        if isinstance(block, Paragraph):
+            placed = "".join(block.text[region.start : region.end] for region in block.regions)
+            assert placed.replace(" ", "") == block.text.replace(" ", "")
