@@ -74,6 +74,12 @@ def test_ingest_names_the_command_for_files_that_the_embedder_cannot_read(home, 
     assert "rushlight ingest --store 'my notes' --embedder granite-embedding-107m-multilingual" in told
 
 
+@pytest.mark.parametrize("model", ["smollm2-360m", "ms-marco-minilm-l6-v2"])
+def test_a_model_of_another_kind_is_refused_before_any_download(tmp_path, folder, model):
+    refused = ingest(tmp_path / "home", folder, "--store", "notes", "--embedder", model)
+    assert (str(refused.exception).startswith(f"{model} is no embedder"), refused.stdout) == (True, "")
+
+
 def test_ingest_downloads_nothing_without_consent_or_for_a_missing_path(tmp_path, folder):
     with FakeHub() as hub:
         unasked = ingest(tmp_path / "new", folder, "--store", "a", HF_ENDPOINT=hub.url)

@@ -49,6 +49,8 @@ _PAIRS = (
 )
 # Where the presets' thresholds lie between their two typical cosines.
 _THRESHOLD_SHARE = 0.58
+# These pairs share few words, so on them the presets show only this much of their usual range.
+_SHARE_OF_RANGE = 0.8
 _LEAST_RANGE = 0.01
 
 _ENGLISH = "The government wants to change the rules for schools, because many children have problems."
@@ -63,7 +65,7 @@ def measure_cosines(embedder: Embedder) -> Cosines:
     queries = np.array([embedder.embed_long(query, "query") for query, _ in _PAIRS])
     cosines = queries @ np.array([embedder.embed_long(passage, "passage") for _, passage in _PAIRS]).T
     unrelated = float(np.median(cosines[~np.eye(len(_PAIRS), dtype=bool)]))
-    extent = max(float(np.median(cosines.diagonal())) - unrelated, _LEAST_RANGE)
+    extent = max(float(np.median(cosines.diagonal())) - unrelated, _LEAST_RANGE) / _SHARE_OF_RANGE
     return Cosines(unrelated, unrelated + extent, unrelated + _THRESHOLD_SHARE * extent)
 
 

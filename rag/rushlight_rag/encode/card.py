@@ -34,7 +34,6 @@ class Card:
     dimensions: int
     window: int
     cosines: Cosines
-    graph: str = "model.onnx"
     pooling: Pooling = "mean"
     query_prefix: str = ""
     passage_prefix: str = ""

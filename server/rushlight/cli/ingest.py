@@ -105,6 +105,8 @@ def _open_library(
     provisioner, planner = build_provisioner(settings, device), MemoryPlanner(settings, device)
 
     def provision(embedders: list[str]) -> None:
+        if others := [name for name in embedders if provisioner.plan(name).facts.kind != "embedder"]:
+            raise RushlightError("invalid_request", f"{others[0]} is no embedder. See `rushlight models`.")
         if not provision_with_consent(
             list(dict.fromkeys(embedders)), provisioner, planner, yes=yes, out=sys.stdout
         ):

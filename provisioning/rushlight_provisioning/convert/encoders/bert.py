@@ -7,15 +7,16 @@ from .network import Network
 
 
 class Bert:
-    def __init__(self, network: Network, window: int) -> None:
-        self._network, self._body, self._window = network, network.body, window
+    def __init__(self, network: Network, positions: str, window: int) -> None:
+        self._network, self._body = network, network.body
+        self._positions, self._window = positions, window
 
-    def embed(self, ids: str, positions: str) -> str:
+    def embed(self, ids: str) -> str:
         net, body, width = self._network, self._body, self._body.hidden_size
         words = net.look_up(net.weights("embeddings.word_embeddings.weight", body.vocab, width), ids)
         places = net.weights("embeddings.position_embeddings.weight", body.positions, width)
         placed = net.op(
-            "Add", words, net.op("Gather", places[body.first_position :][: self._window], positions)
+            "Add", words, net.op("Gather", places[body.first_position :][: self._window], self._positions)
         )
         kinds = net.weights("embeddings.token_type_embeddings.weight", body.token_types, width)
         if body.model_type == "bert" and body.token_types > 1:

@@ -54,11 +54,10 @@ def _write_graph(
 
 def _encode(net: Network, model: Description, source: Path) -> str:
     body, window, pooling = model.body, model.facts.window, model.facts.pooling
-    family = ModernBert(net, window, model.config) if body.rotary else Bert(net, window)
     ids = net.graph.input("input_ids", TensorProto.INT64, [1, "tokens"])
-    hidden = family.embed(
-        ids, net.op("Range", net.graph.integers(0), net.op("Size", ids), net.graph.integers(1))
-    )
+    positions = net.op("Range", net.graph.integers(0), net.op("Size", ids), net.graph.integers(1))
+    family = ModernBert(net, positions, window, model.config) if body.rotary else Bert(net, positions, window)
+    hidden = family.embed(ids)
     for index in range(body.layers):
         hidden = family.layer(index, hidden, first_token_only=pooling == "cls" and index == body.layers - 1)
     # With cls pooling one token is left, which is its own mean.

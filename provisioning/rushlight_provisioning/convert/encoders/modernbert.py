@@ -13,14 +13,13 @@ _HIDDEN_SCORE = -1e30
 
 
 class ModernBert:
-    def __init__(self, network: Network, window: int, config: Config) -> None:
+    def __init__(self, network: Network, positions: str, window: int, config: Config) -> None:
         assert network.body.rotary
         self._network, self._body, self._rotary = network, network.body, network.body.rotary
-        self._window, self._config = window, config
+        self._positions, self._window, self._config = positions, window, config
 
-    def embed(self, ids: str, positions: str) -> str:
+    def embed(self, ids: str) -> str:
         net, body = self._network, self._body
-        self._positions = positions
         table = net.weights("embeddings.tok_embeddings.weight", body.vocab, body.hidden_size)
         return net.norm("embeddings.norm", net.look_up(table, ids))
 

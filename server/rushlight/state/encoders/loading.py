@@ -1,9 +1,11 @@
 """Opens a provisioned encoder, and writes an embedder's card."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import replace
 
 from rushlight.device.workspace import encoder_bytes
+from rushlight.settings import MIB
 from rushlight_provisioning import EncoderFacts, InstalledModel, ModelFacts
 from rushlight_rag.encode.calibration import guess_languages, measure_cosines
 from rushlight_rag.encode.card import Card, Cosines
@@ -11,6 +13,8 @@ from rushlight_rag.encode.embedder import Embedder, OnnxEmbedder
 from rushlight_rag.encode.reranker import Reranker
 from rushlight_rag.encode.session import Session
 from rushlight_rag.errors import RagError
+
+logger = logging.getLogger(__name__)
 
 
 def load_encoder(model: InstalledModel, admit_long_pass: Callable[[int], None]) -> Embedder | Reranker:
@@ -35,7 +39,6 @@ def _embedder(session: Session, facts: ModelFacts, encoder: EncoderFacts) -> Emb
         dimensions=encoder.dimensions,
         window=window,
         cosines=Cosines(*encoder.cosines or (0, 1, 0)),
-        graph=encoder.graph,
         pooling=encoder.pooling,
         query_prefix=encoder.query_prefix,
         passage_prefix=encoder.passage_prefix,
@@ -43,7 +46,11 @@ def _embedder(session: Session, facts: ModelFacts, encoder: EncoderFacts) -> Emb
         memory_bytes=encoder_bytes(facts),
     )
     embedder = OnnxEmbedder(session, card)
-    if encoder.cosines:
-        return embedder
-    languages = card.languages or guess_languages(embedder)
-    return OnnxEmbedder(session, replace(card, cosines=measure_cosines(embedder), languages=languages))
+    if not encoder.cosines:
+        languages = card.languages or guess_languages(embedder)
+        card = replace(card, cosines=measure_cosines(embedder), languages=languages)
+    logger.info(
+        "Loaded %s: %s pooling, a window of %d tokens, a threshold of %.2f, about %d MiB.",
+        *(card.name, card.pooling, card.window, card.cosines.threshold, card.memory_bytes // MIB),
+    )
+    return OnnxEmbedder(session, card)
