@@ -1,11 +1,11 @@
 """The build hook, which compiles the kernels into a wheel, or in place for an editable install."""
 
 import runpy
-import sysconfig
 from pathlib import Path
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+from packaging.tags import platform_tags
 
 ZIG = "ziglang>=0.17,<0.18"
 
@@ -23,5 +23,6 @@ class KernelsHook(BuildHookInterface[Any]):
         library = _kernels["build"]()
         if version != "editable":
             build_data["artifacts"].append(f"/{library.relative_to(self.root).as_posix()}")
-        platform = sysconfig.get_platform().replace("-", "_").replace(".", "_")
+        # Nothing has checked what a manylinux tag would promise.
+        platform = next(tag for tag in platform_tags() if not tag.startswith(("manylinux", "musllinux")))
         build_data.update(pure_python=False, tag=f"py3-none-{platform}")  # It does not link to Python.

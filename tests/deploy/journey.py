@@ -29,6 +29,7 @@ def check_page_chat_and_rag(port, key):
         capital = [{"role": "user", "content": "What is the capital of France?"}]
         chunks = client.chat.completions.create(messages=capital, stream=True, **options)
         assert "Paris" in "".join(chunk.choices[0].delta.content or "" for chunk in chunks)
+        assert client.get("/diagnostics", cast_to=object)["model"]["kernels"].startswith("fused (")
 
         wait_until(lambda: client.vector_stores.retrieve("docs").file_counts.completed == 2)
         grounded = client.with_options(base_url=f"{url}/v1/rag/docs")

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from rushlight.device.kernels import LIBRARY
 from tests.deploy.journey import check_page_chat_and_rag, write_documents
 from tests.deploy.programs import ROOT, UNDISTURBED, ready_port, run, started
 from tests.support.real_models import CHAT_MODEL, real_home
@@ -51,6 +52,8 @@ def test_the_wheel_holds_every_file_of_the_packages_and_no_other(wheel):
         for path in package.rglob("*")
         if path.is_file() and "__pycache__" not in path.parts and not package.parent.name.startswith(".")
     }
+    expected.add(f"rushlight/engine/kernels/{LIBRARY.name}")
+    assert not wheel.name.endswith("-any.whl")
     with zipfile.ZipFile(wheel) as archive:
         assert {name for name in archive.namelist() if ".dist-info/" not in name} == expected
 

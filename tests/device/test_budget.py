@@ -16,9 +16,12 @@ QWEN = ModelFacts("qwen", "chat", round(461.25 * MIB), geometry=Geometry(28, 8, 
 
 def budget(facts=QWEN, mib=8192, *, kind="host_app", physical=16 * GIB, context=None, peaks=None, **options):
     reading = MemoryReading(kind, None if mib is None else round(mib * MIB), physical)
+    fused = options.pop("fused", False)
     # The worked examples' workspace, unless a test asks for the estimate.
     memory = MemorySettings(**{"workspace_bytes": 192 * MIB} | options)
-    return compute_budget(facts, reading, memory, explicit_context_tokens=context, peaks=peaks or {})
+    return compute_budget(
+        facts, reading, memory, explicit_context_tokens=context, peaks=peaks or {}, fused=fused
+    )
 
 
 def reshaped(**changes):
@@ -155,3 +158,23 @@ def test_what_is_granted_fits_and_so_does_what_a_refusal_offers(mib, own_context
         assert context in (None, result.context_tokens)
     elif result.largest_context_tokens:
         assert budget(facts, mib, context=result.largest_context_tokens).verdict == "allowed"
+
+
+@pytest.mark.parametrize(
+    ("mib", "verdict", "context"),
+    [
+        (8192, "allowed", 16384),
+        (2500, "allowed", 8192),
+        (1600, "allowed", 4096),
+        (1200, "reduced", 3072),
+        (None, "unknown", 4096),
+    ],
+)
+def test_on_our_kernels_the_default_context_is_the_roomiest_that_fits(mib, verdict, context):
+    result = budget(replace(QWEN, default_context=4096, fused_bytes=400 * MIB), mib, fused=True)
+    assert (result.verdict, result.context_tokens, result.weights_bytes) == (verdict, context, 400 * MIB)
+
+
+def test_it_never_passes_the_context_that_is_set_or_the_models_own():
+    assert budget(fused=True, context=2000).context_tokens == 2000
+    assert budget(reshaped(context=10_000), fused=True).context_tokens == 10_000

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from rushlight.device.memory import ProcessMemory
 from rushlight.device.planner import MemoryPlanner
 from rushlight.settings import GIB, MIB, Settings
 from rushlight_provisioning import Geometry, ModelFacts
@@ -25,7 +26,13 @@ def test_a_container_shortens_the_context(tmp_path):
 def test_the_worker_that_a_load_replaces_counts_as_available(tmp_path):
     crowded = planner(tmp_path, container(1024 * MIB, 900 * MIB))
     assert crowded.decide(FACTS).verdict == "insufficient_memory"
-    assert crowded.decide(FACTS, reclaimable_bytes=850 * MIB).verdict == "allowed"
+    assert crowded.decide(FACTS, ProcessMemory(850 * MIB, 850 * MIB, 800 * MIB)).verdict == "allowed"
+
+
+def test_its_mapped_weights_are_not_counted_twice_by_the_system(tmp_path):
+    roomy = planner(tmp_path)
+    alone, replacing = (roomy.decide(FACTS, worker) for worker in (None, ProcessMemory(GIB, GIB, GIB - MIB)))
+    assert (replacing.reading, replacing.available_bytes) == ("system", alone.available_bytes + MIB)
 
 
 def test_an_override_replaces_the_computation(tmp_path):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from rushlight.engine.kernels.library import NoKernelsError, instruction_set
+from rushlight.device.kernels import installed_kernels
 
 
 def needs_program(name):
@@ -24,10 +24,8 @@ def needs_root():
 
 
 def needs_kernels():
-    try:
-        instruction_set()
-    except NoKernelsError as error:
-        _lacking(f"Rushlight's own kernels cannot run: {error}.")
+    if reason := installed_kernels().why_stock:
+        _lacking(f"Rushlight's own kernels cannot run: {reason}.")
 
 
 def _lacking(reason):

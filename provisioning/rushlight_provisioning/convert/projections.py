@@ -32,8 +32,12 @@ def project(
                 rounded = round_with_feedback(matrix, inputs, stored_as)
             return _multiply_blocks(graph, name, source, rounded)
         case Rows():
-            codes, scales = round_rows(matrix)
+            # Unsigned codes are slower on stock operators, but need no room for sums there or in our kernels.
+            signed, scales = round_rows(matrix, room_for_sums=False)
+            codes = signed.view(np.uint8)
+            codes ^= 128
             weights = [graph.weight(f"{name}.weight", codes), graph.weight(f"{name}.scales", scales)]
+            weights.append(graph.shared_weight("middle", np.array(128, np.uint8)))
             return graph.node("DynamicQuantizeMatMul", [source, *weights], name, domain=CONTRIB)
         case Half():
             narrowed = graph.node("Cast", [source], f"{name}.input", to=TensorProto.FLOAT16)

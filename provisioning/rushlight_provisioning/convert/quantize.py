@@ -50,19 +50,20 @@ def pack(codes: NDArray[np.uint8], blocks: Blocks) -> NDArray[np.uint8]:
     return codes[..., ::2] | codes[..., 1::2] << np.uint8(4)
 
 
-def round_rows(matrix: Floats) -> tuple[NDArray[np.int8], Floats]:
+def round_rows(matrix: Floats, *, room_for_sums: bool = True) -> tuple[NDArray[np.int8], Floats]:
     """Codes as [columns, rows], and each row's scale.
 
-    AVX2 multiplies two neighbouring codes by inputs of up to 255, and adds the products in 16 bits that
-    saturate. So the scale leaves room for the largest sum of neighbours, not only for the largest weight.
+    Given signed codes, stock operators on AVX2 multiply two neighbours by inputs of up to 255, and add the
+    products in 16 bits that saturate. Leaving room for that costs half a bit.
     """
     codes = np.empty(matrix.shape[::-1], np.int8)
     scales = np.empty(len(matrix), np.float32)
     for start in range(0, len(matrix), ROWS_AT_ONCE):
         part = slice(start, start + ROWS_AT_ONCE)
         rows = matrix[part]
-        neighbours = rows[:, :-1:2] + rows[:, 1::2]
-        largest = np.maximum(np.abs(rows).max(axis=1), np.abs(neighbours).max(axis=1, initial=0))
+        largest = np.abs(rows).max(axis=1)
+        if room_for_sums:
+            largest = np.maximum(largest, np.abs(rows[:, :-1:2] + rows[:, 1::2]).max(axis=1, initial=0))
         scales[part] = _nonzero(largest / 127)
         codes[:, part] = np.rint(rows / scales[part, None]).astype(np.int8).T
     return codes, scales

@@ -9,6 +9,7 @@ from typing import Any
 
 from tokenizers import Tokenizer, decoders
 
+from rushlight.device.allocator import return_freed_memory
 from rushlight.errors import RushlightError
 
 _BYTE_TOKEN = re.compile(r"<0x([0-9A-F]{2})>")
@@ -27,6 +28,8 @@ class Vocabulary:
             ) from error
         self._byte_of = _byte_level_alphabet() if isinstance(tokenizer.decoder, decoders.ByteLevel) else None
         self._tokenizer = tokenizer.compile()
+        del tokenizer
+        return_freed_memory()  # Reading and compiling leave about as much free as they keep.
         # The tokenizer keeps about 2 MiB for good, for each call that has ever run beside another.
         self._encoding = threading.Lock()
         self._added = self._tokenizer.added_tokens

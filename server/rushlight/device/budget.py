@@ -1,7 +1,8 @@
 """The memory budget: whether a model fits, and at what context. Pure."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Literal
 
 from rushlight.device.memory import MemoryReading, ReadingKind
@@ -14,6 +15,8 @@ Verdict = Literal["allowed", "reduced", "insufficient_memory", "device_too_small
 
 LADDER = (32768, 16384, 8192, 4096, 3072, 2048, 1536, 1024)
 DEFAULT_CONTEXT_TOKENS = 4096
+# Our own kernels take cache memory only as it fills, so a context that goes unused costs nothing.
+ROOMIEST_DEFAULT_TOKENS = 16384
 THIS_MACHINE = "this machine"
 _READING_NAMES = {"host_app": "the host app", "cgroup": "the cgroup", "system": "the system"}
 
@@ -70,14 +73,18 @@ def compute_budget(
     explicit_context_tokens: int | None,
     peaks: Mapping[int, int],
     encoder_bytes: int = 0,
+    fused: bool = False,
 ) -> Budget:
-    """`peaks` holds the peak bytes seen on this machine, by context."""
+    """`peaks` holds the peak bytes seen on this machine, by context. `fused` means on our own kernels."""
+    price = partial(_price, facts, memory, settings, peaks, encoder_bytes, fused)
     request = explicit_context_tokens or facts.default_context or DEFAULT_CONTEXT_TOKENS
     own_context = facts.geometry.context if facts.geometry else request
+    if fused and not explicit_context_tokens:
+        request = _roomiest(request, lambda rung: price(rung, min(rung, own_context)))
     rungs = [min(rung, own_context) for rung in LADDER if rung <= request] or [min(request, own_context)]
     wanted = explicit_context_tokens or rungs[0]
-    first = _price(facts, memory, settings, peaks, encoder_bytes, wanted, wanted)
-    ladder = [_price(facts, memory, settings, peaks, encoder_bytes, wanted, rung) for rung in rungs]
+    first = price(wanted, wanted)
+    ladder = [price(wanted, rung) for rung in rungs]
 
     if facts.geometry is None:
         return _conclude(first, "unknown", "has a KV cache of unknown size, so it may or may not fit")
@@ -109,20 +116,33 @@ def compute_budget(
     return _refuse(ladder[-1], "insufficient_memory", "does not fit", 0, advice)
 
 
+def _roomiest(least_tokens: int, price: Callable[[int], Budget]) -> int:
+    for rung in LADDER:
+        if least_tokens < rung <= ROOMIEST_DEFAULT_TOKENS:
+            terms = price(rung)
+            if terms.usable_bytes is not None and terms.required_bytes <= terms.usable_bytes:
+                return rung
+    return least_tokens
+
+
 def _price(
     facts: ModelFacts,
     memory: MemoryReading,
     settings: MemorySettings,
     peaks: Mapping[int, int],
     encoder_bytes: int,
+    fused: bool,
     requested_context_tokens: int,
     context_tokens: int,
 ) -> Budget:
     """Every term at one context, with no verdict yet."""
     per_token = kv_bytes_per_token(facts.geometry) if facts.geometry else 0
     recurrent = facts.geometry.recurrent_state_bytes if facts.geometry else 0
-    workspace = estimate_workspace(facts) if settings.workspace_bytes is None else settings.workspace_bytes
-    predicted = facts.weights_bytes + per_token * context_tokens + recurrent + workspace
+    weights = (fused and facts.fused_bytes) or facts.weights_bytes
+    workspace = settings.workspace_bytes
+    if workspace is None:
+        workspace = estimate_workspace(facts, fused=fused)
+    predicted = weights + per_token * context_tokens + recurrent + workspace
     peak_bytes, measured_on = None, None
     if context_tokens in peaks:
         peak_bytes, measured_on = peaks[context_tokens], THIS_MACHINE
@@ -136,7 +156,7 @@ def _price(
         context_tokens=context_tokens,
         largest_context_tokens=None,
         required_bytes=max(predicted, peaks.get(context_tokens, 0)) + encoder_bytes + settings.reserve_bytes,
-        weights_bytes=facts.weights_bytes,
+        weights_bytes=weights,
         kv_bytes_per_token=per_token,
         kv_bytes=per_token * context_tokens,
         recurrent_state_bytes=recurrent,
@@ -149,7 +169,7 @@ def _price(
         available_bytes=memory.available_bytes,
         usable_bytes=usable_bytes(memory, settings),
         physical_bytes=memory.physical_bytes,
-        floor_bytes=_floor_bytes(facts.weights_bytes, settings),
+        floor_bytes=_floor_bytes(weights, settings),
     )
 
 

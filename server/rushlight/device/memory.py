@@ -31,6 +31,7 @@ class MemoryReading:
 class ProcessMemory:
     resident_bytes: int
     peak_bytes: int
+    mapped_bytes: int = 0  # the part of what is resident that files back; known on Linux only
 
 
 def choose_reading(
@@ -68,4 +69,4 @@ def read_process_memory(pid: int) -> ProcessMemory | None:
         return ProcessMemory(memory.rss, memory.peak_wset)
     _, found, rest = read_text(Path(f"/proc/{pid}/status")).partition("VmHWM:")
     peak_bytes = int(rest.split()[0]) * 1024 if found else 0
-    return ProcessMemory(memory.rss, max(memory.rss, peak_bytes))
+    return ProcessMemory(memory.rss, max(memory.rss, peak_bytes), getattr(memory, "shared", 0))

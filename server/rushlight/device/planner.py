@@ -6,6 +6,8 @@ from dataclasses import replace
 
 from rushlight.device.budget import Budget, compute_budget, usable_bytes
 from rushlight.device.device import Device
+from rushlight.device.kernels import expect_kernels
+from rushlight.device.memory import ProcessMemory
 from rushlight.device.peaks import PeakStore
 from rushlight.device.workspace import DEFAULT_EMBEDDER_BYTES
 from rushlight.settings import Settings
@@ -25,11 +27,18 @@ class MemoryPlanner:
         machine = f"{platform.system()} {platform.machine()} {settings.engine.provider}"
         self._peaks = PeakStore(settings.home / "peaks.json", machine)
 
-    def decide(self, facts: ModelFacts, reclaimable_bytes: int = 0) -> Budget:
-        """`reclaimable_bytes` is held by the worker that loading this model would replace."""
+    def decide(
+        self, facts: ModelFacts, replaced: ProcessMemory | None = None, *, stock: bool = False
+    ) -> Budget:
+        """`replaced` is the memory of the worker that loading this model would end.
+
+        `stock` says that it will run on stock operators, whatever it is expected to.
+        """
         memory = self._device.memory()
-        if memory.available_bytes is not None:
-            memory = replace(memory, available_bytes=memory.available_bytes + reclaimable_bytes)
+        if replaced and memory.available_bytes is not None:
+            # Linux counts mapped files, such as the weights, as available already.
+            freed_bytes = replaced.resident_bytes - (replaced.mapped_bytes if memory.kind == "system" else 0)
+            memory = replace(memory, available_bytes=memory.available_bytes + freed_bytes)
         budget = compute_budget(
             facts,
             memory,
@@ -37,6 +46,7 @@ class MemoryPlanner:
             explicit_context_tokens=self._settings.engine.context,
             peaks=self._peaks.peaks(facts),
             encoder_bytes=max(self.encoder_bytes_to_come() - DEFAULT_EMBEDDER_BYTES, 0),
+            fused=not stock and expect_kernels(facts, self._settings.engine).fused,
         )
         return self._override(facts, budget) if self._override else budget
 

@@ -7,13 +7,15 @@ from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from rushlight.device.budget import Budget
 from rushlight.device.cpu import default_threads
-from rushlight.device.memory import read_process_memory
+from rushlight.device.kernels import Kernels, expect_kernels
+from rushlight.device.memory import ProcessMemory, read_process_memory
 from rushlight.device.planner import MemoryPlanner
+from rushlight.engine.fusing import Fuse, prepare_kernels
 from rushlight.engine.gate import Gate
-from rushlight.engine.kernels.choice import Fuse, Kernels, expect_kernels, prepare_kernels
 from rushlight.engine.messages import DropCache, Ended, Generate, Load, Pace, Update
 from rushlight.engine.process import Launcher, Worker
 from rushlight.errors import RushlightError
@@ -105,8 +107,7 @@ class Engine:
         """The resident model's budget, or what loading another in its place would get."""
         if self.resident and self.resident.model.facts == facts:
             return self.resident.budget
-        memory = read_process_memory(self.resident.worker.pid) if self.resident else None
-        return self._planner.decide(facts, memory.resident_bytes if memory else 0)
+        return self._planner.decide(facts, self._worker_memory())
 
     def kernels_for(self, facts: ModelFacts) -> Kernels:
         if self.resident and self.resident.model.facts == facts:
@@ -176,16 +177,16 @@ class Engine:
         await self.unload("shutdown")
 
     async def _load(self, model: InstalledModel) -> None:
-        # Decided first, so that a model which does not fit leaves the resident one in place.
-        budget = self.budget_for(model.facts)
+        kernels, fused = await prepare_kernels(model, self._settings, self._fuse)
+        # Decided before unloading, so that a model which does not fit leaves the resident one in place.
+        budget = self._planner.decide(model.facts, self._worker_memory(), stock=not kernels.fused)
         context_tokens = budget.require()
-        kernels = await prepare_kernels(model, self._settings, self._fuse)
         await self.unload("switch")
         self.serving = None
         started = time.monotonic()
         try:
             async with asyncio.timeout(self._settings.load_timeout_seconds):
-                load = self._describe(model, context_tokens, kernels)
+                load = self._describe(model, context_tokens, fused)
                 worker = await self._launch(load, self._on_worker_death)
         except TimeoutError:
             raise RushlightError(
@@ -199,7 +200,10 @@ class Engine:
         self.counters.loads += 1
         logger.info("Loaded %s in %.1f s. %s", model.facts.id, self.resident.load_seconds, budget.explanation)
 
-    def _describe(self, model: InstalledModel, context_tokens: int, kernels: Kernels) -> Load:
+    def _worker_memory(self) -> ProcessMemory | None:
+        return read_process_memory(self.resident.worker.pid) if self.resident else None
+
+    def _describe(self, model: InstalledModel, context_tokens: int, fused: Path | None) -> Load:
         geometry = model.facts.geometry
         return Load(
             folder=model.folder,
@@ -212,7 +216,7 @@ class Engine:
             prefill_chunk_tokens=self._settings.prefill_chunk_tokens,
             drafts=self._settings.drafts,
             batch_forced_tokens=self._settings.batch_forced_tokens,
-            fused=kernels.folder,
+            fused=fused,
         )
 
     def _on_worker_death(self) -> None:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import onnxruntime_genai as og
 
+from rushlight.device.kernels import LIBRARY
 from rushlight.engine.forward import Forward, Logits
-from rushlight.engine.kernels.library import LIBRARY
 from rushlight.engine.messages import Load
 from rushlight.errors import RushlightError
 

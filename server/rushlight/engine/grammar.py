@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from rushlight.device.allocator import return_freed_memory
 from rushlight.engine.messages import Constraint
 from rushlight.errors import RushlightError
 
@@ -60,6 +61,7 @@ class Grammars:
         from llguidance import LLTokenizer, TokenizerWrapper
 
         tokens = _TextTokens(tokenizer_path, vocab_size, stop_tokens)
+        return_freed_memory()
         self._tokenizer = LLTokenizer(TokenizerWrapper(tokens), eos_token=list(stop_tokens))
 
     def start(self, constraint: Constraint) -> Guide:

@@ -52,7 +52,7 @@ class StockBundle:
         if self.has(f"{name}.of_even.weight"):
             name = f"{name}.of_even"
         codes, scales = self.array(f"{name}.weight"), self.array(f"{name}.scales")
-        if codes.dtype == np.int8:
+        if codes.ndim == 2:
             return Matrix(8, len(scales), lambda rows: Band(_unsigned(codes[:, rows]), scales[rows, None]))
         if _attribute(self._nodes[name], "block_size") != GROUP:
             raise ConversionError(f"The kernels read blocks of {GROUP} weights, which {name} does not have.")
@@ -84,8 +84,10 @@ def _attribute(node: onnx.NodeProto, name: str) -> Any:
     return helper.get_node_attr_value(node, name)
 
 
-def _unsigned(by_column: NDArray[np.int8]) -> NDArray[np.uint8]:
-    return np.ascontiguousarray((by_column.view(np.uint8) ^ np.uint8(128)).T)
+def _unsigned(by_column: NDArray[Any]) -> NDArray[np.uint8]:
+    """Graphs from before the kernels have signed codes."""
+    flip = np.uint8(128 if by_column.dtype == np.int8 else 0)
+    return np.ascontiguousarray((by_column.view(np.uint8) ^ flip).T)
 
 
 def _nibbles(packed: NDArray[np.uint8]) -> NDArray[np.uint8]:
