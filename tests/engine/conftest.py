@@ -10,7 +10,7 @@ from tests.support.tiny import write_checkpoint
 
 @pytest.fixture(scope="session")
 def exact_model(tmp_path_factory):
-    """An fp32 model: quantised kernels round differently for passes of different sizes."""
+    """An fp32 model: stock operators on quantised weights round differently for passes of different sizes."""
     root = tmp_path_factory.mktemp("exact")
     return pull(Provisioner(root / "home"), f"{write_checkpoint(root / 'exact')}:fp32")
 

@@ -106,3 +106,10 @@ def test_drafts_shrink_where_longer_passes_cost_more():
             costs.record(tokens, 1 + seconds_per_extra_token * (tokens - 1))
         totals.append(sum(proposals(text, lightly_edited, costs)))
     assert totals[0] > 2 * totals[1]
+
+
+def test_cheap_short_passes_do_not_make_long_ones_look_cheap():
+    costs, seconds = StepCosts(), {1: 1, 2: 1.05, 4: 1.6, 16: 6.4}
+    for tokens in [*seconds] * 40:
+        costs.record(tokens, seconds[tokens])
+    assert {tokens: costs.cost(tokens) for tokens in seconds} == pytest.approx(seconds, rel=0.01)

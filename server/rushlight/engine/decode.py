@@ -56,8 +56,8 @@ class Decoder:
     def _decode(self, request: Generate, reply: "_Reply", logits: Logits) -> Iterator[Update]:
         can_verify = self._model.can_rewind and self._model.max_rows > 1
         drafter = Drafter(request.prompt, request.prediction, request.max_tokens)
-        # Quantised kernels round differently for passes of different sizes, so timing could change the text.
-        costs = StepCosts() if request.repeatable else self._costs
+        # Stock operators round differently for passes of different sizes, so timing could change the text.
+        costs = StepCosts() if request.repeatable and not self._model.rounds_alike else self._costs
         batch_forced = self._load.batch_forced_tokens
         draft: list[int] = []
         while not reply.end_reason:

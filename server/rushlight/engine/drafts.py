@@ -11,17 +11,22 @@ _LONGEST_MATCH = 8
 _PRIOR_RATES = (0.15, 0.35, 0.5, 0.6, 0.7, 0.75, 0.8, 0.9)
 _PRIOR_WEIGHT = 3.0
 _MEMORY = 0.97
+# What each token after the first adds to a pass of 2, up to 4, up to 8, and more, before any has been timed.
+_PRIOR_COSTS = (0.1, 0.15, 0.2, 0.2)
 
 
 class StepCosts:
-    """The cost of a pass over n tokens, in single-token passes: a straight line, fitted as passes run."""
+    """The cost of a pass over n tokens, in single-token passes, fitted as passes run.
+
+    The first few tokens hide in the wait for memory and later ones do not, so each size has its own slope.
+    """
 
     def __init__(self) -> None:
         self._single_seconds: float | None = None
-        self._per_extra_token = 0.2
+        self._slopes = list(_PRIOR_COSTS)
 
     def cost(self, tokens: int) -> float:
-        return 1 + self._per_extra_token * (tokens - 1)
+        return 1 + self._slopes[_size_class(tokens)] * (tokens - 1)
 
     def record(self, tokens: int, seconds: float) -> None:
         if tokens == 1:
@@ -30,7 +35,12 @@ class StepCosts:
             self._single_seconds = previous + 0.2 * (min(seconds, 2 * previous) - previous)
         elif self._single_seconds:
             measured = (seconds / self._single_seconds - 1) / (tokens - 1)
-            self._per_extra_token += 0.1 * (min(max(measured, 0.02), 0.7) - self._per_extra_token)
+            size = _size_class(tokens)
+            self._slopes[size] += 0.2 * (min(max(measured, 0.02), 0.7) - self._slopes[size])
+
+
+def _size_class(tokens: int) -> int:
+    return min(max((tokens - 1).bit_length(), 1), len(_PRIOR_COSTS)) - 1
 
 
 class Drafter:

@@ -15,6 +15,7 @@ class Forward(Protocol):
     max_rows: int  # the most positions whose logits one pass can return
     can_rewind: bool  # to any position; otherwise only to 0 or to the snapshot
     can_snapshot: bool
+    rounds_alike: bool  # A position's logits do not depend on the size of its pass.
 
     def append(self, tokens: Sequence[int], rows: int) -> Logits:
         """Runs one pass, and returns the logits of its last `rows` positions."""

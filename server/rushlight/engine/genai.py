@@ -28,6 +28,7 @@ class FusedForward:
     max_rows = _FUSED_ROWS
     can_rewind = True
     can_snapshot = False
+    rounds_alike = True
 
     def __init__(self, load: Load) -> None:
         _, self.vocab_size, self.end_tokens = _describe(load)
@@ -70,6 +71,8 @@ class FusedForward:
 
 class GenaiForward:
     """On stock operators."""
+
+    rounds_alike = False
 
     def __init__(self, load: Load) -> None:
         decoder, self.vocab_size, self.end_tokens = _describe(load)
