@@ -49,7 +49,8 @@ def convert_checkpoint(
     if layout.error_feedback:
         # A first build, plainly rounded, writes the text that the second is fitted to.
         openings = encode_openings(target / "tokenizer.json", model)
-        _write_graph(checkpoint, model, replace(layout, balanced=False), None, target, _part(report, 0, 0.05))
+        plain = replace(layout, balanced=False, overrides=())
+        _write_graph(checkpoint, model, plain, None, target, _part(report, 0, 0.05))
         sample = continue_openings(target / GRAPH_FILE, model, openings, _part(report, 0.05, 0.35))
         report = _part(report, 0.35, 1)
     elif layout.balanced:

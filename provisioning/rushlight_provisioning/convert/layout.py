@@ -1,7 +1,7 @@
 """How each precision stores a model, and so its size, known before a single weight is downloaded."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 from rushlight_provisioning.records import Geometry, Precision, Size
@@ -71,7 +71,16 @@ class Layout:
 FP32 = Layout(None, None, None, kv_element_bytes=4)
 FP16 = Layout(Half(), Half(), Half(), kv_element_bytes=2)
 INT8 = Layout(Rows(), Rows(), Blocks(8, 64), kv_element_bytes=2, balanced=True)
-INT4 = Layout(Blocks(4, 64), Rows(), Blocks(8, 64), kv_element_bytes=2, balanced=True, error_feedback=True)
+INT4 = replace(
+    INT8,
+    layers=Blocks(4, 64),
+    error_feedback=True,
+    overrides=(
+        Override("qkv", Blocks(6, 64)),
+        Override("output", Blocks(5, 64)),
+        Override("down", Blocks(5, 64)),
+    ),
+)
 
 
 def layout_for(precision: str) -> Layout:
