@@ -73,3 +73,9 @@ def test_a_newer_file_of_peaks_is_left_alone(tmp_path, caplog):
     planner(tmp_path).record_peak(FACTS, 4096, GIB)
     assert json.loads((tmp_path / "peaks.json").read_text()) == {"format": 2}
     assert "newer Rushlight" in caplog.text
+
+
+@pytest.mark.parametrize(("provider", "copies"), [("cpu", 3), ("cuda", 1)])
+def test_fp16_weights_are_widened_on_the_cpu(tmp_path, provider, copies):
+    budget = planner(tmp_path, engine={"provider": provider}).decide(replace(FACTS, precision="fp16"))
+    assert budget.weights_bytes == copies * FACTS.weights_bytes

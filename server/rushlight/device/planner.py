@@ -39,8 +39,10 @@ class MemoryPlanner:
             # Linux counts mapped files, such as the weights, as available already.
             freed_bytes = replaced.resident_bytes - (replaced.mapped_bytes if memory.kind == "system" else 0)
             memory = replace(memory, available_bytes=memory.available_bytes + freed_bytes)
+        # The CPU has no fp16 multiplication, so the runtime keeps an fp32 copy beside the mapped weights.
+        widened = facts.precision == "fp16" and self._settings.engine.provider == "cpu"
         budget = compute_budget(
-            facts,
+            replace(facts, weights_bytes=3 * facts.weights_bytes) if widened else facts,
             memory,
             self._settings.memory,
             explicit_context_tokens=self._settings.engine.context,
