@@ -70,15 +70,16 @@ class Pdf:
         )
         return lambda words: bytes(32 if c == " " else 0x41 + characters.index(c) for c in words)
 
-    def page(self, content="", entries="", resources="", picture=None):
-        """`picture` is a grey Pillow image, drawn first, over the whole page."""
+    def page(self, content="", entries="", resources="", picture=None, place=(0, 0, 600, 800)):
+        """`picture` is a grey Pillow image, drawn first. Its `place` is x, y, width and height."""
         if picture:
             kind = f"/Subtype /Image /Width {picture.width} /Height {picture.height} /ColorSpace /DeviceGray"
             image = stream(
                 zlib.compress(picture.tobytes(), 1), f"{kind} /BitsPerComponent 8 /Filter /FlateDecode"
             )
             resources += f"/XObject << /scan {self.add(image)} >>"
-            content = f"q 600 0 0 800 0 0 cm /scan Do Q {content}"
+            x, y, width, height = place
+            content = f"q {width} 0 0 {height} {x} {800 - y - height} cm /scan Do Q {content}"
         fonts = "".join(
             f"/{name} << /Subtype /Type1 /BaseFont /{base} /Encoding /WinAnsiEncoding >>"
             for name, base in _FONTS.items()

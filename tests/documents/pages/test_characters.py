@@ -131,53 +131,6 @@ def test_only_layers_that_are_on_are_read(texts):
     assert texts(document.page(page, resources=resources)) == ["Way out"]
 
 
-def annotated(page, *annotations, is_form=False):
-    document = Pdf()
-    listed = " ".join(
-        document.add(f"<< /Type /Annot /Rect [{x} {796 - y} {x + width} {810 - y}] {entries} >>")
-        for x, y, width, entries in annotations
-    )
-    document.catalog = f"/AcroForm << /Fields [{listed}] >>" * is_form
-    return document.page(page, f"/Annots [{listed}]")
-
-
-def test_form_values_stand_by_their_labels(texts):
-    fields = [
-        "/FT /Tx /V (Ada Marsh)",
-        "/FT /Ch /Ff 131072 /Opt [[(n) (North quay)] [(s) (South quay)]] /V (s)",
-        "/FT /Btn /V /Yes /AS /Yes /AP << /N << /Yes << >> >> >>",
-        "/FT /Btn /V /Off /AS /Off /AP << /N << /Yes << >> >> >>",
-        "/FT /Tx /Ff 8192 /V (swordfish)",
-        "/FT /Tx /F 2 /V (internal)",
-    ]
-    page = lines(60, 200, "Name: ______________", "Berth:", "Power:", "Water:", "Word:", "Code:", pitch=24)
-    widgets = [(100, 200 + 24 * n, 120, f"/Subtype /Widget /T (f{n}) {f}") for n, f in enumerate(fields)]
-    assert texts(annotated(page, *widgets, is_form=True)) == [
-        *("Name: Ada Marsh", "Berth: South quay", "Power: ☒", "Water: ☐", "Word:", "Code:")
-    ]
-    assert texts(annotated(page, widgets[0]))[0] == "Name: Ada Marsh"
-
-
-def test_notes_comments_and_strikes(texts):
-    document = annotated(
-        text(60, 200, "Launch on 4 May", font="mono") + text(60, 240, "Agreed by"),
-        (119, 200, 32, "/Subtype /StrikeOut"),
-        (115, 240, 100, "/Subtype /FreeText /Contents (the whole crew)"),
-        (300, 200, 20, "/Subtype /Text /Contents (Moved to June.)"),
-        (300, 300, 20, "/Subtype /Text /F 2 /Contents (Unseen.)"),
-    )
-    assert texts(document) == ["Launch on", "Agreed by the whole crew", "Comment: Moved to June."]
-
-
-def test_an_attached_file_is_read(texts):
-    document = pdf(text(60, 200, "See the note."))
-    file = document.add(
-        f"<< /Type /Filespec /F (a.txt) /EF << /F {document.add(stream('Bring oars.'))} >> >>"
-    )
-    document.catalog = f"/Names << /EmbeddedFiles << /Names [(a.txt) {file}] >> >>"
-    assert texts(document) == ["See the note.", "Bring oars."]
-
-
 def test_a_damaged_page_is_a_gap_and_a_blank_one_is_not(read):
     document = pdf(text(60, 200, "First."), "", text(60, 300, "Last."))
     document.pages.insert(1, "999 0 R")
@@ -193,3 +146,21 @@ def test_an_underscore_that_is_drawn_as_a_line(texts):
         text(60, 200, "max", font="mono") + rule(78.5, 200, 82.5, 200) + text(83, 200, "depth", font="mono")
     )
     assert texts(pdf(page)) == ["max_depth"]
+
+
+@pytest.mark.parametrize(
+    ("shown", "meant"),
+    [
+        ("(Some 10) Tj 4 Ts (6) Tj 0 Ts ( eggs) Tj", "Some 10^6 eggs"),
+        ("(Cut 2) Tj /plain 6 Tf 4 Ts (3) Tj /plain 10 Tf 0 Ts (/) Tj /plain 6 Tf -2 Ts (8) Tj", "Cut 2 3/8"),
+        ("(Take log) Tj /plain 6 Tf -2 Ts (2) Tj /plain 10 Tf 0 Ts (64) Tj", "Take log2 64"),
+        ("(Some 40 metres) Tj /plain 6 Tf 4 Ts (2) Tj", "Some 40 metres^2"),
+    ],
+)
+def test_figures_at_different_heights_do_not_run_together(texts, shown, meant):
+    assert texts(pdf(f"BT /plain 10 Tf 60 600 Td {shown} ET")) == [meant]
+
+
+def test_text_that_is_drawn_twice_for_a_shadow_is_read_once(texts):
+    words = [f"Berth {n}" for n in range(8)]
+    assert texts(pdf(lines(60, 200, *words) + lines(60.4, 200.4, *words))) == words

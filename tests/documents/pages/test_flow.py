@@ -9,7 +9,7 @@ import pytest
 
 from rushlight_rag.chunk import chunk_document
 from rushlight_rag.read import Heading, Paragraph
-from tests.support.pages import Pdf, grid, lines, pdf, text
+from tests.support.pages import Pdf, grid, lines, pdf, table, text
 
 FERRY = (
     "The ferry leaves the north quay every hour from seven until the light fails, and it waits for the "
@@ -148,9 +148,12 @@ def test_a_name_beside_the_page_number_stays(texts):
     assert texts(document)[::2] == names
 
 
-def test_a_fact_in_a_footer_is_kept_once(texts):
-    found = texts(numbered(*BODIES, foot=lambda n: text(60, 770, "Account 4417 2290")))
-    assert found == [BODIES[0], "Account 4417 2290", *BODIES[1:]]
+@pytest.mark.parametrize(
+    "fact", ["Account 4417 2290", "Valid until 3 May", "No refunds after the first week"]
+)
+def test_a_fact_in_a_footer_is_kept_once(texts, fact):
+    found = texts(numbered(*BODIES, foot=lambda n: text(60, 770, fact)))
+    assert found == [BODIES[0], fact, *BODIES[1:]]
 
 
 @pytest.mark.parametrize("rotation", [0, 90, 180, 270])
@@ -197,3 +200,77 @@ def test_whatever_the_layout_each_word_is_read_and_placed(read, seed):
         if isinstance(block, Paragraph):
             placed = "".join(block.text[region.start : region.end] for region in block.regions)
             assert placed.replace(" ", "") == block.text.replace(" ", "")
+
+
+def test_columns_whose_lines_open_with_names_and_figures(texts):
+    left = (
+        "Visitors to the quay should ask for",
+        "Ada Marsh at the gate before",
+        "Easter or else write to her.",
+    )
+    right = ("The light was first shown in", "1820 by the men who came from", "Leith to build the wall.")
+    assert texts(pdf(table((60, 320), 200, *zip(left, right, strict=True)))) == [
+        " ".join(left),
+        " ".join(right),
+    ]
+
+
+HALVES = (
+    "Any boat that is left on the slipway for more than two tides is charged",
+    "nine pounds for each day.",
+)
+
+
+@pytest.mark.parametrize(
+    ("kept", "first", "second"),
+    [
+        ("Account 4417 2290", 770, 770),
+        ("All of our prices include tax at the usual rate and are for this season", 770, None),
+        ("Notes for visitors", None, 40),
+    ],
+)
+def test_a_head_or_foot_that_is_kept_does_not_part_a_sentence(texts, kept, first, second):
+    pages = (
+        text(60, 100, half) + (text(60, y, kept) if y else "")
+        for half, y in zip(HALVES, (first, second), strict=True)
+    )
+    assert texts(pdf(*pages)) == [" ".join(HALVES), kept]
+
+
+def test_a_page_number_goes_wherever_the_text_ends(texts):
+    assert texts(numbered(*BODIES, foot=lambda n: text(60, 400, f"Page {n} of 4"))) == BODIES
+
+
+def test_a_name_in_one_phrase_with_the_page_number_stays(texts):
+    heads = ["Ada Marsh - Page 1", "Ben Okoro - Page 2", "Cleo Vance - Page 3", "Dev Rao - Page 4"]
+    assert texts(numbered(*BODIES, head=lambda n: text(60, 40, heads[n - 1])))[::2] == heads
+
+
+def test_each_page_keeps_its_own_total_even_if_two_are_alike(texts):
+    totals = ["Due: 120", "Due: 95", "Due: 120", "Due: 120"]
+    assert texts(numbered(*BODIES, foot=lambda n: text(60, 770, totals[n - 1])))[1::2] == totals
+
+
+def test_a_level_watermark_stays_out_of_the_sentences(texts):
+    assert texts(pdf(text(70, 215, "COPY", 44, before="0.8 g") + "".join(column(60, 190, FERRY)))) == [
+        FERRY,
+        "COPY",
+    ]
+
+
+def test_items_of_about_one_length_are_not_joined(texts):
+    items = [
+        "Fuel is sold at the north quay by day",
+        "Water is drawn at the steps for free",
+        "Ice is made in the shed on request",
+    ]
+    assert texts(pdf(lines(60, 200, *items))) == items
+
+
+@pytest.mark.parametrize(
+    "word", ["son-|in-law", "up-to-|date", "tax-|exempt", "trust-|funded", "re-|elected"]
+)
+def test_a_compound_that_the_document_has_only_once(texts, word):
+    end, start = word.split("|")
+    page = lines(60, 200, f"The report that was read to the meeting spoke of the {end}", f"{start} matter.")
+    assert texts(pdf(page))[0].endswith(f"of the {end}{start} matter.")

@@ -13,12 +13,13 @@ from rushlight_rag.read import child
 from rushlight_rag.read.formats.pdf import reader
 
 def obey(*arguments, read=reader.typed_page):
-    page, lack = read(*arguments)
-    order = page.frames[0].words[0].text
+    found = read(*arguments)
+    order = found[0].frames[0].words[0].text
     if order == "Crash":
         os._exit(1)
-    time.sleep(0.9 * (order == "Dawdle"))
-    return page, lack
+    held = b"x" * (2**28 * (order == "Swell"))
+    time.sleep({"Dawdle": 0.9, "Hang": 30, "Swell": 30}.get(order, 0))
+    return found
 
 reader.typed_page = obey
 child.main()
@@ -47,8 +48,20 @@ def test_the_time_limit_is_for_each_page(extract, monkeypatch):
     assert ([block.page for block in document.blocks], document.gaps) == ([1, 2, 3, 4], ())
 
 
-def test_a_page_that_crashes_the_reader_is_a_gap(extract):
-    document = extract("Read", "Crash", "Read")
+@pytest.mark.parametrize("order", ["Crash", "Hang", "Swell"])
+def test_a_page_that_breaks_the_reader_is_a_gap(extract, monkeypatch, order):
+    monkeypatch.setattr(extract.reader, "_max_memory_bytes", 2**28)
+    if order == "Hang":
+        # The limit is short for the first process only, so that the second has time to start.
+        monkeypatch.setattr(extract.reader, "_timeout_seconds", 2)
+        start = extractor.Child
+
+        def restart(*arguments, **options):
+            extract.reader._timeout_seconds = 120
+            return start(*arguments, **options)
+
+        monkeypatch.setattr(extractor, "Child", restart)
+    document = extract("Read", order, "Read")
     assert [block.page for block in document.blocks] == [1, 3]
     assert [(gap.part, gap.awaits_ocr) for gap in document.gaps] == [("page 2", False)]
 

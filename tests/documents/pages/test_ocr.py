@@ -39,6 +39,19 @@ def test_a_scanned_page_awaits_ocr_and_then_the_file_is_whole(tmp_path):
     assert not whole.gaps
 
 
+def test_a_small_picture_is_read_and_a_logo_only_once(read):
+    document = Pdf()
+    for picture in (notice(), notice(), notice(["Moorings are free."])):
+        document.page(text(60, 200, "Typed."), picture=picture, place=(60, 300, 200, 70))
+    assert [(gap.page, gap.awaits_ocr) for gap in read(document).gaps] == [(1, True), (3, True)]
+    struck = "/Annots [<< /Subtype /StrikeOut /Rect [10 685 120 705] >>]"
+    page = text(20, 110, "Struck out.") + text(20, 130, "Typed.")
+    small = Pdf().page(
+        page, f"{struck} /CropBox [0 400 300 800]", picture=notice(["Ice."]), place=(0, 0, 200, 70)
+    )
+    assert read(small, ocr=True).blocks == (Paragraph("Ice.", 1, ocr=True), Paragraph("Typed.", 1))
+
+
 def test_the_hidden_text_of_a_scan_that_has_had_ocr_is_used(read):
     document = read(Pdf().page(lines(60, 200, *NOTICE, before="3 Tr"), picture=Image.new("L", (60, 80), 240)))
     assert (document.blocks, document.gaps) == ((Paragraph(" ".join(NOTICE), 1, ocr=True),), ())

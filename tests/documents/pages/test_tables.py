@@ -1,3 +1,5 @@
+import pytest
+
 from rushlight_rag.read import Paragraph, Table
 from tests.support.pages import grid, lines, pdf, rule, table, text
 
@@ -134,3 +136,53 @@ def test_columns_of_prose_right_below_a_table_that_shares_their_gutter(read):
         Paragraph(" ".join(left), 1),
         Paragraph(" ".join(right), 1),
     )
+
+
+@pytest.mark.parametrize("drop", [0, 6, 12], ids=["top", "middle", "foot"])
+def test_a_wrapped_cell_is_whole_wherever_the_rest_of_its_row_stands(read, drop):
+    page = (
+        table(XS, 200, HEADER, ROWS[0], pitch=17)
+        + lines(160, 234, "Pride of the Western", "Isles", pitch=12)
+        + table(XS, 234 + drop, ("Friday", "", "", "7"))
+        + table(XS, 263, ROWS[1])
+    )
+    rows = (ROWS[0], ("Friday", "Pride of the Western Isles", "", "7"), ROWS[1])
+    assert read(pdf(page)).blocks == (Table(HEADER, rows, 1),)
+
+
+SPARSE = {
+    "small letters": (
+        ("today", "the tern", "a few", "not any"),
+        ("later", "", "some", ""),
+        ("never", "auk", "", ""),
+    ),
+    "a small first letter": (ROWS[0], ("eDay", "Tern", "", ""), ROWS[1]),
+    "a lone cell": (ROWS[0], ("", "Puffin", "", ""), ("Friday", "Skua", "", ""), ROWS[1]),
+    "a lone sum": (*ROWS[:2], ("", "", "", "395")),
+    "a long entry": (ROWS[0], ("Friday", "Pride of the Western Isles and her tender", "", "7"), ROWS[1]),
+}
+
+
+@pytest.mark.parametrize(("kind", "pitch"), list(zip(SPARSE, (15, 15, 19, 19, 15), strict=True)))
+def test_sparse_rows_keep_to_themselves_and_to_their_columns(read, kind, pitch):
+    page = table(XS, 200, HEADER, *SPARSE[kind], pitch=pitch)
+    assert read(pdf(page)).blocks == (Table(HEADER, SPARSE[kind], 1),)
+
+
+def test_rows_far_apart(read):
+    assert read(pdf(table(XS, 200, HEADER, *ROWS, pitch=40))).blocks == (Table(HEADER, ROWS, 1),)
+
+
+def test_names_centred_over_words_at_the_left_and_figures_at_the_right(read):
+    rows = (("Ada", "4", ""), ("Ben", "", "9"))
+    page = table((100, 220, 340), 200, ("Name", "In", "Out")) + table((60, 270, 390), 215, *rows)
+    assert read(pdf(page)).blocks == (Table(("Name", "In", "Out"), rows, 1),)
+
+
+def test_a_first_row_of_figures_is_no_header_unless_they_are_years(read):
+    prices = (("Rope", "14.00", "3"), ("Tar", "9.50", "12"))
+    (block,) = read(pdf(table(XS[:3], 200, *prices))).blocks
+    assert block == Paragraph("Rope | 14.00 | 3\nTar | 9.50 | 12", 1)
+    assert [block.text[r.start : r.end] for r in block.regions] == block.text.splitlines()
+    years, rows = ("Boat", "2025", "2026"), (("Tern", "410", "395"),)
+    assert read(pdf(table(XS[:3], 200, years, *rows))).blocks == (Table(years, rows, 1),)

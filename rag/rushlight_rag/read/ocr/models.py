@@ -20,6 +20,7 @@ Grey = NDArray[np.uint8]
 FOLDER = Path(rapidocr.__file__).parent / "models"
 _DETECTION_PIXELS = 1_200_000
 """Finding lines takes less detail than reading them, and its time and memory grow with the area."""
+_MARGIN_PIXELS = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,12 +56,19 @@ def _models() -> tuple[Any, Any]:
 
 def find_lines(picture: Grey) -> NDArray[np.float64]:
     """Each line's four corners, clockwise from the top left."""
-    height, width = picture.shape
     scale = min(2, (_DETECTION_PIXELS / picture.size) ** 0.5)
+    # A page with one small picture is mostly blank, and the time goes by the area.
+    x, y, wide, tall = cv2.boundingRect(np.asarray(picture < 250, np.uint8))
+    margin = round(_MARGIN_PIXELS / scale)
+    left, top = max(0, x - margin), max(0, y - margin)
+    picture = picture[top : y + tall + margin, left : x + wide + margin]
+    height, width = picture.shape
     size = max(32, round(width * scale / 32) * 32), max(32, round(height * scale / 32) * 32)
     small = cv2.resize(picture, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
     boxes = _models()[0](cv2.cvtColor(small, cv2.COLOR_GRAY2BGR)).boxes
-    return np.zeros((0, 4, 2)) if boxes is None else np.array(boxes) * (width / size[0], height / size[1])
+    if boxes is None:
+        return np.zeros((0, 4, 2))
+    return np.asarray(np.array(boxes) * (width / size[0], height / size[1]) + (left, top), np.float64)
 
 
 def read_line(picture: Grey) -> Reading:

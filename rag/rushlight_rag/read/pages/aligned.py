@@ -13,8 +13,10 @@ Span = tuple[float, float]
 
 _SECTION_NUMBER = re.compile(r"\d+(?:\.\d+)+\.?")
 _CODE = re.compile(r"[;{}=]|/\*|^#|//")
+_NAMES_AND_FIGURES = re.compile(r"(?:FN)+(?!F)|(?:NF)+")
+"""Over columns that have only a name (N), only cells (F), or both."""
 _CURRENCY = frozenset("$€£¥")
-_FARTHEST_ROW = 3.4
+_FARTHEST_ROW, _FARTHEST_ALIGNED_ROW = 3.4, 4.6
 _MOST_LONE_LINES = 8
 
 
@@ -26,8 +28,11 @@ def tables_among(
     lines[0] = _parted(lines[0], open_columns)
     start = 0
     while start < len(lines):
-        run = _run(lines, start) if len(lines[start]) > 1 else []
-        if sheet := _sheet(run, rules) if len(run) > 1 else _last_row(run, () if start else open_columns):
+        run, spilling = _run(lines, start) if len(lines[start]) > 1 else ([], set())
+        sheet = (
+            _sheet(run, spilling, rules) if len(run) > 1 else _last_row(run, () if start else open_columns)
+        )
+        if sheet:
             yield sheet
             start += len(run)
         else:
@@ -53,30 +58,58 @@ def _with_currencies(line: Line) -> Line:
     return whole
 
 
-def _run(lines: Sequence[Line], start: int) -> list[Line]:
-    """The lines from `start` that keep to the same columns."""
+def _run(lines: Sequence[Line], start: int) -> tuple[list[Line], set[Phrase]]:
+    """The lines from `start` that keep to the same columns, and their cells that spill into empty ones."""
     run, kept = [lines[start]], 1
+    spilling: set[Phrase] = set()
     columns = _spans(run[0])
     for index in range(start + 1, len(lines)):
         line, above = _parted(lines[index], columns), run[-1][0]
         size = line[0].size
         pitch = (line[0].base - above.base) / max(size, above.size)
-        if pitch > _FARTHEST_ROW or size > 1.15 * max(phrase.size for phrase in run[kept - 1]):
+        farthest = _FARTHEST_ALIGNED_ROW if _is_next_row(line, run, columns) else _FARTHEST_ROW
+        if pitch > farthest or size > 1.15 * max(phrase.size for phrase in run[kept - 1]):
             break
-        grown = _spans(line, columns)
-        bridges = any(len(overlapped(phrase, columns)) > 1 for phrase in line)
+        bridges = [phrase for phrase in line if len(overlapped(phrase, columns)) > 1]
+        if kept > 1 and _spills(bridges, line, run[0]):
+            spilling.add(bridges.pop())
+        grown = _spans([phrase for phrase in line if phrase not in spilling], columns)
         # A name and its figures may have seemed two columns, if no line has both.
         if bridges and (len(line) == 1 or any(_used(row, grown) < _used(row, columns) for row in run)):
             break
         if len(line) > 1 and _opens_another(line, run, kept):
             break
         run.append(line)
-        is_wrapped = pitch < 1.7 and (line[0].left > columns[0][1] or line[0].text[:1].islower())
-        if len(line) > 1 or (is_wrapped and kept == len(run) - 1):
+        is_inner = line[0].left > columns[0][1]
+        is_wrapped = pitch < 1.7 and (is_inner or line[0].text[:1].islower())
+        is_in_cell = is_inner and len(columns) > 2 and len(grown) == len(columns)
+        is_sum = is_in_cell and is_figure(line[0].text) and pitch < 2.5
+        if len(line) > 1 or ((is_wrapped or is_sum) and kept == len(run) - 1):
             kept, columns = len(run), grown
-        elif len(run) - kept > _MOST_LONE_LINES or line[0].right > columns[1][0]:
+        elif len(run) - kept > _MOST_LONE_LINES or (line[0].right > columns[1][0] and not is_in_cell):
             break
-    return run[:kept]
+    return run[:kept], spilling
+
+
+def _is_next_row(line: Line, run: Sequence[Line], columns: Sequence[Span]) -> bool:
+    """Whether it keeps so well to the columns and to the rows' pitch that it may stand farther off."""
+    pitch = line[0].base - run[-1][0].base
+    is_even = len(run) == 1 or pitch < 1.2 * (run[-1][0].base - run[-2][0].base)
+    return (
+        is_even
+        and len(columns) > 2
+        and any(is_figure(phrase.text) for phrase in line[1:])
+        and all(len(overlapped(phrase, columns)) == 1 for phrase in line)
+    )
+
+
+def _spills(bridges: Line, line: Line, header: Line) -> bool:
+    """A long entry runs on under the next name, and its figures keep their places."""
+    return (
+        len(bridges) == 1
+        and len(overlapped(bridges[0], _spans(header))) > 1
+        and any(is_figure(phrase.text) for phrase in line if phrase.left > bridges[0].right)
+    )
 
 
 def _opens_another(line: Line, run: Sequence[Line], kept: int) -> bool:
@@ -86,7 +119,8 @@ def _opens_another(line: Line, run: Sequence[Line], kept: int) -> bool:
     if kept < 2 or any(is_figure(phrase.text) for phrase in line):
         return False
     pitch, usual = line[0].base - run[-1][0].base, run[kept - 1][0].base - run[kept - 2][0].base
-    is_break = len(run) > kept or pitch > max(2.2 * line[0].size, 1.4 * usual)
+    has_title = any(lone[0].left < run[0][0].right for lone in run[kept:])
+    is_break = has_title or pitch > max(2.2 * line[0].size, 1.4 * usual)
     return is_break and any(is_figure(phrase.text) for row in run[kept - 2 : kept] for phrase in row)
 
 
@@ -130,8 +164,9 @@ def _parted(line: Line, columns: Sequence[Span]) -> Line:
     return parts
 
 
-def _sheet(run: list[Line], rules: Sequence[Rule]) -> Sheet | None:
-    columns = _under_their_names(_spans([phrase for line in run for phrase in line]), run)
+def _sheet(run: list[Line], spilling: set[Phrase], rules: Sequence[Rule]) -> Sheet | None:
+    within = [[phrase for phrase in line if phrase not in spilling] for line in run]
+    columns = _under_their_names(_spans([phrase for line in within for phrase in line]), within)
     lines: list[Placed] = []
     for line in run:
         cells: dict[int, Line] = {}
@@ -148,15 +183,17 @@ def _sheet(run: list[Line], rules: Sequence[Rule]) -> Sheet | None:
 
 
 def _under_their_names(columns: list[Span], run: list[Line]) -> list[Span]:
-    """A name at the left of its column and figures at the right need not overlap."""
+    """A name need not overlap figures at the right of its column, nor short words at the left."""
     named = {n for phrase in run[0] for n in overlapped(phrase, columns)}
     filled = {n for line in run[1:] for phrase in line for n in overlapped(phrase, columns)}
-    whole: list[Span] = []
-    for n, span in enumerate(columns):
-        if n - 1 in named - filled and n in filled - named:
-            span = (whole.pop()[0], span[1])
-        whole.append(span)
-    return whole
+    kinds = "".join("." if n in named & filled else "N" if n in named else "F" for n in range(len(columns)))
+    # An odd one out at the left is a column of labels below an empty corner.
+    pairs = {n for found in _NAMES_AND_FIGURES.finditer(kinds) for n in range(*found.span(), 2)}
+    return [
+        (left, columns[n + 1][1] if n in pairs else right)
+        for n, (left, right) in enumerate(columns)
+        if n - 1 not in pairs
+    ]
 
 
 def _is_table(wide: list[Placed], columns: list[Span]) -> bool:
@@ -174,6 +211,6 @@ def _is_table(wide: list[Placed], columns: list[Span]) -> bool:
     firsts = [line[0].text for line in wide]
     if all(_is_marker(t) or t.endswith(":") for t in firsts):
         return False  # A list, or labels and their values.
-    if any(word.filled_in for phrase in phrases for word in phrase.words):
-        return False
+    if any(len({word.filled_in for phrase in line.values() for word in phrase.words}) > 1 for line in wide):
+        return False  # A form whose labels stand beside their values, and not above them.
     return not is_mono or any(is_figure(line[1].text) for line in wide)

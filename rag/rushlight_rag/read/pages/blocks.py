@@ -1,22 +1,20 @@
-"""Makes the blocks of a whole document: what runs over columns and pages is joined, and headings ranked."""
+"""Makes the blocks of a whole document: lines become text, and headings are ranked."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 
 from rushlight_rag.layout import Region
 from rushlight_rag.read.document import Block, Heading, Paragraph, Table
-from rushlight_rag.read.pages.aligned import Span
-from rushlight_rag.read.pages.drafts import Draft, Ends, Grid, Passage, TextLine, drafts_of
+from rushlight_rag.read.pages.drafts import Draft, Grid, Passage
+from rushlight_rag.read.pages.flow import joined_drafts
 from rushlight_rag.read.pages.hyphens import Hyphens
-from rushlight_rag.read.pages.margins import without_margins
 from rushlight_rag.read.pages.model import Page
 from rushlight_rag.read.pages.phrases import MARKER
 from rushlight_rag.read.pages.spelling import LEADER
 from rushlight_rag.read.pages.tables import table_of
-from rushlight_rag.read.pages.wrapping import ends_sentence, runs_on
+from rushlight_rag.read.pages.wrapping import ends_sentence
 from rushlight_rag.sentences import split_sentences
 
 _CAPTION = re.compile(r"(?:Table|Fig(?:ure|\.)|Tabelle|Abbildung) \d")
@@ -27,14 +25,14 @@ _LONGEST_OVERHANG = 500
 
 
 def blocks_of(pages: Iterable[Page]) -> Iterator[Block]:
-    drafts = _drafts(pages)
+    drafts = joined_drafts(pages)
     hyphens = Hyphens(lines for draft in drafts for lines in _texts(draft))
     levels = _heading_levels(drafts)
     above: tuple[Grid, Table] | None = None
     for index, draft in enumerate(drafts):
         if isinstance(draft, Grid):
-            above = draft, table_of(draft, hyphens, above)
-            yield above[1]
+            yield (table := table_of(draft, hyphens, above))
+            above = (draft, table) if isinstance(table, Table) else None
             continue
         text, spans = hyphens.join([line.text for line in draft.lines])
         regions = tuple(
@@ -47,41 +45,6 @@ def blocks_of(pages: Iterable[Page]) -> Iterator[Block]:
         # Below a table, a footnote or "continued" does not end it.
         if above and (level or regions[0].page > above[0].page or len(text) > 200):
             above = None
-
-
-def _drafts(pages: Iterable[Page]) -> list[Draft]:
-    drafts: list[Draft] = []
-    column: list[tuple[Passage, Ends]] = []
-    open_columns: Sequence[Span] = ()
-    for page in without_margins(pages):
-        for draft, ends in drafts_of(page.frames[0], page.number, open_columns) if page.frames else ():
-            open_columns = draft.columns if isinstance(draft, Grid) else ()
-            if isinstance(draft, Grid) or ends is None:
-                column = []
-            else:
-                if ends.opens_column:
-                    broken, column = _broken_off(column, ends, page.number), []
-                    if broken:
-                        broken.lines += draft.lines
-                        broken.ocr |= draft.ocr
-                        column.append((broken, ends))
-                        continue
-                column.append((draft, ends))
-            drafts.append(draft)
-        for draft, _ in chain.from_iterable(drafts_of(frame, page.number, ()) for frame in page.frames[1:]):
-            # A watermark is large, and no heading.
-            drafts.append(replace(draft, size=0) if isinstance(draft, Passage) else draft)
-        drafts += (Passage([TextLine(text, page.number, box)], 0) for text, box in page.comments)
-    return drafts
-
-
-def _broken_off(column: Sequence[tuple[Passage, Ends]], following: Ends, page: int) -> Passage | None:
-    """The passage of the column before that ends in mid-sentence. Footnotes may stand below it."""
-    for passage, ends in reversed(column):
-        if ends.last.size > 0.93 * following.first.size:
-            goes_on = not ends_sentence(ends.last.text) and runs_on(ends.last, following.first, ends.column)
-            return passage if goes_on and passage.lines[-1].page >= page - 1 else None
-    return None
 
 
 def _texts(draft: Draft) -> list[list[str]]:

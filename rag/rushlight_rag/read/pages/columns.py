@@ -85,7 +85,13 @@ def _flows(lines: Line) -> bool:
         and is_full(line, following, column)
         and is_wordy(line.text)
     ]
-    broken = sum(not ends_sentence(a) and b[:1].isalpha() and not b[0].isupper() for a, b in wraps)
+    # A name or a figure may open a line too. Cells that are no sentences have no full stop.
+    has_stop = lines[-1].text.endswith(".")
+    broken = sum(
+        not ends_sentence(a)
+        and ((b[:1].isalpha() and not b[0].isupper()) or (has_stop and a.rpartition(" ")[2].islower()))
+        for a, b in wraps
+    )
     return len(wraps) >= 0.35 * (len(lines) - 1) and broken >= max(1, 0.2 * (len(lines) - 1))
 
 

@@ -12,9 +12,9 @@ from rushlight_rag.read.pages.grids import merged, ruled_tables
 from rushlight_rag.read.pages.model import Frame, Rect
 from rushlight_rag.read.pages.phrases import Phrase, bounds, lines_of, phrases_of
 from rushlight_rag.read.pages.rows import Sheet
-from rushlight_rag.read.pages.signs import with_fractions, with_underscores
+from rushlight_rag.read.pages.signs import with_blanks_filled, with_fractions, with_underscores
 from rushlight_rag.read.pages.spelling import reads_right_to_left
-from rushlight_rag.read.pages.wrapping import ends_sentence, runs_on
+from rushlight_rag.read.pages.wrapping import are_items, ends_sentence, runs_on
 
 
 class TextLine(NamedTuple):
@@ -56,12 +56,13 @@ class Ends(NamedTuple):
     last: Phrase
     column: Rect
     opens_column: bool
+    is_in_flow: bool = True
 
 
 def drafts_of(frame: Frame, page: int, open_columns: Sequence[Span]) -> Iterator[tuple[Draft, Ends | None]]:
     """`open_columns` are those of a table that ended the page before."""
     across, down = merged(frame.across), merged(frame.down)
-    words = with_fractions(with_underscores(frame.words, frame.across), frame.across)
+    words = with_fractions(with_underscores(with_blanks_filled(frame.words), frame.across), frame.across)
     sheets, words = ruled_tables(words, across, down)
     for items in columns_of([*sheets, *(phrase for phrase in phrases_of(words) if phrase.text)]):
         parts: list[Phrase | Sheet] = []
@@ -104,17 +105,18 @@ def _passages(lines: list[Phrase], frame: Frame, page: int, is_first: bool) -> I
             and _joins(lines[end - 1], lines[end], own, end - start)
         ):
             continue
-        run = lines[start:end]
-        passage = Passage(
-            [TextLine(line.text, page, frame.box(line.rect)) for line in run],
-            round(run[0].size, 1),
-            all(line.bold for line in run),
-            all(word.mono for word in run[0].words),
-            any(word.ocr for line in run for word in line.words),
-            stands_apart=not start or pitches[start - 1] > 1.1 * leading,
-        )
-        yield passage, Ends(run[0], run[-1], column, is_first and not start)
-        start = end
+        whole = lines[start:end]
+        for run in [[line] for line in whole] if are_items(whole) else [whole]:
+            passage = Passage(
+                [TextLine(line.text, page, frame.box(line.rect)) for line in run],
+                round(run[0].size, 1),
+                all(line.bold for line in run),
+                all(word.mono for word in run[0].words),
+                any(word.ocr for line in run for word in line.words),
+                stands_apart=not start or pitches[start - 1] > 1.1 * leading,
+            )
+            yield passage, Ends(run[0], run[-1], column, is_first and not start)
+            start += len(run)
 
 
 def _joins(line: Phrase, following: Phrase, column: Rect, lines_so_far: int) -> bool:

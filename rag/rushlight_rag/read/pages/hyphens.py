@@ -21,12 +21,27 @@ def _words(text: str) -> frozenset[str]:
 
 _FIRST_HALVES = _words(
     "self well half cross non ill quasi semi high low long short full third first second open one two three "
-    "four five six seven eight nine twenty thirty forty fifty sixty seventy eighty ninety year day e x"
+    "four five six seven eight nine twenty thirty forty fifty sixty seventy eighty ninety year day e x "
+    "fourth fifth twelve hundred double single triple large small best worst better left right "
+    "vice cost state world user family decision energy tax duty price profit risk health fast slow hard "
+    "deep real near same next last top dual front built purpose"
 )
 _SECOND_HALVES = _words(
     "based free term owned related specific friendly known made scale level law party oriented driven like "
-    "year month week day hour minute old time up off only style class quality defined wide"
+    "year month week day hour minute old time up off only style class quality defined wide "
+    "funded run paid backed sponsored operated controlled managed approved registered employed trained "
+    "skilled qualified educated licensed certified insured listed priced sized shaped coloured colored "
+    "coated covered filled lined powered fired handed sided minded hearted aged born bred grown built held "
+    "earned added tested centred centered focused making saving consuming looking standing lasting running "
+    "speaking sharing solving seeking raising growing moving paying bearing changing breaking winning "
+    "effective efficient intensive sensitive resistant compliant aware conscious rich prone ready exempt "
+    "range risk cost income profit purpose price speed size round page point step"
 )
+_CLOSED_UP = _words("over under out dis mis pre sub con com inter sur")
+_LINKS = _words("a and as at by de for in of on or the to")
+"""As in mother-in-law and state-of-the-art."""
+_PREFIXES = {"co": "o", "re": "e", "pre": "e", "de": "e", "anti": "i", "multi": "i"}
+"""Each keeps its hyphen before its own vowel."""
 _ENDINGS = _words("ish ing ness est ly er ed teen teenth teenths ty sense ary light lights ever self")
 _CONJUNCTIONS = _words("and or und oder bzw sowie och og")
 
@@ -80,7 +95,13 @@ class Hyphens:
             return True
         if second in _ENDINGS:
             return False
-        if first in _FIRST_HALVES or (second in _SECOND_HALVES and len(first) > 2):
+        if ("-" in tail and second in _LINKS) or ("-" in head and first in _LINKS):
+            return True
+        if _PREFIXES.get(first) == second[0] and not second.startswith(("ordinat", "operat")):
+            return True
+        if first in _FIRST_HALVES or (
+            second in _SECOND_HALVES and len(first) > 2 and first not in _CLOSED_UP
+        ):
             return True
         both_are_words = self._counts[first] > 0 and self._counts[second] > 0
         return (both_are_words and min(len(first), len(second)) > 3) or (

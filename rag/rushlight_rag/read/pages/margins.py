@@ -9,6 +9,7 @@ from statistics import median
 
 from rushlight_rag.read.pages.model import Frame, Page
 from rushlight_rag.read.pages.phrases import Line, Phrase, is_figure, lines_of, phrases_of
+from rushlight_rag.read.pages.wrapping import is_wordy
 
 _NEIGHBOURS = 4
 _MARGIN, _HEAD_MARGIN = 0.2, 0.135
@@ -20,12 +21,16 @@ _NUMBER = r"(\d{1,5}|[ivxl]{1,7})"
 _PAGE = r"(?:page|p\.|pg\.?|seite|blatt|p[áa]g(?:ina|\.)?|strona|sida|side|sivu|стр\.?|страница|第)"
 _OF = r"(?: ?(?:/|of|von|de|sur|di|van|av|af|z|из) ?\d+| ?\(\d+\))"
 _NAMED = re.compile(rf"(?<!\w){_PAGE}:? ?{_NUMBER}{_OF}?(?: ?[页頁])?(?![\w,])", re.IGNORECASE)
+_PAGE_OF = re.compile(rf"{_PAGE} {_NUMBER}{_OF}", re.IGNORECASE)
 _BARE = re.compile(
     rf"(?:^|(?<=[|·•–—-] )|^[\[(–—-] ?|^\w{{1,2}}-){_NUMBER}{_OF}?(?:$|(?= [|·•–—-])| ?[\])–—-]$)",
     re.IGNORECASE,
 )
 # An account number or a condition in a footer is a fact, however often it is printed.
 _FACT = re.compile(r"(?:\d\D{0,2}){5}|[^\W\d]{3}: \S|@|[$€£¥%]|\w\w\w \w+\.$")
+_NO_FACT = re.compile(r"\b(?:19|20)\d\d\b|^(?:\w+ )?\d+(?:\.\d+)*\b")
+"""The figures of a mere title: a year, and a chapter's number."""
+_DIGITS = re.compile(r"\d[\d,.]*")
 _WORD = re.compile(r"\w+")
 _ROMAN = {"i": 1, "v": 5, "x": 10, "l": 50}
 
@@ -83,7 +88,8 @@ def _margins(frame: Frame, number: int) -> Iterator[_Margin]:
     body_size = median(word.size for word in frame.words)
     for edge, sign in ((frame.top, 1), (frame.bottom, -1)):
         depth = _MARGIN * (frame.bottom - frame.top)
-        near = [word for word in frame.words if sign * (word.base - edge) < depth + 5 * body_size]
+        reach = max(depth, min(sign * (word.base - edge) for word in frame.words)) + 5 * body_size
+        near = [word for word in frame.words if sign * (word.base - edge) < reach]
         lines: list[Line] = lines_of(phrases_of(near))[::sign]
         heights = [sign * (line[0].base - edge) for line in lines] + [float("inf")]
         stops = [
@@ -94,6 +100,8 @@ def _margins(frame: Frame, number: int) -> Iterator[_Margin]:
             and not _is_a_row(lines, count)
             and not any(_is_in_a_list(lines[first : first + 3]) for first in range(count))
         ]
+        if not stops and len(lines[0]) == 1 and _PAGE_OF.fullmatch(lines[0][0].text):
+            stops = [1]  # Wherever the page's text ends.
         if stops:
             found = [[_candidate(p, number, p.base - edge) for p in line] for line in lines[: stops[-1]]]
             yield _Margin(frame, found, stops, body_size)
@@ -141,13 +149,19 @@ def _strip(margin: _Margin, around: "_Around", seen: set[str]) -> None:
             is_title = candidate.phrase.size > 1.15 * margin.body_size and any(
                 map(str.isalpha, candidate.rest)
             )
-            if candidate.rest in seen or not (
-                is_title or (is_all and candidate.rest) or _FACT.search(candidate.rest)
-            ):
+            is_alone = candidate.rest and (
+                is_all or (candidate.named and not around.count(candidate, "rest"))
+            )
+            if candidate.rest in seen or not (is_title or is_alone or _states_a_fact(candidate.rest)):
                 gone.update(map(id, candidate.phrase.words))
             seen.add(candidate.rest)
     if gone:
         margin.frame.words = [word for word in margin.frame.words if id(word) not in gone]
+
+
+def _states_a_fact(text: str) -> bool:
+    is_statement = text.count(" ") > 4 and is_wordy(text)
+    return is_statement or bool(_FACT.search(text) or _DIGITS.search(_NO_FACT.sub("", text)))
 
 
 class _Around:
@@ -175,11 +189,11 @@ class _Around:
         titles = [
             own
             for own in others
-            if self._count(own, "rest") or all(word in body for word in _WORD.findall(own.rest.casefold()))
+            if self.count(own, "rest") or all(word in body for word in _WORD.findall(own.rest.casefold()))
         ]
         return [*numbers, *recurring, *titles] if numbers or titles == others else []
 
-    def _count(self, own: _Candidate, field: str) -> int:
+    def count(self, own: _Candidate, field: str) -> int:
         """On how many pages the same stands at this height."""
         wanted, slack = getattr(own, field), (2.5 if own.phrase.words[0].ocr else 0.6) * own.phrase.size
         return sum(
@@ -190,15 +204,26 @@ class _Around:
     def _is_page_number(self, own: _Candidate, alone: bool) -> bool:
         if own.offset is None:
             return False
-        if self._count(own, "offset") >= (1 if own.named or abs(own.offset) < 40 else 3):
-            return not own.rest or own.named or self._count(own, "rest") > 0
+        if self.count(own, "offset") >= (1 if own.named or abs(own.offset) < 40 else 3):
+            return not own.rest or own.named or self.count(own, "rest") > 0
         # A chapter's first page has its number elsewhere than the rest do.
         in_step = own.offset == 0 or any(other.offset == own.offset for page in self._pages for other in page)
         return not own.rest and (own.named or (alone and in_step and own.height < 0))
 
+    def _varies(self, own: _Candidate) -> bool:
+        """Whether other pages have other figures here, so that it is each page's own, as a total is."""
+        shape = _DIGITS.sub("0", own.rest)
+        return any(
+            other.rest != own.rest and _DIGITS.sub("0", other.rest) == shape
+            for page in self._pages
+            for other in page
+        )
+
     def _recurs(self, own: _Candidate, body_size: float) -> bool:
-        if own.offset is not None and not self._count(own, "text"):
+        if own.offset is not None and not self.count(own, "text"):
             return False  # As "Room - 12" and "Room - 7" do not.
+        if _FACT.search(own.rest) and self._varies(own):
+            return False
         is_plain = len(own.rest) > 11 and not own.phrase.bold and own.phrase.size < 1.05 * body_size
         enough = 1 if is_plain or len(self._pages) < 2 else 2
-        return own.phrase.size < 2 * body_size and self._count(own, "rest") >= enough
+        return own.phrase.size < 2 * body_size and self.count(own, "rest") >= enough

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from operator import attrgetter
 
 from rushlight_rag.read.pages.model import Rect, Word
-from rushlight_rag.read.pages.spelling import spell
+from rushlight_rag.read.pages.spelling import LONGEST_FULL_SIZE_POWER, spell
 
 WIDE_GAP = 0.75
 """In ems: more than a typewriter's space, and less than the narrowest usual gutter."""
@@ -47,8 +48,8 @@ Line = list[Phrase]
 
 def _main_word(words: Sequence[Word]) -> Word:
     """The size of most of the text, unless that is a superscript's."""
-    if len(set(map(_SIZE, words))) == 1:
-        return words[len(words) // 2]
+    if len(set(map(_SIZE, words))) == 1 and words[0].base == (middle := words[len(words) // 2]).base:
+        return middle
     longest = max(words, key=lambda word: word.right - word.left)
     raised_from = (
         w for w in words if w.size > 1.1 * longest.size and 0.1 < abs(w.base - longest.base) / w.size < 0.6
@@ -77,6 +78,9 @@ def _follows(run: list[Word], word: Word) -> bool:
     is_bullet = len(run) == 1 and BULLET.fullmatch(last.text) and last.text not in "-–—"
     is_near = -0.6 < (word.left - last.right) / size < (3 if is_bullet else WIDE_GAP)
     most_rise = 0.3 * size if last.size == word.size else min(0.6 * size, 0.9 * min(last.size, word.size))
+    is_short = min(len(word.text), len(last.text)) <= LONGEST_FULL_SIZE_POWER
+    if is_short and abs(word.left - last.right) < 0.1 * size:
+        most_rise = max(most_rise, 0.55 * min(last.size, word.size))
     return is_near and abs(word.base - last.base) < most_rise
 
 
@@ -114,7 +118,14 @@ def joined(line: Sequence[Phrase]) -> Phrase:
     if len(line) == 1:
         return line[0]
     words = sorted((word for phrase in line for word in phrase.words), key=attrgetter("left"))
-    return Phrase(words, min(phrase.order for phrase in line))
+    once = [words[0], *(word for last, word in pairwise(words) if not _is_drawn_again(last, word))]
+    return Phrase(once, min(phrase.order for phrase in line))
+
+
+def _is_drawn_again(last: Word, word: Word) -> bool:
+    """As a shadow is, or bold type where the font has none."""
+    slack = min(0.15 * word.size, (word.right - word.left) / 2)
+    return word.text == last.text and word.left - last.left < slack and abs(word.base - last.base) < slack
 
 
 def bounds(phrases: Iterable[Phrase]) -> Rect:

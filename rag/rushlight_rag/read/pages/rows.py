@@ -40,12 +40,14 @@ def rows_of(lines: Sequence[Placed], width: int, rules: Sequence[Rule]) -> list[
     if body and body[-1] > 1.5 * row_pitch and _mostly_wraps(lines):
         row_pitch = body[-1]  # Rows so tall that the spaces between them are few.
     is_ruled = sum(ruled) > 2 and sum(ruled) >= len(ruled) / 4
+    has_capitals = any(not line[0].text[:1].islower() for line in lines[1:] if 0 in line)
     rows: list[list[Cell]] = []
     for index, line in enumerate(lines):
         continues = (
             index > 0
             and not ruled[index - 1]
-            and _continues(rows[-1], line, pitches[index - 1], row_pitch, is_ruled)
+            and (is_ruled or not _leads_the_next(lines[index : index + 2], pitches[index - 1 : index + 1]))
+            and _continues(rows[-1], line, pitches[index - 1], row_pitch, is_ruled, has_capitals)
         )
         if not continues:
             rows.append([[] for _ in range(width)])
@@ -61,16 +63,27 @@ def _mostly_wraps(lines: Sequence[Placed]) -> bool:
     return opening == len(lines[1]) and sum(text[:1].islower() for text in cells) > 0.4 * len(cells)
 
 
-def _continues(row: list[Cell], line: Placed, pitch: float, row_pitch: float, is_ruled: bool) -> bool:
+def _leads_the_next(lines: Sequence[Placed], pitches: Sequence[float]) -> bool:
+    """Where cells are set to the middle or the foot of their row, one that wraps begins above the rest."""
+    return len(lines) > 1 and len(lines[0]) < len(lines[1]) and pitches[1] < 0.9 * pitches[0]
+
+
+def _continues(
+    row: list[Cell], line: Placed, pitch: float, row_pitch: float, is_ruled: bool, has_capitals: bool
+) -> bool:
+    """`has_capitals` says that rows open with a capital or a figure, so that a small letter tells."""
     ems = pitch / max(phrase.size for phrase in line.values())
     below = [(row[column][-1].text, phrase.text) for column, phrase in line.items() if row[column]]
     if ems > 1.7 or any(is_figure(above) and is_figure(text) for above, text in below):
         return False
     is_partial = len(line) < sum(map(bool, row))
+    is_uneven = is_partial or (len(below) < len(line) and not row[0])
     if ems < 0.8 and len(below) == len(line) > 2:
         return False  # A formula's tall sign made a line between two rows.
-    if ems < 0.8 or is_ruled or (pitch < 0.85 * row_pitch and (is_partial or pitch < 0.75 * row_pitch)):
+    if ems < 0.8 or is_ruled or (pitch < 0.85 * row_pitch and (is_uneven or pitch < 0.75 * row_pitch)):
         return True
+    if 0 in line and not has_capitals:
+        return False
     if len(below) < len(line):
         # Figures set against the last line of a label that wraps.
         return len(below) == 1 == sum(map(bool, row)) and _goes_on(*below[0])
@@ -78,7 +91,9 @@ def _continues(row: list[Cell], line: Placed, pitch: float, row_pitch: float, is
         return all(_goes_on(above, text) and " " in above for above, text in below)
     if any(is_figure(text) for _, text in below):
         return False
-    return 0 not in line or _goes_on(row[0][0].text, line[0].text)
+    if 0 not in line:
+        return True
+    return _goes_on(row[0][0].text, line[0].text) and not any(text[:1].isupper() for _, text in below)
 
 
 def _goes_on(above: str, text: str) -> bool:

@@ -1,5 +1,6 @@
-"""Reads the signs that are drawn as lines: a fraction's bar, and TeX's underscore."""
+"""Reads the signs that are drawn as lines: a fraction's bar, TeX's underscore, and a form's blank."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,6 +11,23 @@ from rushlight_rag.read.pages.phrases import Phrase
 _LONGEST_BAR = 220
 _LONGEST_UNDERSCORE = 14
 _MOST_BARS = 200
+_AFTER_A_BLANK = re.compile(r"_{3,}([^_]+)$")
+
+
+def with_blanks_filled(words: list[Word]) -> list[Word]:
+    """What is printed right after a blank, such as a comma or a unit, follows the value typed on it."""
+    values = [word for word in words if word.filled_in]
+    for word in words if values else ():
+        if after := _AFTER_A_BLANK.search(word.text):
+            for value in values:
+                if (
+                    word.left <= value.left + value.size < word.right
+                    and abs(value.base - word.base) < word.size
+                ):
+                    value.text += f" {after[1]}" if after[1][0].isalnum() else after[1]
+                    word.text = word.text[: after.start(1)]
+                    break
+    return words
 
 
 def with_underscores(words: list[Word], rules: Sequence[Rule]) -> list[Word]:

@@ -19,8 +19,10 @@ _DAMAGED = "It is damaged. Save or scan it again."
 _TOO_HARD = "Reading it takes too much time or memory, or crashes the reader. Save or scan it again."
 
 
-def paged_parts(source: Source, readers: Iterable[PageReader], has_more: bool = False) -> list[Part]:
-    """`has_more` says that the file has text besides its pages."""
+def paged_parts(
+    source: Source, readers: Iterable[PageReader], has_more: Callable[[], bool] = lambda: False
+) -> list[Part]:
+    """`has_more` tells, once they are read, whether the file has text besides its pages."""
     gaps: list[Gap] = []
 
     def pages() -> Iterator[Page]:
@@ -35,7 +37,12 @@ def paged_parts(source: Source, readers: Iterable[PageReader], has_more: bool = 
 
     blocks = list(blocks_of(pages()))
     # Inside another file, a picture with no text is no loss.
-    if not blocks and not has_more and not any(gap.awaits_ocr for gap in gaps) and (gaps or not source.depth):
+    if (
+        not blocks
+        and not has_more()
+        and not any(gap.awaits_ocr for gap in gaps)
+        and (gaps or not source.depth)
+    ):
         raise _failure(gaps)
     return [*blocks, *gaps]
 

@@ -1,6 +1,7 @@
 """Tells a line that the margin broke from one that its author ended."""
 
 import re
+from collections.abc import Sequence
 
 from rushlight_rag.read.pages.model import Rect
 from rushlight_rag.read.pages.phrases import MARKER, Phrase
@@ -37,6 +38,14 @@ def is_wordy(text: str) -> bool:
         return False
     plain = sum(word[:2].isalpha() and not word[0].isupper() for word in words)
     return len(words) > 2 and plain >= 0.4 * len(words)
+
+
+def are_items(lines: Sequence[Phrase]) -> bool:
+    """Whether lines that are all about as long are a list after all: each has a capital, and none a stop."""
+    return len(lines) > 2 and all(
+        line.text[0].isupper() and is_wordy(line.text) and line.text[-1].isalnum() and ". " not in line.text
+        for line in lines
+    )
 
 
 def opens_item(line: Phrase, before: str) -> bool:

@@ -1,4 +1,4 @@
-"""What was added on top of a page: a form's values, typed notes, comments and strikes."""
+"""What was added on top of a page: a form's values, typed notes, stamps, comments, files and strikes."""
 
 import ctypes
 import re
@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pypdfium2
 import pypdfium2.raw as pdfium
 
 from rushlight_rag.read.formats.lines import one_line
+from rushlight_rag.read.formats.pdf.appearances import drawn_texts
 from rushlight_rag.read.formats.pdf.geometry import moved_boxes
 from rushlight_rag.read.formats.pdf.native import Floats, wide_text
 from rushlight_rag.read.pages.model import Word
@@ -16,8 +18,15 @@ from rushlight_rag.read.pages.spelling import reordered
 
 _UNSEEN = pdfium.FPDF_ANNOT_FLAG_HIDDEN | pdfium.FPDF_ANNOT_FLAG_NOVIEW
 _SILENT = (pdfium.FPDF_ANNOT_LINK, pdfium.FPDF_ANNOT_POPUP)
+_FIELD = pdfium.FPDF_ANNOT_WIDGET
+_TYPED = (_FIELD, pdfium.FPDF_ANNOT_FREETEXT)
+_WRITTEN = (pdfium.FPDF_FORMFIELD_TEXTFIELD, pdfium.FPDF_FORMFIELD_SIGNATURE)
 _TICKED = (pdfium.FPDF_FORMFIELD_CHECKBOX, pdfium.FPDF_FORMFIELD_RADIOBUTTON)
 _CHOSEN = (pdfium.FPDF_FORMFIELD_COMBOBOX, pdfium.FPDF_FORMFIELD_LISTBOX)
+_STAMPED = (pdfium.FPDF_ANNOT_STAMP, pdfium.FPDF_ANNOT_WATERMARK)
+_COVERING = (pdfium.FPDF_ANNOT_SQUARE, pdfium.FPDF_ANNOT_FREETEXT, pdfium.FPDF_ANNOT_INK, *_STAMPED)
+_DRAWS_TEXT = re.compile(r"T[jJ]|Do")
+_FIGURES_ON_TWO_LINES = re.compile(r"(?<=\d) *[\r\n]\s*(?=\d)")
 _FONT_SIZE = re.compile(r"(\d+\.?\d*) +Tf")
 
 
@@ -28,34 +37,67 @@ class Annotations:
     words: list[Word] = field(default_factory=list)
     comments: list[tuple[str, Floats]] = field(default_factory=list)
     struck: list[Floats] = field(default_factory=list)
+    covers: list[Floats] = field(default_factory=list)
+    """What may hide the text below it."""
+    files: list[Any] = field(default_factory=list)
 
 
-def annotations_of(page: Any, form: Any, shown: Floats) -> Annotations:
+def annotations_of(page: Any, number: int, form: Any, shown: Floats) -> Annotations:
     found = Annotations()
+    only_drawn: dict[int, tuple[float, ...]] = {}
+    kinds = []
     for index in range(pdfium.FPDFPage_GetAnnotCount(page)):
         annotation = pdfium.FPDFPage_GetAnnot(page, index)
         try:
             kind = pdfium.FPDFAnnot_GetSubtype(annotation)
-            if kind not in _SILENT and not pdfium.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
-                _add(found, annotation, kind, form, shown)
+            if kind in _SILENT or pdfium.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
+                continue
+            rect = _rect(annotation)
+            box = moved_boxes(np.array([rect]), shown)[0]
+            if kind == pdfium.FPDF_ANNOT_STRIKEOUT:
+                found.struck += list(moved_boxes(_marked(annotation), shown)) or [box]
+            if kind in _COVERING:
+                found.covers.append(box)
+            if file := pdfium.FPDFAnnot_GetFileAttachment(annotation):
+                found.files.append(pypdfium2.PdfAttachment(file, page.pdf))
+            text = _value(annotation, form) if kind == _FIELD else _string(annotation, b"Contents")
+            _add(found, text, kind in _TYPED, "Comment", box, _string(annotation, b"DA"))
+            if (kind in _STAMPED or (kind in _TYPED and not text)) and _may_draw_text(annotation, kind, form):
+                only_drawn[index] = rect
+                kinds.append((kind, box))
         finally:
             pdfium.FPDFPage_CloseAnnot(annotation)
+    for (kind, box), text in zip(kinds, drawn_texts(page, number, only_drawn) if kinds else (), strict=True):
+        _add(found, text, kind in _TYPED, "Stamp", box)
     return found
 
 
-def _add(found: Annotations, annotation: Any, kind: int, form: Any, shown: Floats) -> None:
+def _add(
+    found: Annotations, text: str, is_typed: bool, label: str, box: Floats, appearance: str = ""
+) -> None:
+    text = one_line(_FIGURES_ON_TWO_LINES.sub(", ", text))
+    if text and not is_typed:
+        found.comments.append((f"{label}: {text}", box))
+    elif text and min(box[2:] - box[:2]) > 1:
+        found.words.append(_typed(text, box, appearance))
+
+
+def _rect(annotation: Any) -> tuple[float, ...]:
     rect = pdfium.FS_RECTF()
     pdfium.FPDFAnnot_GetRect(annotation, rect)
-    box = moved_boxes(np.array([(rect.left, rect.top, rect.right, rect.bottom)]), shown)[0]
-    if kind == pdfium.FPDF_ANNOT_STRIKEOUT:
-        found.struck += list(moved_boxes(_marked(annotation), shown)) or [box]
-    is_field = kind == pdfium.FPDF_ANNOT_WIDGET
-    text = one_line(_value(annotation, form) if is_field else _string(annotation, b"Contents"))
-    if text and (is_field or kind == pdfium.FPDF_ANNOT_FREETEXT):
-        if min(box[2:] - box[:2]) > 1:
-            found.words.append(_typed(text, box, _string(annotation, b"DA")))
-    elif text:
-        found.comments.append((f"Comment: {text}", box))
+    (left, right), (bottom, top) = sorted((rect.left, rect.right)), sorted((rect.bottom, rect.top))
+    return left, bottom, right, top
+
+
+def _may_draw_text(annotation: Any, kind: int, form: Any) -> bool:
+    if kind == _FIELD and (
+        not form
+        or pdfium.FPDFAnnot_GetFormFieldType(form, annotation) not in _WRITTEN
+        or pdfium.FPDFAnnot_GetFormFieldFlags(form, annotation) & pdfium.FPDF_FORMFLAG_TEXT_PASSWORD
+    ):
+        return False
+    drawing = wide_text(pdfium.FPDFAnnot_GetAP, annotation, pdfium.FPDF_ANNOT_APPEARANCEMODE_NORMAL)
+    return _DRAWS_TEXT.search(drawing) is not None
 
 
 def _string(annotation: Any, key: bytes) -> str:

@@ -1,6 +1,7 @@
 """What a page draws besides text: ruled lines, filled shapes and pictures."""
 
 import ctypes
+import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import repeat
@@ -34,7 +35,8 @@ class Drawing:
     rules: list[Floats] = field(default_factory=list)
     """Arrays of thin boxes."""
     patches: list[Patch] = field(default_factory=list)
-    pictures: list[Floats] = field(default_factory=list)
+    pictures: dict[int, Floats] = field(default_factory=dict)
+    """By their objects."""
     depths: dict[int, int] = field(default_factory=dict)
     forms: dict[int, int] = field(default_factory=dict)
     """The reusable part that a text object is in, if any."""
@@ -66,15 +68,24 @@ def _add(drawing: Drawing, objects: Ints, matrix: Floats, form: int, first_depth
     if form:
         drawing.forms.update(zip(texts, repeat(form)))
     if (is_picture := kinds == pdfium.FPDF_PAGEOBJ_IMAGE).any():
-        for box, depth in zip(_bounds(objects[is_picture], matrix), depths[is_picture], strict=True):
+        own = objects[is_picture]
+        for handle, box, depth in zip(own.tolist(), _bounds(own, matrix), depths[is_picture], strict=True):
             if min(box[2:] - box[:2]) <= 1.5 and max(box[2:] - box[:2]) > 3:  # As dvips draws a rule.
                 drawing.rules.append(box[None])
             else:
-                drawing.pictures.append(box)
+                drawing.pictures[handle] = box
                 drawing.patches.append(Patch(box, depth))
     if (is_path := kinds == pdfium.FPDF_PAGEOBJ_PATH).any():
         _add_paths(drawing, objects[is_path], depths[is_path], matrix)
     return first_depth + len(objects) + nested
+
+
+def fingerprint(picture: int) -> bytes:
+    """The same for a picture on whichever page it is drawn."""
+    read = bare("FPDFImageObj_GetImageDataRaw")
+    buffer = ctypes.create_string_buffer(read(picture, 0, 0))
+    read(picture, ctypes.addressof(buffer), len(buffer))
+    return hashlib.sha256(buffer).digest()
 
 
 def _matrix(handle: int) -> Floats:

@@ -17,9 +17,9 @@ import pypdfium2.raw as pdfium
 from numpy.typing import NDArray
 
 from rushlight_rag.read.formats.pdf.drawing import Drawing
-from rushlight_rag.read.formats.pdf.geometry import areas, centres, within
+from rushlight_rag.read.formats.pdf.geometry import areas, centres, within, within_any
 from rushlight_rag.read.formats.pdf.glyphs import Font, Glyphs
-from rushlight_rag.read.formats.pdf.native import Flags, Ints, bare, each, filled
+from rushlight_rag.read.formats.pdf.native import Flags, Floats, Ints, bare, each, filled
 
 _SCALE = 1.5
 _MOST_PIXELS = 3_000_000
@@ -28,7 +28,8 @@ _MOST_PATCHES = 300
 _SMALLEST_POINTS = 1
 
 
-def hidden_glyphs(page: Any, glyphs: Glyphs, fonts: list[Font], drawing: Drawing) -> Flags:
+def hidden_glyphs(page: Any, glyphs: Glyphs, fonts: list[Font], drawing: Drawing, covers: Floats) -> Flags:
+    """`covers` are the boxes of annotations that may be opaque."""
     handles, owner = np.unique(glyphs.objects, return_inverse=True)
     objects = handles.tolist()
     modes = each("FPDFTextObj_GetTextRenderMode", objects)[owner]
@@ -37,6 +38,7 @@ def hidden_glyphs(page: Any, glyphs: Glyphs, fonts: list[Font], drawing: Drawing
     # PDFium forgets a clip that cuts nothing off.
     clips = each("FPDFClipPath_CountPaths", each("FPDFPageObj_GetClipPath", objects).tolist())[owner]
     doubtful = (colours[:, :3].min(axis=1) > 245) | (colours[:, 3] < 8) | (clips > 0)
+    doubtful |= within_any(centres(glyphs.boxes), covers)
     groups = [layer[owner] for layer in _layers(objects, drawing)]
     if drawing.patches:
         middles = centres(glyphs.boxes)
@@ -114,5 +116,5 @@ def _drawn(page: Any, scale: float, start: Ints, size: Ints) -> NDArray[np.int16
     with closing(pypdfium2.PdfBitmap.new_native(width, height, pdfium.FPDFBitmap_BGRx)) as bitmap:
         bitmap.fill_rect((255, 255, 255, 255), 0, 0, width, height)
         whole = (round(side * scale) for side in page.get_size())
-        pdfium.FPDF_RenderPageBitmap(bitmap, page, *(-start).tolist(), *whole, 0, 0)
+        pdfium.FPDF_RenderPageBitmap(bitmap, page, *(-start).tolist(), *whole, 0, pdfium.FPDF_ANNOT)
         return np.array(bitmap.to_numpy(), np.int16)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import pypdfium2
@@ -19,21 +21,37 @@ _PAGES_AN_OPENING = 250
 _MOST_DOTS_A_POINT = 300 / 72
 _AWAITED: dict[Lack, str] = {
     "scan": "It is a scan or a picture, and is waiting for OCR.",
-    "picture": "A large picture on it may hold text, and is waiting for OCR.",
+    "picture": "A picture on it may hold text, and is waiting for OCR.",
     "garbled": "Its fonts do not say which letters they draw, so it is waiting for OCR.",
     "outlines": "It is a drawing that may hold text, and is waiting for OCR.",
 }
 
 
+@dataclass(slots=True)
+class _Gathered:
+    """From the pages so far."""
+
+    files: list[tuple[str, bytes | None]] = field(default_factory=list)
+    """Each name, with nothing if the file is damaged."""
+    pictures: set[bytes] = field(default_factory=set)
+
+
 def read_pdf(source: Source) -> Iterator[Part]:
+    gathered = _Gathered()
     with closing(_opened(source)) as document:
         count = len(document)
         is_dynamic = document.get_formtype() == pdfium.FORMTYPE_XFA_FULL
-        attached = list(_attachments(document, source))
+        gathered.files += (
+            _unpacked(document.get_attachment(n), source) for n in range(document.count_attachments())
+        )
     if is_dynamic:
         yield Gap("the form", "Only Adobe's programs show this kind of form. Print it to a PDF from one.")
-    yield from paged_parts(source, _readers(source, count), has_more=bool(attached))
-    yield from attached
+    yield from paged_parts(source, _readers(source, count, gathered), has_more=lambda: bool(gathered.files))
+    for name, content in dict.fromkeys(gathered.files):
+        if content is None:
+            yield Gap(f"the attachment {name}", "It is damaged.")
+        else:
+            yield from source.nested(content, name, f"the attachment {name}")
 
 
 def _opened(source: Source) -> Any:
@@ -49,30 +67,27 @@ def _opened(source: Source) -> Any:
     return document
 
 
-def _attachments(document: Any, source: Source) -> Iterator[Part]:
-    for index in range(document.count_attachments()):
-        attachment = document.get_attachment(index)
-        name = attachment.get_name()
-        try:
-            content = bytes(attachment.get_data())
-        except pypdfium2.PdfiumError:
-            yield Gap(f"the attachment {name}", "It is damaged.")
-            continue
-        source.spend(len(content))
-        yield from source.nested(content, name, f"the attachment {name}")
+def _unpacked(attachment: Any, source: Source) -> tuple[str, bytes | None]:
+    try:
+        content = bytes(attachment.get_data())
+    except pypdfium2.PdfiumError:
+        return attachment.get_name(), None
+    source.spend(len(content))
+    return attachment.get_name(), content
 
 
-def _readers(source: Source, count: int) -> Iterator[PageReader]:
+def _readers(source: Source, count: int, gathered: _Gathered) -> Iterator[PageReader]:
     for first in range(0, count, _PAGES_AN_OPENING):
         with closing(_opened(source)) as document:
             for _ in range(first, min(count, first + _PAGES_AN_OPENING)):
-                yield lambda number, document=document: _read_page(document, number, source.ocr)  # type: ignore[misc]
+                yield partial(_read_page, document, source, gathered)
 
 
-def _read_page(document: Any, number: int, ocr: bool) -> Iterator[Page | Gap]:
+def _read_page(document: Any, source: Source, gathered: _Gathered, number: int) -> Iterator[Page | Gap]:
     with closing(document[number - 1]) as drawn:
-        page, lack = typed_page(drawn, number, document.formenv)
-        if lack and ocr:
+        page, lack, files = typed_page(drawn, number, document.formenv, gathered.pictures)
+        gathered.files += (_unpacked(file, source) for file in files)
+        if lack and source.ocr:
             from rushlight_rag.read.ocr.scan import scanned
 
             size = drawn.get_size()
