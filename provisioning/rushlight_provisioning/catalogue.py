@@ -60,6 +60,7 @@ class Preset(BaseModel, frozen=True, extra="forbid"):
             measured_peak=self.measured_peak,
             maturity=self.maturity,
             encoder=self.encoder,
+            built_for_cpu=bool(self.geometry and self.geometry.kv_element_bytes == 4),
         )
         if self.form == "checkpoint" and self.encoder:
             facts = with_encoder_conversion(facts, {"config.json": self.config}.get, reference)

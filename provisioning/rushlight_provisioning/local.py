@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from rushlight_provisioning.convert.errors import ConversionError
+from rushlight_provisioning.convert.files import is_contained
 from rushlight_provisioning.errors import ProvisioningError
 from rushlight_provisioning.recipes import LocalFolder, Recipe, with_conversion
 from rushlight_provisioning.records import ModelFacts
@@ -37,13 +38,23 @@ def is_unchanged(local: LocalFolder) -> bool:
         return False
 
 
+def checkpoint_digest(folder: Path) -> str:
+    """Of its contents, so that a copy has the same."""
+    digests = {}
+    for path in (path for path in _files(folder) if path.suffix in (".json", ".safetensors")):
+        with path.open("rb") as file:
+            digests[path.relative_to(folder).as_posix()] = hashlib.file_digest(file, "sha256").hexdigest()
+    return hashlib.sha256(json.dumps(digests, sort_keys=True).encode()).hexdigest()
+
+
 def gather_linked_files(bundle: Path, target: Path) -> None:
     """If the bundle's weights are links, as in the hub's cache, give it a folder of real files at `target`.
 
     With an edited graph, the runtime follows no link out of a folder. Hard links take no room.
     """
     shutil.rmtree(target, ignore_errors=True)
-    files, real_bundle = [path for path in bundle.iterdir() if path.is_file()], bundle.resolve()
+    files = [path for path in bundle.iterdir() if path.is_file() and is_contained(path, bundle)]
+    real_bundle = bundle.resolve()
     if all(path.resolve().is_relative_to(real_bundle) for path in files if path.suffix not in _TEXT_ENDINGS):
         return
     target.mkdir()

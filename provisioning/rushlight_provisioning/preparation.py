@@ -13,6 +13,7 @@ from rushlight_child import Child
 from rushlight_provisioning import fused
 from rushlight_provisioning.convert.errors import ConversionError
 from rushlight_provisioning.errors import ProvisioningError
+from rushlight_provisioning.local import checkpoint_digest
 from rushlight_provisioning.records import ModelFacts, Size
 from rushlight_provisioning.reporter import Reporter
 
@@ -26,6 +27,7 @@ def convert(facts: ModelFacts, source: Path, target: Path, reporter: Reporter) -
     fused_folder = target.with_name(fused.FOLDER) if facts.can_be_fused else None
     if facts.encoder:
         _run_child(facts, ("encoder", source, target, facts.precision), reporter)
+        facts = replace(facts, digest=checkpoint_digest(source))
     else:
         _run_child(facts, ("checkpoint", source, target, facts.precision, fused_folder), reporter)
     return replace(
@@ -42,7 +44,9 @@ def fuse(facts: ModelFacts, bundle: Path, target: Path, reporter: Reporter) -> N
 def prepare(facts: ModelFacts, bundle: Path, edited_graph: Path, reporter: Reporter) -> ModelFacts:
     """Write `edited_graph` where the edit applies, and return the facts as the graph gives them."""
     size: Size = _run_child(facts, ("bundle", bundle, edited_graph), reporter)
-    return replace(facts, weights_bytes=size.weights_bytes, geometry=size.geometry)
+    return replace(
+        facts, weights_bytes=size.weights_bytes, geometry=size.geometry, built_for_cpu=size.built_for_cpu
+    )
 
 
 def _run_child(facts: ModelFacts, request: tuple[object, ...], reporter: Reporter) -> Any:

@@ -18,7 +18,7 @@ def require_runnable(facts: ModelFacts, provider: Provider, *, installed: bool) 
         name = facts.id.removesuffix(f":{facts.precision}")
         problem = f"{name}:{facts.precision} is a build for the CPU"
         advice = f"Run `rushlight pull {name}:{CUDA_PRECISION}`"
-    elif installed and facts.geometry and facts.geometry.kv_element_bytes == 4:  # Only its graph can tell.
+    elif facts.built_for_cpu or (installed and facts.geometry and facts.geometry.kv_element_bytes == 4):
         problem = f"{facts.id} is a bundle for the CPU: its attention is fp32"
         advice = "Use a bundle built for CUDA, or a checkpoint"
     else:

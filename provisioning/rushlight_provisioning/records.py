@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from rushlight_provisioning.sampling import usable_defaults
+
 Precision = Literal["int8", "int4", "fp16", "fp32"]
 Pooling = Literal["mean", "cls", "max"]
 Stage = Literal["downloading", "verifying", "converting"]
@@ -30,6 +32,7 @@ class Size:
     weights_bytes: int
     geometry: Geometry
     fused_bytes: int | None = None
+    built_for_cpu: bool = False
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,8 @@ class ModelFacts:
 
     `weights_bytes` is the size as loaded: a close estimate until the model is installed.
     `fused_bytes` is the same on Rushlight's own kernels, where that is known.
+    `built_for_cpu` marks a bundle that was published with fp32 attention.
+    `digest` is of the files that an encoder was converted from: with another, its vectors mean other things.
     """
 
     id: str
@@ -96,6 +101,11 @@ class ModelFacts:
     maturity: str | None = None
     fused_bytes: int | None = None
     encoder: EncoderFacts | None = None
+    built_for_cpu: bool = False
+    digest: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "defaults", usable_defaults(self.defaults))
 
     @property
     def can_be_fused(self) -> bool:

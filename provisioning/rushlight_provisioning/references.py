@@ -55,6 +55,10 @@ def parse_reference(text: str, preset_ids: Container[str]) -> Reference:
 def parse_hub_location(name: str) -> HubLocation:
     path, has_revision, revision = name.removeprefix("hf:").partition("@")
     parts = path.split("/")
+    if len(parts) > 2 and parts[-1].lower().endswith(".gguf"):
+        raise ProvisioningError(
+            "invalid_request", f"{name!r} is a GGUF file on the hub. Download it, and name that file."
+        )
     revision_parts = revision.split("/") if has_revision else []
     if len(parts) < 2 or not all(map(is_plain_name, parts + revision_parts)):
         raise ProvisioningError(

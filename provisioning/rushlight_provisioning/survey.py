@@ -34,7 +34,6 @@ _TOKENIZER_FILES = (
 )
 MODULE_FOLDER = re.compile(r"\d+_\w+", re.ASCII)  # Where sentence-transformers saves its modules.
 _SHARD_INDEX = "model.safetensors.index.json"
-_SAMPLING_DEFAULTS = ("temperature", "top_p", "top_k", "min_p", "repetition_penalty")
 # What published CPU bundles keep. Whether the graph edit can halve it shows only once the graph is here.
 _PUBLISHED_KV_ELEMENT_BYTES = 4
 
@@ -94,11 +93,14 @@ class _BundleModel(BaseModel):
 
 
 def survey(listing: Listing) -> Survey:
+    ggufs = sorted(name for name in listing.sizes if name.lower().endswith(".gguf"))
+    # A repository of GGUFs often keeps the config.json of the checkpoint that they were made from.
+    has_no_other_weights = ggufs and not listing.present("model.safetensors", _SHARD_INDEX)
     if "genai_config.json" in listing.sizes:
         found = _survey_bundle(listing)
-    elif "config.json" in listing.sizes:
+    elif "config.json" in listing.sizes and not has_no_other_weights:
         found = _survey_checkpoint(listing)
-    elif ggufs := sorted(name for name in listing.sizes if name.lower().endswith(".gguf")):
+    elif ggufs:
         step = "Download one, and name that file" if listing.reference.kind == "hub" else "Name one of them"
         raise listing.refusal(f"it holds GGUF files, such as {ggufs[0]}. {step}")
     else:
@@ -153,9 +155,7 @@ def _checkpoint_weights(listing: Listing) -> list[str]:
 
 def _sampling_defaults(listing: Listing) -> dict[str, float]:
     config = listing.json("generation_config.json") if "generation_config.json" in listing.sizes else {}
-    if not config.get("do_sample"):
-        return {}
-    return {name: config[name] for name in _SAMPLING_DEFAULTS if type(config.get(name)) in (int, float)}
+    return config if config.get("do_sample") else {}
 
 
 def _survey_bundle(listing: Listing) -> Survey:

@@ -104,7 +104,8 @@ def test_a_file_is_pulled_with_no_consent_left_alone_and_converted_again_once_ch
     provisioner, before = Provisioner(tmp_path / "home", disk_margin_bytes=0), path.read_bytes()
     assert not provisioner.plan(str(path)).needs_consent
     model = pull(provisioner, str(path))
-    assert (model.facts.precision, model.facts.defaults) == ("int8", {"temperature": 0.6})
+    assert model.facts.precision == "int8"
+    assert model.facts.defaults == {"temperature": 0.6, "top_k": 40, "top_p": 0.95, "min_p": 0.05}
     assert provisioner.get("My Model.gguf") == model
     assert provisioner.plan(str(path)).provisioned
     assert path.read_bytes() == before
@@ -113,6 +114,9 @@ def test_a_file_is_pulled_with_no_consent_left_alone_and_converted_again_once_ch
     assert provisioner.remove("My Model.gguf") == str(path)
     assert path.exists()
     assert "such as My Model.gguf" in refusal("invalid_request", provisioner.plan, str(tmp_path)).message
+    shutil.copy(source / "config.json", tmp_path)
+    assert "such as My Model.gguf" in refusal("invalid_request", provisioner.plan, str(tmp_path)).message
+    assert "Download it" in refusal("invalid_request", provisioner.plan, "hf:acme/tiny/Q8_0.gguf").message
     config = str(source / "config.json")
     assert "not a GGUF file" in refusal("invalid_request", provisioner.plan, config).message
 
@@ -129,6 +133,7 @@ def test_a_file_is_pulled_with_no_consent_left_alone_and_converted_again_once_ch
         ({"metadata": {"llama.rope.dimension_count": 8}}, "partial_rotary_factor"),
         ({"metadata": {"llama.feed_forward_length": 128}}, "ffn_gate.weight has the shape"),
         ({"metadata": {"tokenizer.ggml.pre": "tekken"}}, "tekken"),
+        ({"metadata": {"tokenizer.ggml.pre": None}}, "does not say how its tokenizer splits"),
         ({"metadata": {"tokenizer.ggml.model": "t5"}}, "t5"),
         ({"metadata": {"tokenizer.ggml.tokens": None}}, "tokenizer.ggml.tokens"),
         ({"change": lambda tensors: tensors.pop("blk.1.ffn_up.weight")}, "lacks the tensor blk.1.ffn_up"),

@@ -145,6 +145,15 @@ def test_a_cache_on_another_disk_is_copied(tmp_path, home, monkeypatch):
     assert weights.read_bytes() == (snapshot / "model.onnx.data").read_bytes()
 
 
+@pytest.mark.parametrize("is_cached", [True, False])
+def test_a_link_that_the_bundle_does_not_name_brings_nothing_into_the_store(tmp_path, home, is_cached):
+    bundle = cached_bundle(tmp_path) if is_cached else write_published_bundle(tmp_path / "plain", "llama")
+    (tmp_path / "private").write_text("private")
+    (bundle / "README.md").symlink_to(tmp_path / "private")
+    assert (pull(Provisioner(home), str(bundle)).folder != bundle) == is_cached
+    assert not list(home.rglob("README.md"))
+
+
 @pytest.mark.parametrize(
     "elsewhere", ["{digest}", "models--acme--other/blobs/{digest}", "models--acme--llama/blobs/notes"]
 )

@@ -2,6 +2,7 @@
 
 import pytest
 
+from rushlight_provisioning import Provisioner
 from tests.support.provisioning import pull, refusal
 from tests.support.tiny import write_published_bundle
 
@@ -33,7 +34,13 @@ def test_a_cpu_build_is_refused_until_the_fp16_one_is_pulled(provisioner, cuda, 
     assert provisioner.get("my-model") == for_cpu
 
 
-def test_a_bundle_with_fp32_attention_is_refused(cuda, tmp_path):
-    bundle = str(write_published_bundle(tmp_path / "bundle", "llama"))
+@pytest.mark.parametrize("published", ["llama", "qwen3-int4"])  # The edit gives the second an fp16 cache.
+def test_a_bundle_with_fp32_attention_is_refused(cuda, tmp_path, published):
+    bundle = str(write_published_bundle(tmp_path / "bundle", published))
     pull(cuda, bundle)
     assert "attention is fp32" in refusal("unsupported_runtime", cuda.get, bundle).message
+
+
+def test_a_preset_bundle_for_the_cpu_is_refused_before_its_download(tmp_path):
+    cuda = Provisioner(tmp_path, provider="cuda", policy=lambda plan: "it got as far as the download")
+    assert "bundle for the CPU" in refusal("unsupported_runtime", pull, cuda, "qwen3-0.6b-int4").message

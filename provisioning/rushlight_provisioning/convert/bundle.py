@@ -42,7 +42,7 @@ def prepare_bundle(folder: Path, edited_graph: Path) -> Size:
             f"{path.name} has no KV cache inputs, so it is not a decoder that can generate text."
         )
 
-    edited = False
+    edited, built_for_cpu = False, _element_bytes(keys[0]) == 4
     if len(graphs) == 1 and path.parent == folder and path.stat().st_size <= MAX_EDITED_GRAPH_BYTES:
         edited = keep_tail_logits(graph, str(_section(decoder, "outputs").get("logits", "logits")))
         # Whoever chose fp32 weights wants exact results, so their cache stays fp32 too.
@@ -60,7 +60,7 @@ def prepare_bundle(folder: Path, edited_graph: Path) -> Size:
     if edited:
         edited_graph.parent.mkdir(parents=True, exist_ok=True)
         edited_graph.write_bytes(graphs[path].SerializeToString())
-    return Size(sum(file.stat().st_size for file in weights), geometry)
+    return Size(sum(file.stat().st_size for file in weights), geometry, built_for_cpu=built_for_cpu)
 
 
 def _past_inputs(graph: onnx.GraphProto, decoder: Mapping[str, Any], part: str) -> list[onnx.ValueInfoProto]:

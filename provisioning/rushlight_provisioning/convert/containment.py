@@ -1,7 +1,6 @@
 """Hold a published bundle to its folder: it may load no code, and read or write no file elsewhere."""
 
 import json
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,11 +9,10 @@ import onnx
 from google.protobuf.message import DecodeError, Message
 
 from .errors import ConversionError
-from .files import file_inside, leaves_folder
+from .files import file_inside, is_contained, leaves_folder
 
 CONFIG_FILE = "genai_config.json"
 PATH_WORDS = ("file", "path", "dir", "library")
-_DIGEST = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 REFUSED_SETTINGS = {
     "custom_ops_library": "would load native code",
     "enable_profiling": "would write files",
@@ -86,27 +84,9 @@ def _tensors(message: Message) -> Iterator[onnx.TensorProto]:
 
 def _real_file_inside(folder: Path, name: object, named_by: str) -> Path:
     file = file_inside(folder, name, named_by)
-    real_folder, real_file = folder.resolve(), file.resolve()
-    if not (real_file.is_relative_to(real_folder) or _is_blob_of_snapshot(real_file, real_folder)):
+    if not is_contained(file, folder):
         raise ConversionError(
             f"{named_by} names {name!r}, a link to a file outside the model's folder. "
             "Copy the folder with its links followed, and use the copy."
         )
     return file
-
-
-def _is_blob_of_snapshot(file: Path, folder: Path) -> bool:
-    """In the hub's cache, CACHE/models--NAME/snapshots/COMMIT holds only links to files named by digest.
-
-    They are in models--NAME/blobs, or in CACHE/blobs/XX if repositories share them. Both paths are
-    resolved, so a `blobs` that is itself a link leads nowhere that passes.
-    """
-    repositories = (
-        above.parent
-        for above in folder.parents
-        if above.name == "snapshots" and above.parent.name.startswith("models--")
-    )
-    return bool(_DIGEST.fullmatch(file.name)) and any(
-        file.parent in (repository / "blobs", repository.parent / "blobs" / file.name[:2])
-        for repository in repositories
-    )

@@ -20,7 +20,7 @@ def wants_reasoning(turn: Turn, *, possible: bool) -> bool:
     if switch is None:
         switch, field = turn.reasoning_effort not in (None, "none"), "reasoning_effort"
     if switch and not possible:
-        advice = "or use a model that does, such as Qwen3."
+        advice = "or use a model that does, such as smollm3-3b."
         raise TurnError(
             "unsupported_option",
             field,

@@ -30,6 +30,8 @@ _SAMPLING_KEYS = {
     "min_p": "min_p",
     "repetition_penalty": "penalty_repeat",
 }
+# Most files give none, and count on llama.cpp's. Drawing from every token would answer far worse.
+_USUAL_SAMPLING = {"temperature": 0.8, "top_k": 40, "top_p": 0.95, "min_p": 0.05}
 
 
 def model_config(header: Header) -> dict[str, Any]:
@@ -62,7 +64,8 @@ def model_config(header: Header) -> dict[str, Any]:
 def sampling_defaults(metadata: Config) -> dict[str, float]:
     values = {ours: metadata.get(f"general.sampling.{theirs}") for ours, theirs in _SAMPLING_KEYS.items()}
     # They are stored as fp32, where 0.6 is 0.60000002.
-    return {name: round(value, 6) for name, value in values.items() if isinstance(value, int | float)}
+    given = {name: round(value, 6) for name, value in values.items() if isinstance(value, int | float)}
+    return _USUAL_SAMPLING | given
 
 
 def _for_every_layer(value: Any) -> Any:

@@ -48,6 +48,11 @@ class Vocabulary:
                 f"The tokenizer {self._kind!r} is not implemented, "
                 "only 'gpt2' (BPE) and 'llama' (SentencePiece)."
             )
+        if self._kind == "gpt2" and self._metadata.get("pre", "default") == "default":
+            raise ConversionError(
+                "The GGUF does not say how its tokenizer splits text (tokenizer.ggml.pre), as those from "
+                "before May 2024 do not. Use a newer file, or the model's original checkpoint."
+            )
         if self._kind == "gpt2" and self._split not in _SPLITS:
             raise ConversionError(
                 f"The pre-tokenizer {self._split!r} (tokenizer.ggml.pre) is not implemented, only "
