@@ -1,6 +1,6 @@
 """Writes the documents in tests/fixtures/office through LibreOffice, to each format that it exports.
 
-The four flat OpenDocument files there are the sources. After changing one, run this with its name.
+The flat OpenDocument files there are the sources. After changing one, run this with its name.
 """
 
 import gzip
@@ -12,6 +12,7 @@ from pathlib import Path
 FOLDER = Path(__file__).parents[1] / "tests" / "fixtures" / "office"
 EXPORTS = {
     "lease.fodt": ("odt", "docx", "doc", "rtf", "html", "epub"),
+    "notice.fodt": ("odt", "docx", "doc", "rtf"),
     "budget.fods": ("ods", "xlsx", "xls"),
     "talk.fodp": ("odp", "pptx"),
     "plan.fodg": ("odg",),

@@ -46,7 +46,7 @@ FORMATS = (
         _reader("picture", "read_picture"),
     ),
     Format("gzip", 1, sniff.begins(b"\x1f\x8b"), _reader("containers.gzipped", "read_gzip")),
-    Format("docx", 2, sniff.office_folder("word/"), _reader("word.docx", "read_docx")),
+    Format("docx", 2, sniff.office_folder("word/"), _reader("word.docx.reader", "read_docx")),
     Format("pptx", 2, sniff.office_folder("ppt/"), _reader("pptx", "read_pptx")),
     Format("xlsb", 1, sniff.holds("xl/workbook.bin"), _reader("sheets.xlsb", "read_xlsb")),
     Format("xlsx", 2, sniff.office_folder("xl/"), _reader("sheets.xlsx", "read_xlsx")),
@@ -59,7 +59,7 @@ FORMATS = (
     Format("doc", 1, sniff.holds("worddocument"), _reader("word.doc.reader", "read_doc")),
     Format("xls", 1, sniff.holds("workbook", "book"), _reader("sheets.xls", "read_xls")),
     Format("msg", 1, sniff.holds("__properties_version1.0"), _reader("mail.msg", "read_msg")),
-    Format("rtf", 1, sniff.begins(b"{\\rtf"), _reader("word.rtf.reader", "read_rtf")),
+    Format("rtf", 1, sniff.is_rtf, _reader("word.rtf.reader", "read_rtf")),
     Format("mbox", 1, sniff.is_mailbox, _reader("mail.eml", "read_mbox")),
     Format("eml", 1, sniff.is_message, _reader("mail.eml", "read_eml")),
     Format(

@@ -12,13 +12,32 @@ Sniff = Callable[[Source], bool]
 _PICTURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"II*\x00", b"MM\x00*")
 # Not .doc or .xls: many programs give those names to HTML and to text.
 _BINARY_SUFFIXES = (".pdf", ".docx", ".pptx", ".xlsx", ".xlsb", ".epub", ".odt", ".ods", ".odp", ".odg")
+_TEXT_SUFFIXES = (
+    ".txt",
+    ".csv",
+    ".tsv",
+    ".tab",
+    ".log",
+    ".md",
+    ".html",
+    ".htm",
+    ".xml",
+    ".json",
+    ".sql",
+    ".xls",
+)
+_WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 _OPEN_DOCUMENT = b"application/vnd.oasis.opendocument."
 _FLAT_OPEN_DOCUMENT = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:<\?.*?\?>)?\s*<(?:\w+:)?document\s[^>]*mimetype=.([^\"']+)"
 )
 _HTML = re.compile(rb"(?:<\?xml[^>]*>|<!--.*?-->|\s)*+<(?:!doctype html|html)", re.DOTALL)
 _HEADERS = re.compile(rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)++")
-_TRANSPORT_HEADER = re.compile(rb"^(?:mime-version|received|message-id|return-path):", re.I | re.MULTILINE)
+_TRANSPORT_HEADER = re.compile(
+    rb"^(?:(?:mime-version|content-transfer-encoding):|(?:message-id|return-path):\s*<"
+    rb"|received:\s*(?:from|by) \S+\.\w|content-type:\s*multipart/)",
+    re.IGNORECASE | re.MULTILINE,
+)
 _MAILBOX = re.compile(rb"\s*From \S+ .*\d\d:\d\d.*\n[!-9;-~]+:")
 
 
@@ -56,6 +75,10 @@ def is_pdf(source: Source) -> bool:
     return source.head.startswith(b"%PDF-") or (source.suffix == ".pdf" and b"%PDF-" in source.head[:1024])
 
 
+def is_rtf(source: Source) -> bool:
+    return source.head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{\\rtf")
+
+
 def is_html(source: Source) -> bool:
     start = source.head.replace(b"\x00", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").lower()
     is_misnamed = source.suffix in (".doc", ".xls") and re.search(rb"<(?:html|table|body)[\s>]", start)
@@ -77,7 +100,13 @@ def is_message(source: Source) -> bool:
 
 
 def may_be_text(source: Source) -> bool:
-    return not source.head.startswith((ZIP, OLE, *_PICTURES)) and source.suffix not in _BINARY_SUFFIXES
+    """Sounds and programs can pass for UTF-16, so a file that is full of zeros must say that it is text."""
+    head = source.head
+    if head.count(0) > len(head) / 100 and not (
+        source.suffix in _TEXT_SUFFIXES or head.startswith(_WIDE_MARKS)
+    ):
+        return False
+    return not head.startswith((ZIP, OLE, *_PICTURES)) and source.suffix not in _BINARY_SUFFIXES
 
 
 def refusal(source: Source) -> ExtractionError:
@@ -95,6 +124,6 @@ def refusal(source: Source) -> ExtractionError:
         )
     if "powerpoint document" in source.members:
         return ExtractionError("unsupported", "PowerPoint's old format is not read. Save it as PPTX or PDF.")
-    if source.head.startswith(OLE):
-        return ExtractionError("unsupported", "This program's format is not read. Save it as PDF.")
+    if source.head.startswith(OLE) or source.suffix not in _BINARY_SUFFIXES:
+        return ExtractionError("unsupported", "This kind of file is not read. Save it as PDF or text.")
     return ExtractionError("damaged", f"The file is damaged, or not a {source.suffix} file. Save it again.")

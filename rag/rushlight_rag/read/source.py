@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePath
 from typing import BinaryIO
-from zipfile import ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from rushlight_rag.read.document import Block, ExtractionError, Gap, Heading, Table, too_large
 
@@ -57,7 +57,9 @@ class Source:
         """The names in a zip archive, or at the top of an OLE compound file. Other files have none."""
         if self.head.startswith(ZIP):
             with ZipFile(self.stream) as archive:
-                return frozenset(name.replace("\\", "/") for name in archive.namelist())
+                # No document is packed otherwise, and bzip2 or LZMA would be unpacked past any limit.
+                if {member.compress_type for member in archive.infolist()} <= {ZIP_STORED, ZIP_DEFLATED}:
+                    return frozenset(name.replace("\\", "/") for name in archive.namelist())
         if self.head.startswith(OLE):
             from rushlight_rag.read.formats.containers.compound import Storage
 

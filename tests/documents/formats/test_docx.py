@@ -128,6 +128,8 @@ def test_a_deleted_item_takes_no_number_and_a_struck_one_keeps_its_own(lines):
         ),
         (run("2") + field(r"EQ \f(1,\r(,x+1))"), "2 1/(√(x+1))"),
         (field(r"EQ \* jc2 \o\ad(\s\up 9(きょうと),京都)"), "京都"),
+        (run("5 ") + run("\uf06d", '<rFonts hAnsi="Symbol"/>'), "5 μ"),
+        ('<r><AlternateContent><Choice><symEx char="2705"/></Choice></AlternateContent></r>', "✅"),
         (field(r'SYMBOL 176 \f "Symbol"'), "°"),
         (f"<sdt><sdtPr><alias val='Name'/></sdtPr><sdtContent>{run('Ada')}</sdtContent></sdt>", "Ada"),
     ],
@@ -182,6 +184,7 @@ def test_a_text_box_is_read_once_and_a_hidden_one_is_not(read):
     box = f"<txbxContent><p>{run('In a box')}</p></txbxContent>"
     shown = f"<r><AlternateContent><Choice>{box}</Choice><Fallback>{box}</Fallback></AlternateContent></r>"
     hidden = f'<r><drawing><anchor><docPr hidden="1"/>{box}</anchor></drawing></r>'
+    hidden += f'<r><pict><shape style="width:9pt; visibility: hidden">{box}</shape></pict></r>'
     assert read("a.docx", word(f"<p>{run('Text')}{shown}{hidden}</p>")) == [
         Paragraph("Text"),
         Paragraph("In a box"),
@@ -226,3 +229,33 @@ def test_an_equation_that_cannot_be_read_leaves_a_mark_and_a_gap(document):
 def test_a_field_that_never_ends_loses_no_text(lines):
     body = f'<p><r><fldChar fldCharType="begin"/></r></p><p>{run("The rest")}</p>'
     assert lines("a.docx", word(body)) == ["The rest"]
+
+
+def test_a_heading_that_runs_into_its_clause_keeps_its_number(lines):
+    mark = "<rPr><vanish/><specVanish/></rPr>"
+    unseen = item("x", 1, more=mark).replace(run("x"), run("x", "<vanish/>"))
+    body = item("Rent.", 1, more=mark) + f"<p>{run('It is due.')}</p>" + unseen + item("Notice.", 1)
+    file = word(body, numbering=numbering(level(0, "decimal", "%1.")))
+    assert lines("a.docx", file) == ["1. Rent.", "It is due.", "2. Notice."]
+
+
+@pytest.mark.parametrize(("setting", "shown"), [("", []), ("<titlePg/>", ["Page margins", "Draft"])])
+def test_a_header_that_is_turned_off_is_left_out(lines, setting, shown):
+    body = f'<p>{run("a")}</p><sectPr><headerReference type="first" r:id="header"/>{setting}</sectPr>'
+    assert lines("a.docx", word(body, header=f"<hdr><p>{run('Draft')}</p></hdr>")) == ["a", *shown]
+
+
+@pytest.mark.parametrize(
+    ("content", "part"),
+    [
+        (field("AUTONUMLGL"), "an automatic number"),
+        ('<r><object><control name="CheckBox1"/></object></r>', "a form's control"),
+        (
+            '<r><pict><shape style="width:6in;height:8in"><imagedata r:id="image"/></shape></pict></r>',
+            "a large picture",
+        ),
+    ],
+)
+def test_what_word_draws_from_elsewhere_is_a_gap(document, content, part):
+    found = document("a.docx", word(f"<p>{content}{run('a')}</p>", image=b"\x01\0\0\0 EMF"))
+    assert (found.text, [gap.part for gap in found.gaps]) == ("a", [part])

@@ -82,3 +82,10 @@ def test_a_deck(lines, read, kind):
 @pytest.mark.parametrize("kind", ["fodg", "odg"])
 def test_a_drawing(lines, kind):
     assert lines("upload", saved(f"plan.{kind}")) == ["Page 1", "Yard, 40 m^2", "Well"]
+
+
+@pytest.mark.parametrize("kind", ["fodt", "odt", "docx", "doc", "rtf"])
+def test_word_art_is_read_and_a_large_picture_awaits_ocr(document, kind):
+    found = document("upload", saved(f"notice.{kind}"))
+    assert found.text == "Come early.\n\nGrand sale"
+    assert [(gap.part, gap.awaits_ocr) for gap in found.gaps] == [("a large picture", True)]

@@ -1,8 +1,10 @@
 """Bad files fail quickly and in a user's words, and the reader of each good one is on record."""
 
 import gzip
+import io
 import random
 import re
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,6 +27,14 @@ def wrapped(content, times):
     return wrapped(gzip.compress(content), times - 1) if times else content
 
 
+def in_bzip2(parts):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_BZIP2) as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
 BAD_FILES = {
     "blank.txt": (b" \r\n", "empty"),
     "blank.docx": (word("<p/>"), "empty"),
@@ -34,6 +44,11 @@ BAD_FILES = {
     "cut.txt.gz": (gzip.compress(b"words")[:-6], "damaged"),
     "entity.odt": (odf("text", "", **{"styles.xml": ENTITY}), "damaged"),
     "entity.docx": (word("", styles=ENTITY.encode("utf-16")), "damaged"),
+    "defaults.docx": (
+        word("<p><r><t>a</t></r></p>", styles='<!DOCTYPE a [<!ATTLIST a b CDATA "x">]><a/>'),
+        "damaged",
+    ),
+    "bzip2.odt": (in_bzip2({"mimetype": "application/vnd.oasis.opendocument.text"}), "unsupported"),
     "locked.docx": (compound({"EncryptedPackage": b"x"}), "encrypted"),
     "locked.doc": (compound({"WordDocument": bytes(11) + b"\1"}), "encrypted"),
     "locked.xls": (xls(definitions=biff(0x2F)), "encrypted"),

@@ -70,8 +70,32 @@ def test_a_mailbox_gives_each_message_that_was_not_deleted(lines):
     assert lines("Inbox", box) == ["One", "From here on.", "Message 3", "To: Bo", "From me."]
 
 
-def test_a_memo_that_only_looks_like_mail_keeps_every_line(lines):
-    assert lines("memo.txt", "From: Jo\nRoom: 4\n\nLunch.") == ["From: Jo", "Room: 4", "Lunch."]
+def test_a_mailbox_needs_no_times_between_its_messages(lines):
+    box = "".join(f"From nobody\nSubject: {name}\n\nx\n\n" for name in ("One", "Two"))
+    assert lines("a.mbox", box) == ["One", "x", "Two", "x"]
+
+
+@pytest.mark.parametrize("first", ["From: Jo", "Received: 3 May"])
+def test_a_memo_that_only_looks_like_mail_keeps_every_line(lines, first):
+    assert lines("memo.txt", f"{first}\nRoom: 4\n\nLunch.") == [first, "Room: 4", "Lunch."]
+
+
+def test_a_message_that_was_saved_as_text_is_decoded(lines):
+    assert lines("a.txt", "Subject: A\nContent-Transfer-Encoding: base64\n\nS2V5cw==") == ["A", "Keys"]
+
+
+def test_an_invitation_says_when(lines):
+    mail = message("Lunch", "Do come.")
+    mail.add_alternative("DTSTART:20240501T120000Z", subtype="calendar")
+    assert {"Do come.", "DTSTART:20240501T120000Z"} <= set(lines("a.eml", bytes(mail)))
+
+
+def test_a_scan_that_is_pasted_into_the_body_awaits_ocr(document):
+    mail = message("Bill", "<p>Below.", subtype="html")
+    mail.add_related(b"\x89PNG\r\n" + bytes(50_000), "image", "png", cid="<scan>")
+    assert [(gap.part, gap.awaits_ocr) for gap in document("a.eml", bytes(mail)).gaps] == [
+        ("a large picture", True)
+    ]
 
 
 def outlook(header_bytes, numbers=(), **values):
@@ -129,3 +153,11 @@ def test_a_message_that_was_attached_in_base64_is_decoded(lines):
     inner = base64.encodebytes(b"Subject: Keys\n\nUnder the mat.").decode()
     mail = f"\nContent-Type: message/rfc822\nContent-Transfer-Encoding: base64\n\n{inner}"
     assert lines("a.eml", mail) == ["Attachment Keys", "Keys", "Under the mat."]
+
+
+@pytest.mark.parametrize(
+    ("page", "encoding", "text"),
+    [(28592, "iso8859-2", "Łódź"), (20866, "koi8-r", "да"), (50220, "iso2022_jp", "東京")],
+)
+def test_an_outlook_message_is_decoded_in_its_code_page(lines, page, encoding, text):
+    assert lines("a.msg", compound(outlook(32, [(0x3FDE, page)], p1013=text.encode(encoding)))) == [text]

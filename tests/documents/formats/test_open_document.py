@@ -60,3 +60,40 @@ def test_a_pasted_scan_with_no_text_beside_it_awaits_ocr(document, kind, part):
     body = '<page><frame><image href="Pictures/a.png"/></frame></page>'
     found = document("upload", odf(kind, body, **{"Pictures/a.png": scan.getvalue()}))
     assert [(gap.part, gap.awaits_ocr) for gap in found.gaps] == [(part, True)]
+
+
+DATA_STYLES = """<currency-style name="N"><number decimal-places="2" grouping="true"/><text> </text>
+    <currency-symbol>€</currency-symbol></currency-style>
+    <style family="table-cell" name="c" data-style-name="N"/>
+    <style family="chart" name="c" data-style-name="N"/>"""
+
+
+@pytest.mark.parametrize(
+    ("cell", "shown"),
+    [
+        ('value-type="currency" value="-1234.5" style-name="c"', "-1,234.50 €"),
+        ('value-type="currency" value="9" currency="USD"', "9 USD"),
+        ('value-type="percentage" value="0.125"', "12.50%"),
+        ('value-type="time" time-value="PT09H30M00S"', "09:30:00"),
+    ],
+)
+def test_a_cell_that_was_saved_without_its_text_keeps_its_unit(lines, cell, shown):
+    body = f'<table name="S"><table-row><table-cell {cell}/></table-row></table>'
+    assert lines("a.ods", odf("spreadsheet", body, DATA_STYLES)) == ["S", shown]
+
+
+def test_a_chart_gives_its_values_as_formatted(lines):
+    rows = """<table-row><table-cell/><table-cell><p>Rent</p></table-cell></table-row><table-row>
+        <table-cell><p>May</p></table-cell><table-cell value="40"><p>40</p></table-cell></table-row>"""
+    body = f'<chart><chart><series style-name="c"/>{rows}</chart></chart>'
+    assert lines("upload", odf("chart", body, DATA_STYLES)) == ["Category | Rent", "May | 40.00 €"]
+
+
+def test_a_slide_shows_its_footer_and_the_fixed_text_of_its_own_master(lines):
+    masters = """<s><master-styles><master-page name="A"><frame class="title"><p>Click</p></frame>
+        <frame><p>Prices exclude tax</p></frame></master-page>
+        <master-page name="B"><frame><p>Unused</p></frame></master-page></master-styles></s>"""
+    body = """<footer-decl name="f">Spring</footer-decl>
+        <page master-page-name="A" use-footer-name="f"><frame><p>a</p></frame></page>"""
+    file = odf("presentation", body, **{"styles.xml": masters})
+    assert lines("a.odp", file) == ["Slide 1", "a", "Page margins", "Spring", "Prices exclude tax"]

@@ -85,6 +85,9 @@ def test_merged_names_head_each_column_below_them(lines):
         ("Name,Fee,,Code,Sum;Ada,1,,101,7;Bo,3,,102,2;,,,103,4;,,,104,5", ["Name Fee", "Code Sum"]),
         ("No,Work,,,Unit,Hours;1,Strip and paint the doors of the hall,,,each,2", ["No Work Unit Hours"]),
         ("Name,Fee,,,Room,Seats;Ada,1,,,101,7", ["Name Fee", "Room Seats"]),
+        ("Name,Fee,,Year,Rain;Ada,1,,2020,7;Bo,3,,2021,2", ["Name Fee", "Year Rain"]),
+        ("Name,Fee;Ada,1,,Room,Seats;Bo,3,,101,2;Cy,4,,102,6", ["Name Fee", "Room Seats"]),
+        ("Name,Note,,Van,Driver;Ada,Away until the end of the month,,Red,Cy", ["Name Note", "Van Driver"]),
         ("Line,Plan,,Actual,Gap;Rent,10,,12,2;Heat,5,,4,-1", ["Line Plan Actual Gap"]),
     ],
 )
@@ -138,6 +141,19 @@ def test_a_formula_with_no_saved_value_is_a_gap(document, file):
     found = document("upload", file)
     assert found.text == "Stock\n\nSum | [no saved value]"
     assert [gap.part for gap in found.gaps] == ["the formula at B1 in the sheet Stock"]
+
+
+@pytest.mark.parametrize("result", [bytes(8), b"\3\0\0\0\0\0\xff\xff"], ids=["zero", "empty"])
+def test_a_stand_in_result_in_xls_is_a_gap_unless_a_spreadsheet_program_saved_it(document, result):
+    sheet = biff(0x203, struct.pack("<3Hd", 0, 0, 0, 7)) + biff(0x06, struct.pack("<3H", 0, 1, 0) + result)
+    assert [gap.part for gap in document("a.xls", xls(sheet)).gaps] == ["the formula at B1 in the sheet A"]
+    assert document("a.xls", xls(sheet, definitions=biff(0x1C1, bytes(8)))).gaps == ()
+
+
+def test_each_cell_of_an_array_formula_with_no_saved_values_is_a_gap(document):
+    cells = '<c><f t="array" ref="B1:C1">A1</f><v>0</v></c><c><v>0</v></c><c><v>0</v></c>'
+    found = document("a.xlsx", sheet_xlsx(ROW.format(cells), settings='<calcPr fullCalcOnLoad="1"/>'))
+    assert found.text == "Stock\n\nSum | [no saved value] | [no saved value] | 0"
 
 
 def test_a_formula_that_gave_zero_or_nothing_is_none(lines):

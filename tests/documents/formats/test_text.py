@@ -3,7 +3,7 @@ import pytest
 from rushlight_rag.read import ExtractionError, Heading, Paragraph, Table
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("line", ["café", "It’s 5€", "Die Größe „zählt“ – für José"])
 def test_text_reads_the_same_however_it_was_saved(read, encoding, newline, line):
@@ -102,3 +102,10 @@ def test_a_stray_quotation_mark_swallows_no_rows(read, last):
         tuple(last.split(",")),
         ("Two lines, quoted", "4"),
     )
+
+
+@pytest.mark.parametrize(("name", "separator"), [("a.csv", ";"), ("a.csv", "\t"), ("a.tsv", "\t")])
+def test_commas_in_titles_and_figures_are_not_taken_for_the_separator(read, name, separator):
+    text = "Staff, by height\nMonday, 1 May\nName;Height\nAda;1,70\nBo;1,85\nChecked, twice\n"
+    table = read(name, text.replace(";", separator))[-1]
+    assert (table.header, table.rows[0]) == (("Name", "Height"), ("Ada", "1,70"))

@@ -66,6 +66,24 @@ def test_markdown_keeps_code_and_angle_brackets_as_text(read):
             ["To: Ada ☒ Paid"],
         ),
         ("<select><option>S<option selected>M</select><textarea>a\nb</textarea>", ["M", "a", "b"]),
+        ("log<sub>2</sub>8", ["log2 8"]),
+        (
+            "<p>4<span style='font-size:0'>0</span><p style='font-size:0'><b style='font-size:9pt'>a</b>",
+            ["4", "a"],
+        ),
+        ("<style>.row{display:flex}</style><div class=row><span>12</span><span>5</span></div>", ["12 5"]),
+        ("<math><mn>3</mn></math><span class=katex-html aria-hidden=true>3</span>", ["3"]),
+        (
+            "<style>ol{list-style:none;counter-reset:n}li{counter-increment:n}"
+            "li::before{content:counters(n,'.') ' '}</style>"
+            "<ol><li>a<li>b<ol><li>c</ol><li>d</ol><ol><li>e</ol>",
+            ["1 a", "2 b", "2.1 c", "3 d", "1 e"],
+        ),
+        (
+            "<style>h2:before{counter-increment:n;content:'Part\\a0 ' counter(n,upper-roman)}</style>"
+            "<body style='counter-reset:n 3'><h2>a</h2><div><h2>b</h2></div>",
+            ["Part IV a", "Part V b"],
+        ),
         ("<svg><title>icon</title><text>41</text><text>42</text></svg>", ["41", "42"]),
         (
             "<table><tr><td>a<td hidden>x<td>b<tr hidden><td>y<tr><td><td>1<sup>2</sup></table>",
@@ -112,15 +130,20 @@ def test_a_declared_charset_is_honoured(lines, declaration, encoding, text):
     assert lines("a.html", f"{declaration}<p>{text}".encode(encoding)) == [text]
 
 
-def test_a_page_that_a_script_writes_says_so(document):
-    assert [gap.part for gap in document("a.html", "<title>App</title><script>go()</script>").gaps] == [
+@pytest.mark.parametrize("content", ["<script>go()</script>", "<frameset><frame src=a.html></frameset>"])
+def test_a_page_whose_text_is_elsewhere_says_so(document, content):
+    assert [gap.part for gap in document("a.html", f"<title>App</title>{content}").gaps] == [
         "the page's text"
     ]
 
 
+def test_markdown_changes_no_figure(lines):
+    assert lines("a.md", "2*3*4 is *not* 10[^1]\n\n[^1]: Gross")[0] == "2*3*4 is not 10[^1]"
+
+
 def test_markdown_drops_what_is_struck_and_keeps_its_footnotes(lines):
     text = "3. Pay ~~4~~5 m<sup>2</sup>[^a]\n\n[^a]: Gross"
-    assert lines("a.md", text) == ["3. Pay 5 m^2^a", "[^a]: Gross"]
+    assert lines("a.md", text) == ["3. Pay 5 m^2[^a]", "[^a]: Gross"]
 
 
 def test_a_book_applies_its_styles_and_names_the_sections_that_it_cannot_give(document):

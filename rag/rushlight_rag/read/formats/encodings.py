@@ -25,14 +25,27 @@ _SUPERSETS = {
     "big5": "cp950",
 }
 # Given every code page that there has been, the detector takes a short Western text for a rare one.
-# UTF-16 needs its byte-order mark, since almost any bytes are Chinese without one.
 _IN_USE = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("big5hkscs", "cp932", "cp949", "euc_jis_2004", "gb18030", "iso2022_jp_2", "koi8-r", "koi8-u"),
     *(f"cp{page}" for page in (850, 866, 874, *range(1250, 1259))),
     *(f"iso8859-{part}" for part in (1, 2, 5, 7, 8, 9)),
     "mac-roman",
 )
+_CODE_PAGES = {
+    **{28590 + part: f"iso8859-{part}" for part in range(1, 16)},
+    **dict.fromkeys((10000, 32768), "mac_roman"),
+    **dict.fromkeys((50220, 50221, 50222), "iso2022_jp_ext"),
+    10007: "mac_cyrillic",
+    10029: "mac_latin2",
+    20866: "koi8-r",
+    21866: "koi8-u",
+    38598: "iso8859-8",
+    51932: "euc_jp",
+    51949: "euc_kr",
+    54936: "gb18030",
+    65001: "utf-8",
+}
 
 
 def decode(data: bytes, declared: str | None = None) -> str:
@@ -60,12 +73,9 @@ def decode_markup(data: bytes, declared: str | None = None) -> str:
     return decode(data, declared or (own[1].decode() if own else None))
 
 
-def code_page(number: int) -> str:
+def code_page(number: int) -> str | None:
     """The codec for Windows' number."""
-    return (
-        _codec({10000: "mac_roman", 32768: "mac_roman", 65001: "utf-8"}.get(number, f"cp{number}"))
-        or "cp1252"
-    )
+    return _codec(_CODE_PAGES.get(number, f"cp{number}"))
 
 
 def _codec(label: str | None) -> str | None:

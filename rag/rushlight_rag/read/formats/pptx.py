@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 from rushlight_rag.read.document import Gap
 from rushlight_rag.read.formats.containers.archive import Archive
-from rushlight_rag.read.formats.model.story import Item, comment, flat_text, slide_parts, typed
+from rushlight_rag.read.formats.model.story import Item, comment, flat_text, page_margins, slide_parts, typed
 from rushlight_rag.read.formats.office.drawings import Drawing
 from rushlight_rag.read.formats.office.pictures import or_its_pictures
 from rushlight_rag.read.source import Part, Source
@@ -22,13 +22,16 @@ def read_pptx(source: Source) -> Iterator[Part]:
             yield from deck.slide(name, page)
         else:
             yield Gap(f"slide {page}", "It is missing from the file.", page)
+    yield from page_margins(deck.fixed_text)
 
 
 class _Deck:
     def __init__(self, archive: Archive) -> None:
         self.archive = archive
         self.main = archive.main_part()
+        self.fixed_text: list[Item] = []
         self._template = cache(archive.xml)
+        self._shown_templates: set[str] = set()
         self._authors = {
             author.get("id"): author.get("name", "")
             for kind in ("commentAuthors", "authors")
@@ -41,7 +44,9 @@ class _Deck:
             return
         drawing = Drawing(self.archive, name, page, partial(self._inherited_styles, name))
         title = flat_text(drawing.items(_take_out(slide, _TITLES)))
-        _take_out(slide, _FURNITURE)
+        typed_in = (each for each in _take_out(slide, _FURNITURE) if each.find(".//fld") is None)
+        self.fixed_text += Drawing(self.archive, name).items(typed_in)
+        self._add_templates(name, slide, ("slideLayout", "slideMaster"))
         pictures = (
             ()
             if title
@@ -53,6 +58,19 @@ class _Deck:
             _take_out(notes, _FURNITURE)
             items += Drawing(self.archive, part, page).items(notes)
         yield from slide_parts(title, [*items, *self._comments(drawing)], page)
+
+    def _add_templates(self, name: str, root: Element, kinds: tuple[str, ...]) -> None:
+        """A layout's and a master's own shapes show through. Their placeholders hold only prompts."""
+        if not kinds or root.get("showMasterSp") in ("0", "false"):
+            return
+        for part in self.archive.related(name, kinds[0])[:1]:
+            template = self._template(part)
+            if part not in self._shown_templates:
+                self._shown_templates.add(part)
+                shapes = template.iterfind("cSld/spTree/*")
+                fixed = (each for each in shapes if each.tag != "pic" and each.find("*/nvPr/ph") is None)
+                self.fixed_text += Drawing(self.archive, part).items(fixed)
+            self._add_templates(part, template, kinds[1:])
 
     def _comments(self, drawing: Drawing) -> Iterator[Item]:
         for part in self.archive.related(drawing.part, "comments"):

@@ -29,14 +29,19 @@ class Archive:
         if any(member.flag_bits & _ENCRYPTED_FLAG for member in self._members.values()):
             raise encrypted()
         self.links = cache(self._links)
+        self._opened: set[str] = set()
 
     def __contains__(self, name: str) -> bool:
         return name.lower() in self._members
+
+    def was_opened(self, name: str) -> bool:
+        return name.lower() in self._opened
 
     def open(self, name: str) -> IO[bytes]:
         """Each opening counts, since one part can be referred to any number of times."""
         member = self._members[name.lower()]
         self.source.spend(member.file_size)
+        self._opened.add(name.lower())
         return self._zip_file.open(member)
 
     def read(self, name: str) -> bytes:

@@ -74,11 +74,11 @@ def _parser(
     parser.buffer_text = True
     parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.CharacterDataHandler = builder.data
-    parser.EntityDeclHandler = _refuse_entity
+    parser.EntityDeclHandler = parser.AttlistDeclHandler = _refuse_definition
     return parser
 
 
-def _refuse_entity(*_: object) -> None:
+def _refuse_definition(*_: object) -> None:
     """No office program writes one. It can swell without bound, or name a file to fetch."""
     raise ExtractionError("damaged", "The file holds instructions that are unsafe to follow. Save it anew.")
 

@@ -16,18 +16,25 @@ from rushlight_rag.read.formats.mail.message import (
     attachment,
     attachment_name,
     message_parts,
+    pasted_picture,
     under_its_name,
 )
 from rushlight_rag.read.formats.text import paragraphs
-from rushlight_rag.read.formats.web.html import html_parts
+from rushlight_rag.read.formats.web.html import html_parts, page_parts
 from rushlight_rag.read.source import Part, Source
 
-_SEPARATOR = re.compile(rb"^From (?=[^\n]*\d:\d\d)[^\n]*\n(?=[!-9;-~]+:)", re.MULTILINE)
+# Some writers leave out the time, and others leave a line of the text that begins with From unquoted.
+_SEPARATOR = re.compile(
+    rb"^From (?:(?=[^\n]*\d:\d\d)[^\n]*\n(?=[!-9;-~]+:)"
+    rb"|[^\n]*\n(?=(?i:from|to|subject|date|received|return-path|message-id|mime-version|content-type|x-\S+):))",
+    re.MULTILINE,
+)
 _QUOTED_SEPARATOR = re.compile(rb"^>(>*From )", re.MULTILINE)
 _EXPUNGED = re.compile(
     r"[0-9a-f]{3}[89a-f]", re.IGNORECASE
 )  # Thunderbird's mark, until it compacts a folder.
 _SIGNATURES = ("pgp-signature", "pkcs7-signature", "x-pkcs7-signature")
+_SAVED_PAGES = (".mht", ".mhtml")
 _BODIES = ("text/plain", "text/html")
 _SEALED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 
@@ -77,8 +84,10 @@ def _content(entity: Message, source: Source, *, is_related: bool = False) -> li
     assert isinstance(content, bytes)
     source.spend(len(content))
     # A signature, and the logos and styles that a body is drawn with, are no attachments.
-    is_decoration = is_related and not is_attached and kind not in _BODIES and (not name or "image" in kind)
-    if is_decoration or entity.get_content_subtype() in _SIGNATURES:
+    is_in_the_body = is_related and not is_attached and kind not in _BODIES and (not name or "image" in kind)
+    if is_in_the_body:
+        return [] if source.suffix in _SAVED_PAGES else pasted_picture(source, content)
+    if entity.get_content_subtype() in _SIGNATURES:
         return []
     if is_attached or name or not (kind in _BODIES or kind.startswith("multipart/")):
         name = name or f"unnamed{mimetypes.guess_extension(kind) or ''}"
@@ -88,7 +97,8 @@ def _content(entity: Message, source: Source, *, is_related: bool = False) -> li
 
 def _body(entity: Message, content: bytes, source: Source) -> list[Part]:
     if entity.get_content_subtype() == "html":
-        return html_parts(decode_markup(content, entity.get_content_charset()), source.spend)
+        markup = decode_markup(content, entity.get_content_charset())
+        return (page_parts if source.suffix in _SAVED_PAGES else html_parts)(markup, source.spend)
     text = decode(content, entity.get_content_charset())
     if str(entity.get_param("format")).lower() == "flowed":
         joint = "" if str(entity.get_param("delsp")).lower() == "yes" else " "
@@ -104,10 +114,9 @@ def _children(entity: Message, source: Source, name: str) -> list[Part]:
         name = attachment_name(name or _header(children[0], "Subject"))
         inner = source.inner(lambda inside: _message(children[0], inside), f"the attachment {name}")
         return under_its_name(name, list(inner))
-    if entity.get_content_subtype() == "alternative":  # The richest is last, but may be a calendar's copy.
-        for child in sorted(children, key=lambda each: each.get_content_subtype() != "calendar")[::-1]:
-            if parts := _content(child, source):
-                return parts
-        return []
+    if entity.get_content_subtype() == "alternative":  # The richest is last. Only an invitation says when.
+        invitations = [child for child in children if child.get_content_subtype() == "calendar"]
+        texts = (_content(child, source) for child in reversed(children) if child not in invitations)
+        return [*next(filter(None, texts), []), *(p for each in invitations for p in _content(each, source))]
     is_related = entity.get_content_subtype() == "related"
     return [part for child in children for part in _content(child, source, is_related=is_related)]

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 from rushlight_rag.read.document import Gap, Heading, Paragraph
 from rushlight_rag.read.formats.lines import one_line
+from rushlight_rag.read.formats.office.pictures import large_picture
 from rushlight_rag.read.source import Part, Source
 
-SHOWN_FIELDS = ("From", "To", "Cc", "Bcc", "Date")
+SHOWN_FIELDS = ("From", "To", "Cc", "Bcc", "Date", "Starts", "Ends")
 
 _LONGEST_NAME = 120
+_LARGEST_LOGO_BYTES = 40_000
 
 
 def message_parts(subject: str, fields: dict[str, str], content: Iterable[Part]) -> Iterator[Part]:
@@ -28,6 +30,12 @@ def attachment_name(name: str) -> str:
 def attachment(source: Source, name: str, content: bytes, charset: str | None = None) -> list[Part]:
     name = attachment_name(name)
     return under_its_name(name, list(source.nested(content, name, f"the attachment {name}", charset=charset)))
+
+
+def pasted_picture(source: Source, content: bytes) -> list[Part]:
+    """In the body, where it may be a scan or a screenshot, but is more often a logo."""
+    is_scan = len(content) > _LARGEST_LOGO_BYTES and content.startswith((b"\x89PNG", b"\xff\xd8\xff"))
+    return large_picture(source, content) if is_scan else []
 
 
 def under_its_name(name: str, parts: list[Part]) -> list[Part]:

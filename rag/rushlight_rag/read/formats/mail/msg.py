@@ -10,13 +10,20 @@ from compressed_rtf import decompress  # type: ignore[import-untyped]
 from rushlight_rag.read.document import Gap
 from rushlight_rag.read.formats.containers.compound import Storage
 from rushlight_rag.read.formats.encodings import code_page, decode, decode_markup
-from rushlight_rag.read.formats.mail.message import attachment, attachment_name, message_parts, under_its_name
+from rushlight_rag.read.formats.mail.message import (
+    attachment,
+    attachment_name,
+    message_parts,
+    pasted_picture,
+    under_its_name,
+)
 from rushlight_rag.read.formats.text import paragraphs
 from rushlight_rag.read.formats.web.html import html_parts
 from rushlight_rag.read.formats.word.rtf.inserts import wrapped_html
-from rushlight_rag.read.source import Part, Source
+from rushlight_rag.read.source import OLE, ZIP, Part, Source
 
 _SUBJECT, _SENT, _RECEIVED, _BODY, _RTF, _HTML = 0x0037, 0x0039, 0x0E06, 0x1000, 0x1009, 0x1013
+_STARTS, _ENDS = 0x0060, 0x0061
 _CODE_PAGE, _BODY_CODE_PAGE = 0x3FFD, 0x3FDE
 _SENDER, _SENDER_ADDRESSES = 0x0C1A, (0x5D01, 0x0C1F)
 _NAME, _ADDRESSES, _ROLE = 0x3001, (0x39FE, 0x3003), 0x0C15
@@ -70,7 +77,9 @@ def _message(message: _Properties, source: Source) -> list[Part]:
         role = _ROLES.get(each.number(_ROLE) & 3, "To")
         people.setdefault(role, []).append(_person(each.text(_NAME), each.text(*_ADDRESSES)))
     fields = {role: ", ".join(names) for role, names in people.items()} | {
-        "Date": message.date(_SENT, _RECEIVED)
+        "Date": message.date(_SENT, _RECEIVED),
+        "Starts": message.date(_STARTS),
+        "Ends": message.date(_ENDS),
     }
     content = list(source.inner(lambda inside: _body(message, inside), "the message's text", level=-1))
     content += [part for each in message.children("__attach") for part in _attachment(each, source)]
@@ -100,10 +109,11 @@ def _body(message: _Properties, source: Source) -> list[Part]:
 
 
 def _attachment(each: _Properties, source: Source) -> list[Part]:
-    name = attachment_name(each.text(*_FILE_NAMES))
-    if each.number(_FLAGS) & _IN_THE_BODY or each.number(_IS_HIDDEN) & 0xFF:
-        return []
-    if content := each.binary(_CONTENT):
+    name, content = attachment_name(each.text(*_FILE_NAMES)), each.binary(_CONTENT)
+    is_document = content.startswith((b"%PDF", ZIP, OLE))  # Apple Mail sends those in the body.
+    if not is_document and (each.number(_FLAGS) & _IN_THE_BODY or each.number(_IS_HIDDEN) & 0xFF):
+        return pasted_picture(source, content)
+    if content:
         return attachment(source, name, content)
     part = f"the attachment {name}"
     if _INNER_MESSAGE in each.storage and "__properties_version1.0" in each.storage.child(_INNER_MESSAGE):

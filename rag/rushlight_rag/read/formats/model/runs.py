@@ -46,6 +46,10 @@ class Runs:
         self._pieces: list[tuple[str, str]] = []
         self.left_some_out = False
 
+    @property
+    def has_text(self) -> bool:
+        return any(text.strip() for _, text in reversed(self._pieces))
+
     def add(self, text: str, look: Look = PLAIN) -> None:
         if look.hidden or look.struck:
             self.left_some_out = True
@@ -58,7 +62,12 @@ class Runs:
         parts: list[str] = []
         for script, group in groupby(pieces, lambda piece: piece[0]):
             text = "".join(piece[1] for piece in group)
-            parts.append(_off_the_line(parts[-1][-1] if parts else "", script, text) if script else text)
+            before = parts[-1][-1] if parts else ""
+            if script:
+                text = _off_the_line(before, script, text)
+            elif before.isdigit() and text[0].isdigit():  # The logarithm of 8 to base 2 is not log28.
+                text = APART + text
+            parts.append(text)
         text = "".join(parts)
         if APART in text:
             text = _FUSED.sub(" ", _TYPED_FRACTION.sub(rf"{APART}\1/\3", text))

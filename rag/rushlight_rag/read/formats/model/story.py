@@ -11,6 +11,9 @@ from rushlight_rag.read.formats.model.numbering import BULLET, numeral
 from rushlight_rag.read.formats.model.runs import PLAIN, Look, Runs
 from rushlight_rag.read.source import Part
 
+BELOW_ANY_HEADING = 9
+"""The level of what is embedded, whose own headings must not end the section that it is in."""
+
 _HEADING_STYLE = re.compile(r"heading ?([1-9])", re.IGNORECASE)
 _PAGE_NUMBER = re.compile(r"\W*(?:page\s*)?\d*(?:\s*(?:of|/)\s*\d*)?\W*", re.IGNORECASE)
 
@@ -32,6 +35,11 @@ class Story:
         self._asides: list[Item] = []
         self._runs = Runs()
 
+    @property
+    def has_text(self) -> bool:
+        """Of the paragraph that has not ended."""
+        return self._runs.has_text
+
     def add(self, text: str, look: Look = PLAIN) -> None:
         self._runs.add(text, look)
 
@@ -42,8 +50,8 @@ class Story:
         self.end_paragraph()
         self._items += items
 
-    def end_paragraph(self, label: str = "", heading_level: int | None = None) -> bool:
-        """Whether there was text. A number with none beside it is shown too, as in a table's first column."""
+    def end_paragraph(self, label: str = "", heading_level: int | None = None) -> None:
+        """A number with no text beside it is shown too, as in a table's first column."""
         was_withdrawn = self._runs.left_some_out
         text = self._runs.take()
         if text and heading_level is not None:
@@ -53,7 +61,6 @@ class Story:
         if self._asides:
             self._items += self._asides
             self._asides = []
-        return bool(text)
 
     def finish(self) -> list[Item]:
         self.end_paragraph()

@@ -1,4 +1,4 @@
-"""Reads an object in an OpenDocument file: an equation, a chart, or another document."""
+"""Reads an object in an OpenDocument file: an equation, a chart, a picture or another document."""
 
 import base64
 from collections.abc import Iterator
@@ -10,7 +10,10 @@ from rushlight_rag.read.formats.lines import one_line
 from rushlight_rag.read.formats.model.equations import mathml
 from rushlight_rag.read.formats.model.story import Story, settled
 from rushlight_rag.read.formats.odf.package import Package
+from rushlight_rag.read.formats.odf.styles import Styles
+from rushlight_rag.read.formats.odf.values import shown_value
 from rushlight_rag.read.formats.office.objects import embedded_file, embedded_part
+from rushlight_rag.read.formats.office.pictures import is_large, large_picture, large_picture_part, points
 from rushlight_rag.read.formats.tables import table_blocks
 from rushlight_rag.read.source import Part, Source
 
@@ -29,7 +32,7 @@ def add_object(story: Story, package: Package, element: Element, page: int | Non
     if data := element.findtext("binary-data"):
         embedded_file(story, package.source, base64.b64decode(data), "object.bin", page)
     elif (chart := element.find(".//body/chart/chart")) is not None:
-        story.attach(_chart(chart, page))
+        story.attach(_chart(chart, element, page))
     elif (kind := element.find(".//body/*")) is not None:
         flat = Element("document", mimetype=f"application/vnd.oasis.opendocument.{kind.tag}")
         flat.extend(next(element.iter("document"), element))
@@ -42,14 +45,41 @@ def add_object(story: Story, package: Package, element: Element, page: int | Non
         story.attach([Gap("a linked object", "Its content is not in the file.", page)])
 
 
-def _chart(chart: Element, page: int | None) -> Iterator[Part]:
+def add_picture(story: Story, package: Package, frame: Element) -> None:
+    """Of several in one frame, the last is the plainest. Beside a table, it is only the table's likeness."""
+    images = frame.findall("image")
+    if not images or frame.find("table") is not None:
+        return
+    if is_large(points(frame.get("width", "")), points(frame.get("height", ""))):
+        if data := images[-1].findtext("binary-data"):
+            story.attach(large_picture(package.source, base64.b64decode(data)))
+        elif package.archive:
+            story.attach(large_picture_part(package.archive, resolve("", images[-1].get("href", ""))))
+
+
+def _chart(chart: Element, root: Element, page: int | None) -> Iterator[Part]:
     for title in (each for each in chart.iter() if each.tag in ("title", "subtitle")):
         if text := _text(title):
             yield Paragraph(text, page)
     rows = [[_text(cell) for cell in row] for row in chart.iter("table-row")]
+    if (style := _shared_data_style(chart, root)) is not None:
+        for texts, row in zip(rows[1:], list(chart.iter("table-row"))[1:], strict=True):
+            texts[1:] = [
+                text and (shown_value(cell, style) or text)
+                for text, cell in zip(texts[1:], row[1:], strict=True)
+            ]
     if rows and rows[0]:
         rows[0][0] = rows[0][0] or "Category"
     yield from table_blocks(rows, page)
+
+
+def _shared_data_style(chart: Element, root: Element) -> Element | None:
+    """The number format of all its series."""
+    styles = Styles()
+    for container in root.iter("automatic-styles"):
+        styles.add(container)
+    found = {styles.data_style("chart", series.get("style-name")) for series in chart.iter("series")}
+    return found.pop() if len(found) == 1 else None
 
 
 def _text(parent: Element) -> str:

@@ -8,10 +8,10 @@ from rushlight_rag.read.formats.model.runs import PLAIN
 from rushlight_rag.read.formats.model.story import flat_text
 from rushlight_rag.read.formats.odf.package import Package
 from rushlight_rag.read.formats.odf.text import TextReader
+from rushlight_rag.read.formats.odf.values import shown_value
 from rushlight_rag.read.formats.sheets.sheet import NO_SAVED_VALUE, WIDEST_SHEET, Sheet
 from rushlight_rag.read.source import Part, Source
 
-_VALUES = ("string-value", "date-value", "time-value", "boolean-value", "value")
 _PARTS = {"table-row", "table-column", "shapes", "forms", "tracked-changes", "dde-links"}
 
 
@@ -81,11 +81,13 @@ class _SheetReader:
 
     def _shown(self, cell: Element, default_style: str | None) -> str | None:
         """None for a formula with no saved value."""
-        lines = cell.findall("p")
+        styles, name = self._text.package.styles, cell.get("style-name", default_style)
+        lines, look = cell.findall("p"), styles.look(PLAIN, "table-cell", name)
         if not lines:
-            unsaved = None if "formula" in cell.attrib else ""
-            return next((cell.attrib[name] for name in _VALUES if name in cell.attrib), unsaved)
-        look = self._text.package.styles.look(PLAIN, "table-cell", cell.get("style-name", default_style))
+            value = shown_value(cell, styles.data_style("table-cell", name))
+            if value is None:
+                return None if "formula" in cell.attrib else ""
+            return value if look.is_current else ""
         if look == PLAIN and len(lines) == 1 and not len(lines[0]):
             return lines[0].text or ""
         return flat_text(self._text.story(lines, look))

@@ -25,6 +25,7 @@ class Styles:
         self._styles: dict[tuple[str, str], Element] = {}
         self._lists: dict[str, dict[int, Level]] = {}
         self._fonts: dict[str, str] = {}
+        self._data_styles: dict[str | None, Element] = {}
         self.outline: dict[int, Level] = {}
         self.properties = cache(self._inherited)
         self.look = cache(self._look)
@@ -40,11 +41,20 @@ class Styles:
                 self._lists[name] = self.outline = _levels(each)
             elif each.tag == "font-face":
                 self._fonts[name] = each.get("font-family", name)
+            elif each.tag in ("number-style", "currency-style", "percentage-style"):
+                self._data_styles[name] = each
         self.properties.cache_clear()
         self.look.cache_clear()
 
     def levels(self, name: str) -> dict[int, Level]:
         return self._lists.get(name, {})
+
+    def data_style(self, family: str, name: str | None) -> Element | None:
+        return self._data_styles.get(self.properties(family, name).get("data-style-name"))
+
+    def master_pages(self) -> set[str | None]:
+        """Those that some style calls for."""
+        return {style.get("master-page-name") for style in self._styles.values()}
 
     def _inherited(self, family: str, name: str | None) -> dict[str, str]:
         """All that the style and its ancestors say."""

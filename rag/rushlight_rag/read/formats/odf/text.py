@@ -12,7 +12,7 @@ from rushlight_rag.read.formats.model.numbering import Counts
 from rushlight_rag.read.formats.model.runs import PLAIN, Look
 from rushlight_rag.read.formats.model.story import Item, Notes, Story, comment, flat_text
 from rushlight_rag.read.formats.odf.forms import control_values, field_value
-from rushlight_rag.read.formats.odf.objects import add_object
+from rushlight_rag.read.formats.odf.objects import add_object, add_picture
 from rushlight_rag.read.formats.odf.package import Package
 
 SHAPES = {
@@ -163,7 +163,9 @@ class TextReader:
         elif (found := next((each for each in shape if each.tag.startswith("object")), None)) is not None:
             add_object(story, self.package, found, self.page)
         else:
-            story.attach(self.story(shape, self._styles.look(PLAIN, "graphic", shape.get("style-name"))))
+            family = "presentation" if "class" in shape.attrib else "graphic"
+            story.attach(self.story(shape, self._styles.look(PLAIN, family, shape.get("style-name"))))
+            add_picture(story, self.package, shape)
 
     def _table(self, table: Element) -> list[Item]:
         rows = []

@@ -1,4 +1,4 @@
-"""Reads a chart as its titles, and a table of the values that were saved with it."""
+"""Reads a chart as a table of the values that were saved with it."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from rushlight_rag.read.document import Gap, Paragraph, Table
+from rushlight_rag.read.document import Gap, Table
 from rushlight_rag.read.formats.containers.xml import integer
 from rushlight_rag.read.formats.lines import one_line
 from rushlight_rag.read.formats.model.grid import CELL_BYTES
@@ -24,11 +24,7 @@ class _Series(NamedTuple):
     values: _Points
 
 
-def chart_parts(chart: Element, spend: Callable[[int], None], page: int | None) -> Iterator[Part]:
-    for title in chart.iter("title"):
-        lines = ["".join(text.text or "" for text in line.iter("t")) for line in title.iter("p")]
-        if text := one_line(" ".join(lines) or title.findtext(".//v", "")):
-            yield Paragraph(text, page)
+def chart_values(chart: Element, spend: Callable[[int], None], page: int | None) -> Iterator[Part]:
     series = list(_series(chart))
     if any(not each.values for each in series):
         yield replace(NO_SAVED_VALUES, page=page)
@@ -45,6 +41,8 @@ def _series(chart: Element) -> Iterator[_Series]:
         name = one_line(" ".join(value.text or "" for value in series.iterfind("tx//v"))) or "Value"
         categories = _points(series.findall("cat") + series.findall("xVal"))
         yield _Series(name, categories, _points(series.findall("val") + series.findall("yVal")))
+        if sizes := _points(series.findall("bubbleSize")):
+            yield _Series(f"{name} size", categories, sizes)
     # The kinds that came with Office 2016, such as the waterfall, keep their data apart.
     data = {each.get("id"): each for each in chart.iterfind("chartData/data")}
     for series in chart.iter("series"):

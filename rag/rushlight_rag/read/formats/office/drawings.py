@@ -1,20 +1,21 @@
 """Reads DrawingML: the shapes, tables, charts and diagrams of a slide, a sheet or a Word document."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from xml.etree.ElementTree import Element
 
-from rushlight_rag.read.document import Gap
+from rushlight_rag.read.document import Gap, Paragraph
 from rushlight_rag.read.formats.containers.archive import Archive
 from rushlight_rag.read.formats.containers.xml import integer, is_true
 from rushlight_rag.read.formats.model.cells import Cell, table_items
 from rushlight_rag.read.formats.model.equations import office_math
 from rushlight_rag.read.formats.model.numbering import Counts, Level
 from rushlight_rag.read.formats.model.runs import LOWERED, RAISED, Look
-from rushlight_rag.read.formats.model.story import Item, Story
+from rushlight_rag.read.formats.model.story import Item, Story, flat_text, typed
 from rushlight_rag.read.formats.model.symbols import as_drawn
-from rushlight_rag.read.formats.office.charts import chart_parts
+from rushlight_rag.read.formats.office.charts import chart_values
 from rushlight_rag.read.formats.office.objects import embedded_items
+from rushlight_rag.read.formats.office.pictures import EMUS, is_large, large_picture_part
 
 _NUMBER_STYLES = {
     "alphaLc": "lowerLetter",
@@ -42,6 +43,8 @@ class Drawing:
                 yield from self._table(shape)
             elif shape.tag in ("chart", "relIds", "oleObj", "oleObject"):
                 yield from self.linked(shape)
+            elif shape.tag == "pic":
+                yield from self._picture(shape)
             elif (body := shape.find("txBody")) is not None:
                 yield from self.text(body, self.inherited_styles(shape))
             else:
@@ -53,7 +56,7 @@ class Drawing:
         if name is None:
             yield Gap("a linked object", "Its content is not in the file.", self.page)
         elif reference.tag == "chart":
-            yield from chart_parts(self.archive.xml(name), self.archive.source.spend, self.page)
+            yield from self._chart(name)
         elif reference.tag == "relIds":
             for body in self.archive.xml(name).iterfind("ptLst/pt/t"):
                 yield from self.text(body)
@@ -77,6 +80,26 @@ class Drawing:
             story.end_paragraph(label)
         return story.finish()
 
+    def _chart(self, name: str) -> Iterator[Item]:
+        chart = self.archive.xml(name)
+        for title in chart.iter("title"):
+            rich = title.find(".//rich")
+            if text := flat_text(typed(title.findtext(".//v", "")) if rich is None else self.text(rich)):
+                yield Paragraph(text, self.page)
+        yield from chart_values(chart, self.archive.source.spend, self.page)
+        for part in self.archive.related(name, "chartUserShapes"):
+            yield from replace(self, part=part).items(self.archive.xml(part))
+
+    def _picture(self, picture: Element) -> Iterator[Item]:
+        size = picture.find("spPr/xfrm/ext")
+        fills_a_placeholder = size is None and picture.find("nvPicPr/nvPr/ph") is not None
+        if fills_a_placeholder or (
+            size is not None and is_large(integer(size.get("cx")) / EMUS, integer(size.get("cy")) / EMUS)
+        ):
+            for blip in picture.iterfind("blipFill/blip"):
+                name = self.archive.target(self.part, blip.get("r:embed"))
+                yield from large_picture_part(self.archive, name)
+
     def _table(self, table: Element) -> list[Item]:
         rows = [
             [
@@ -95,9 +118,10 @@ class Drawing:
 
 
 def is_hidden(shape: Element) -> bool:
-    first = shape[0] if len(shape) and shape[0].tag.startswith("nv") else None
-    properties = shape.find("docPr") if first is None else first.find("cNvPr")
-    return properties is not None and is_true(properties.get("hidden"))
+    holder = shape[0] if len(shape) and shape[0].tag.startswith("nv") else shape
+    names = (each for each in holder if each.tag in ("docPr", "cNvPr"))
+    is_hidden_in_vml = "visibility:hidden" in shape.get("style", "").replace(" ", "")
+    return is_hidden_in_vml or any(is_true(each.get("hidden")) for each in names)
 
 
 def _add_runs(story: Story, parent: Element) -> None:

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from rushlight_rag.read.document import Gap
 from rushlight_rag.read.formats.containers.archive import Archive
 from rushlight_rag.read.formats.containers.compound import Storage
-from rushlight_rag.read.formats.model.story import Item, Story
+from rushlight_rag.read.formats.model.story import BELOW_ANY_HEADING, Item, Story
 from rushlight_rag.read.formats.office.mtef import equation_text
 from rushlight_rag.read.formats.sheets.xls import workbook_parts
 from rushlight_rag.read.source import OLE, Part, Source
@@ -16,7 +16,6 @@ from rushlight_rag.read.source import OLE, Part, Source
 UNREAD_EQUATION = "[equation]"
 
 _OBJECT = "an embedded object"
-_BELOW_ANY_HEADING = 9
 _WHOLE_FILES = ("Package", "package_stream", "CONTENTS")  # As Office, LibreOffice and Acrobat embed one.
 
 
@@ -40,7 +39,7 @@ def embedded_file(story: Story, source: Source, content: bytes, name: str, page:
         if "WordDocument" not in storage:
             embedded_storage(story, source, storage, page)
             return
-    story.attach(_on_page(source.nested(content, name, _OBJECT, _BELOW_ANY_HEADING), page))
+    story.attach(_on_page(source.nested(content, name, _OBJECT, BELOW_ANY_HEADING), page))
 
 
 def embedded_storage(story: Story, source: Source, storage: Storage, page: int | None = None) -> None:
@@ -50,10 +49,10 @@ def embedded_storage(story: Story, source: Source, storage: Storage, page: int |
         if text is None:
             story.attach([Gap("an equation", "It is in MathType's format, which is not read.", page)])
     elif "Workbook" in storage:
-        parts = source.inner(lambda inside: workbook_parts(storage, inside), _OBJECT, _BELOW_ANY_HEADING)
+        parts = source.inner(lambda inside: workbook_parts(storage, inside), _OBJECT, BELOW_ANY_HEADING)
         story.attach(_on_page(parts, page))
     elif content := next(filter(None, map(storage.read, _WHOLE_FILES)), b""):
-        story.attach(_on_page(source.nested(content, "object.bin", _OBJECT, _BELOW_ANY_HEADING), page))
+        story.attach(_on_page(source.nested(content, "object.bin", _OBJECT, BELOW_ANY_HEADING), page))
     else:
         story.attach([Gap(_OBJECT, "It belongs to another program, whose format is not read.", page)])
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import groupby, islice
 
 from rushlight_rag.read.document import Block, ExtractionError
 from rushlight_rag.read.formats.encodings import decode
@@ -26,8 +26,9 @@ def delimited_blocks(text: str, source: Source) -> Iterator[Block]:
     if declared := _EXCEL_SEPARATOR_LINE.match(text):
         delimiter, text = declared[1], "\n" + text[declared.end() :]
     else:
-        delimiter = max("\t;,|", key=lambda candidate: _commonest_width(text, candidate)[1])
-    rows = [filled_cells(row) for row in _rows(text, delimiter, _commonest_width(text, delimiter)[0])]
+        is_tabbed = source.suffix != ".csv" and "\t" in text[:_SAMPLE_CHARACTERS]
+        delimiter = "\t" if is_tabbed else max("\t;,|", key=lambda candidate: _fit(text, candidate))
+    rows = [filled_cells(row) for row in _rows(text, delimiter, _commonest(_widths(text, delimiter))[0])]
     source.spend(4 * sum(max(row, default=0) for row in rows))
     return sheet_blocks(rows, title_level=1)
 
@@ -46,10 +47,24 @@ def is_tab_separated(text: str) -> bool:
     )
 
 
-def _commonest_width(text: str, delimiter: str) -> tuple[int, int]:
-    """And how many rows have it. `csv.Sniffer` is misled by a title line and by decimal commas."""
+def _fit(text: str, delimiter: str) -> tuple[int, int]:
+    """`csv.Sniffer` is misled by titles and decimal commas. Those commas miss the header between them."""
+    runs = (
+        list(run)
+        for is_parted, run in groupby(_widths(text, delimiter), lambda width: width > 1)
+        if is_parted
+    )
+    return max(((_commonest(run)[1], len(run)) for run in runs), default=(0, 0))
+
+
+def _widths(text: str, delimiter: str) -> list[int]:
     sample = islice(_rows(text[:_SAMPLE_CHARACTERS], delimiter, None), _SAMPLE_ROWS)
-    return next(iter(Counter(len(row) for row in sample if len(row) > 1).most_common(1)), (1, 0))
+    return [len(row) for row in sample if row != [""]]
+
+
+def _commonest(widths: list[int]) -> tuple[int, int]:
+    """And how many rows have it."""
+    return next(iter(Counter(width for width in widths if width > 1).most_common(1)), (1, 0))
 
 
 def _rows(text: str, delimiter: str, width: int | None) -> Iterator[list[str]]:

@@ -48,6 +48,7 @@ _TOKEN = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "<>": operator.ne}
+_PARTS_OF_A_SECOND = re.compile(r"s\]?[.,]0+")
 _LONGEST_CODE = 255
 
 
@@ -94,8 +95,17 @@ def _section_for(value: float, sections: list[_Section]) -> tuple[_Section, bool
                 return section, index < len(sections) - 1
         return _Section([Token("general", "")]), False
     if value < 0 and len(sections) > 1:
-        return sections[1], True
+        # Where only red marks a loss, or nothing does, the text needs the sign.
+        return sections[1], _marks(sections[1]) != _marks(sections[0]) or not _has_digits(sections[1].tokens)
     return sections[2 if value == 0 and len(sections) > 2 else 0], False
+
+
+def _marks(section: _Section) -> str:
+    return "".join(text.strip() for kind, text in section.tokens if kind == "text")
+
+
+def _has_digits(tokens: list[Token]) -> bool:
+    return any(token.kind in ("digit", "general") for token in tokens)
 
 
 @lru_cache(maxsize=1024)
@@ -114,12 +124,8 @@ def _sections(code: str) -> list[_Section]:
         elif kind not in ("colour", "padding"):
             section.is_date |= kind in ("date", "elapsed")
             section.tokens.append(Token(text if kind == "sign" else kind, text))
-    for section in sections:  # `0.0 m` was typed without its quotes, and is no month.
-        kinds = [token.kind for token in section.tokens]
-        if (
-            section.is_date
-            and "elapsed" not in kinds
-            and {"digit", "general"} & {*kinds[: kinds.index("date")]}
-        ):
+    for section in sections:  # `0.0 m` and `CHF 0.00` were typed without their quotes, and are no dates.
+        written = "".join(token.text for token in section.tokens if token.kind != "text").lower()
+        if re.search("[0#?]|general", _PARTS_OF_A_SECOND.sub("", written)):
             section.is_date = False
     return sections

@@ -12,6 +12,7 @@ from rushlight_rag.read.formats.tables import ROWS_SEARCHED, Row, has_figures, h
 _NO_FIGURE = re.compile(
     r"[-–—?]+|#?n[/.]?a\.?|nan|null|none|unknown|tb[acd]|\[no saved value\]", re.IGNORECASE
 )
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _WIDEST_COLUMN = 20
 
 
@@ -63,10 +64,30 @@ def _stands_alone(left: list[int], right: list[int], cells_of: dict[int, dict[in
     last_row = max(max(cells_of[column]) for column in left)
     if name == next(iter(cells_of[left[0]].values())) or max(cells_of[right[0]]) > last_row + 1:
         return True
-    if fmean(map(len, before)) > _WIDEST_COLUMN:  # The text runs on over the empty columns.
+    is_close_and_full = right[0] - left[-1] == 2 and all(len(cells_of[c]) > len(own) for c in right)
+    if fmean(map(len, before)) > _WIDEST_COLUMN and not is_close_and_full:  # It runs on over the gap.
         return False
+    if _starts_lower(left, right, cells_of) or _counts_years(own):
+        return True
     words = sum(not (is_figure(text) or _NO_FIGURE.fullmatch(text)) for text in own)
     return words > len(own) / 2 or (right[0] - left[-1] > 2 and is_figure(before[-1]))
+
+
+def _starts_lower(left: list[int], right: list[int], cells_of: dict[int, dict[int, str]]) -> bool:
+    """Whether the names on the right stand beside the left's figures, and above figures of their own."""
+    top = min(cells_of[right[0]])
+    names, below, beside = (
+        {column: cells_of[column].get(row, "") for column in side}
+        for row, side in ((top, right), (top + 1, right), (top, left))
+    )
+    is_full = all(names.values()) and all(below.values())
+    return is_full and not has_figures(names) and has_figures(below) and has_figures(beside)
+
+
+def _counts_years(cells: list[str]) -> bool:
+    if not all(map(_YEAR.fullmatch, cells)):
+        return False
+    return {int(later) - int(earlier) for earlier, later in pairwise(cells)} in ({1}, {-1})
 
 
 def _leaves_the_columns(above: list[Row], run: list[Row]) -> bool:

@@ -19,7 +19,8 @@ from rushlight_rag.read.source import Part, Source
 _BEGIN, _END, _PASSWORD, _CODE_PAGE, _DATE_MODE = 0x809, 0x0A, 0x2F, 0x42, 0x22
 _FONT, _FORMAT, _STYLE, _SHEET, _SHARED_STRINGS = 0x31, 0x41E, 0xE0, 0x85, 0xFC
 _NUMBER, _PACKED, _PACKED_ROW, _SHARED, _LABELS, _TRUTH = 0x203, 0x27E, 0xBD, 0xFD, (0x204, 0xD6), 0x205
-_FORMULA, _FORMULA_STRING = 0x06, 0x207
+_FORMULA, _FORMULA_STRING, _CALCULATOR = 0x06, 0x207, 0x1C1
+_STAND_INS = (bytes(8), b"\x03\0\0\0\0\0\xff\xff")  # Zero, and the empty string.
 _ROW, _COLUMNS, _MERGES, _FILTER = 0x208, 0x7D, 0xE5, 0x9B
 _OBJECT, _OBJECT_TEXT, _NOTE, _CHART_TEXT = 0x5D, 0x1B6, 0x1C, 0x100D
 _BOXES_TO_TICK, _TICK_STATES = (0x0B, 0x0C), (0x0A, 0x12)
@@ -54,6 +55,7 @@ class _Workbook:
         self.styles = Styles()
         self.strings: list[Text] = []
         self.visible_sheets: dict[int, str] = {}
+        self.was_calculated = False
         for record in records(stream, 0):
             if record.kind == _END:
                 break
@@ -64,7 +66,9 @@ class _Workbook:
         if kind == _PASSWORD:
             raise encrypted()
         if kind == _CODE_PAGE and self.encoding:
-            self.encoding = code_page(unsigned(data))
+            self.encoding = code_page(unsigned(data)) or self.encoding
+        elif kind == _CALCULATOR:
+            self.was_calculated = True
         elif kind == _DATE_MODE:
             styles.from_1904 = bool(data[0])
         elif kind == _FONT:
@@ -89,6 +93,7 @@ class _SheetReader:
         self._awaiting_string: bytes | None = None
         self._object, self._tick = 0, ""
         self._object_texts: dict[int, str] = {}
+        self._formulas: list[bytes] = []
 
     def read(self, substream: Iterator[Record]) -> None:
         depth = 0  # A chart lies within its sheet, between a beginning and an end of its own.
@@ -97,6 +102,7 @@ class _SheetReader:
             if not depth:
                 break
             if depth == 1:
+                self._formulas += [record.data[:14]] * (record.kind == _FORMULA)
                 self._cell(record)
                 self._layout(record)
             self._drawing(record)
@@ -104,6 +110,10 @@ class _SheetReader:
             self._sheet.drawn.append(Gap("the last rows", "The file is cut short."))
         for text in self._object_texts.values():
             self._sheet.drawn += typed(text)
+        # Programs that cannot calculate write the same stand-in for each formula's result.
+        if not self._workbook.was_calculated and all(each[6:] in _STAND_INS for each in self._formulas):
+            for each in self._formulas:
+                self._sheet.put_unsaved_formula(unsigned(each), unsigned(each, 2))
 
     def _put(self, address: bytes, value: float | Text) -> None:
         row, column, style = struct.unpack_from("<3H", address)

@@ -38,6 +38,7 @@ class _Workbook:
         self._styles.from_1904 = any(is_true(each.get("date1904")) for each in root.iter("workbookPr"))
         # Programs that cannot calculate write 0 for each formula, and ask Excel to work it out on opening.
         self._zero_is_unsaved = any(is_true(each.get("fullCalcOnLoad")) for each in root.iter("calcPr"))
+        self._unsaved_arrays: dict[int, range] = {}  # By column, the rows that one formula fills.
         self._people = {p.get("id"): p.get("displayName", "") for p in archive.related_xml(main, "person")}
         self._strings = [
             _text(string)
@@ -47,14 +48,13 @@ class _Workbook:
 
     def sheet(self, name: str, part: str) -> Sheet:
         sheet, number = Sheet(name, self._archive.source.spend), -1
+        self._unsaved_arrays.clear()
         for element in elements(self._archive.open(part), {"row", "col", "mergeCell", "autoFilter"}):
             if element.tag == "row":
                 number = integer(element.get("r"), number + 2) - 1
                 self._row(sheet, number, element)
             elif element.tag == "mergeCell":
-                first, _, last = element.get("ref", "A1").partition(":")
-                (top, left), (bottom, right) = _position(first), _position(last or first)
-                sheet.grid.merge(range(top, bottom + 1), range(left, right + 1))
+                sheet.grid.merge(*_area(element.get("ref", "A1")))
             elif element.tag == "autoFilter":
                 sheet.is_filtered |= element.find("filterColumn/*") is not None
             elif is_true(element.get("hidden")) or element.get("width") == "0":
@@ -74,9 +74,14 @@ class _Workbook:
             column = _column(reference.rstrip(_DIGITS)) if reference else column + 1
             if not len(cell):
                 continue
-            kind, saved = cell.get("t", "n"), cell.findtext("v")
-            if cell.find("f") is not None and self._is_unsaved(cell, kind, saved):
+            kind, saved, formula = cell.get("t", "n"), cell.findtext("v"), cell.find("f")
+            is_computed = formula is not None or number in self._unsaved_arrays.get(column, ())
+            if is_computed and self._is_unsaved(cell, kind, saved):
                 sheet.put_unsaved_formula(number, column)
+                if formula is not None and formula.get("t") == "array":
+                    rows, columns = _area(formula.get("ref", "A1"))
+                    self._archive.source.spend(len(columns))
+                    self._unsaved_arrays |= dict.fromkeys(columns, rows)
             else:
                 shown = self._styles.shown(self._value(cell, kind, saved or ""), integer(cell.get("s")))
                 sheet.grid.put(number, column, shown)
@@ -151,6 +156,12 @@ def _text(string: Element) -> Text:
 
 def _unescaped(text: str) -> str:
     return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text) if "_x" in text else text
+
+
+def _area(reference: str) -> tuple[range, range]:
+    first, _, last = reference.partition(":")
+    (top, left), (bottom, right) = _position(first), _position(last or first)
+    return range(top, bottom + 1), range(left, right + 1)
 
 
 def _position(reference: str) -> tuple[int, int]:

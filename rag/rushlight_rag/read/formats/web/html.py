@@ -1,4 +1,4 @@
-"""Reads HTML as a browser shows it with scripts off."""
+"""Reads HTML as a browser shows it, without running its scripts."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -19,33 +19,16 @@ from rushlight_rag.read.source import Part, Source
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {
-    "address",
-    "article",
-    "aside",
-    "blockquote",
-    "caption",
-    "center",
-    "dd",
-    "details",
-    "div",
-    "dl",
-    "dt",
+    *("address", "article", "aside", "blockquote", "caption", "center", "dd", "details", "div", "dl", "dt"),
+    *("fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "legend", "li", "main", "ol"),
+    *("p", "pre", "section", "summary", "table", "td", "th", "tr", "ul", "textarea", "text", *_HEADINGS),
 }
-_BLOCKS |= {
-    "fieldset",
-    "figcaption",
-    "figure",
-    "footer",
-    "form",
-    "header",
-    "hr",
-    "legend",
-    "li",
-    "main",
-    "ol",
-}
-_BLOCKS |= {"p", "pre", "section", "summary", "table", "td", "th", "tr", "ul", "textarea", "text", *_HEADINGS}
+_BLOCK_DISPLAYS = {"block", "flex", "grid", "list-item", "table", "table-row"}
 _WIDEST_SPAN = 1000
+_UNWRITTEN = {
+    "frame, iframe": Gap("the page's text", "It is in other pages, which are not fetched. Print it as PDF."),
+    "script": Gap("the page's text", "A script writes it, and scripts are not run. Print it as PDF."),
+}
 
 
 class _Step(NamedTuple):
@@ -54,22 +37,24 @@ class _Step(NamedTuple):
     look: Look = PLAIN
     label: str = ""
     keeps_lines: bool = False
+    stands_apart: bool = False
+    """As each child of a flexible box or a grid does."""
 
 
 def read_page(source: Source) -> list[Part]:
-    tree = LexborHTMLParser(decode_markup(source.stream.read(), source.charset))
+    return page_parts(decode_markup(source.stream.read(), source.charset), source.spend)
+
+
+def page_parts(markup: str, spend: Callable[[int], None]) -> list[Part]:
+    tree = LexborHTMLParser(markup)
     remove_menus(tree)
-    parts = html_parts(tree, source.spend)
+    parts = html_parts(tree, spend)
+    gaps = [gap for tags, gap in _UNWRITTEN.items() if not parts and tree.css_first(tags)][:1]
     title = tree.css_first("head > title")
     has_own_title = any(isinstance(part, Heading) and part.level == 1 for part in parts)
     if title and not has_own_title and (text := one_line(title.text())):
-        has_text, has_script = bool(parts), tree.css_first("script") is not None
         parts.insert(0, Heading(text, 1))
-        if has_script and not has_text:
-            parts.append(
-                Gap("the page's text", "A script writes it, and scripts are not run. Print it as PDF.")
-            )
-    return parts
+    return parts + gaps
 
 
 def html_parts(
@@ -92,7 +77,9 @@ class _Page:
         runs, label = Runs(), ""
         stack = [_Step(None), *self._children(_Step(root, look), {}, {})]
         while stack:
-            node, look, own_label, keeps_lines = step = stack.pop()
+            node, look, own_label, keeps_lines, stands_apart = step = stack.pop()
+            if stands_apart:
+                runs.add(" ")
             if node is not None and node.is_text_node:
                 text = node.text_content or ""
                 runs.add(text if keeps_lines else text.replace("\n", " "), look)
@@ -100,13 +87,15 @@ class _Page:
             tag, attributes, style = ("p", {}, {}) if node is None else self._describe(node)
             if not tag:
                 continue
-            if is_block := tag in _BLOCKS or style.get("display") == "block":
+            if is_block := tag in _BLOCKS or style.get("display") in _BLOCK_DISPLAYS:
                 if text := runs.take():
                     yield Paragraph(f"{label} {text}".lstrip())
-                label = own_label or ("" if text or node is None else label)
+                label = style.get("number") or own_label or ("" if text or node is None else label)
             if node is None:
                 continue
             look = inline.look_of(look, tag, attributes, style)
+            if not is_block and ("number" in style or style.get("display") == "table-cell"):
+                runs.add(f" {style.get('number', '')} ", look)
             if (replaced := inline.replaced_text(node, tag, attributes)) is not None:
                 runs.add(replaced, look)
             elif structured and (items := self._structure(node, tag, look, label)) is not None:
@@ -123,7 +112,7 @@ class _Page:
             return "", {}, {}
         tag, attributes = node.tag or "", node.attributes
         style = self._styles.of(node, attributes.get("style"))
-        return "" if inline.is_hidden(tag, attributes, style) else tag, attributes, style
+        return "" if inline.is_hidden(node, tag, attributes, style) else tag, attributes, style
 
     def _shown(self, parent: LexborNode, *tags: str) -> list[tuple[LexborNode, inline.Attributes, Style]]:
         described = ((child, *self._describe(child)) for child in parent.iter() if child.tag in tags)
@@ -141,7 +130,10 @@ class _Page:
                 number = integer(own.get("value"), number + step)
                 labels[item.mem_id] = inline.list_label(number, inline.list_style(own, own_style, kind))
         children = parent.node.iter(include_text=True)
-        return [_Step(c, parent.look, labels.get(c.mem_id, ""), parent.keeps_lines) for c in children][::-1]
+        apart = style.get("display", "").endswith(("flex", "grid"))
+        return [_Step(c, parent.look, labels.get(c.mem_id, ""), parent.keeps_lines, apart) for c in children][
+            ::-1
+        ]
 
     def _structure(self, node: LexborNode, tag: str, look: Look, label: str) -> list[Item] | None:
         if tag in _HEADINGS:

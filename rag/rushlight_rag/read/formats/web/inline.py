@@ -9,6 +9,7 @@ from rushlight_rag.read.formats.model.equations import mathml
 from rushlight_rag.read.formats.model.numbering import BULLET, STYLE_SAMPLES, numeral
 from rushlight_rag.read.formats.model.runs import LOWERED, RAISED, Look
 from rushlight_rag.read.formats.model.symbols import check_box, symbolic
+from rushlight_rag.read.formats.web.counters import LIST_STYLES
 from rushlight_rag.read.formats.web.css import Style
 
 Attributes = dict[str, str | None]
@@ -16,25 +17,20 @@ Attributes = dict[str, str | None]
 _NOT_CONTENT = {"script", "style", "noscript", "template", "nav", "iframe", "rp", "rt", "title", "desc"}
 _NOT_CONTENT |= {"defs", "metadata", "datalist", "noembed", "noframes"}
 _SCRIPTS = {"sup": RAISED, "super": RAISED, "sub": LOWERED}
-_LIST_STYLES = {
-    "decimal": "decimal",
-    "decimal-leading-zero": "decimalZero",
-    "lower-greek": "lowerGreek",
-    **{f"{case}-{name}": f"{case}Letter" for case in ("lower", "upper") for name in ("alpha", "latin")},
-    "lower-roman": "lowerRoman",
-    "upper-roman": "upperRoman",
-    "none": "bullet",
-    **dict.fromkeys(("disc", "circle", "square"), "bullet"),
-}
 _PER_EM = {"em": 1, "%": 100, "pt": 12, "px": 16}
 _LENGTH = re.compile(r"(-?\d*\.?\d+)(em|%|pt|px)")
+_NO_SIZE = re.compile(r"(?<![\w-])font-size\s*:\s*0(?![.\d])", re.IGNORECASE)
 _UNSHOWN_INPUTS = ("hidden", "password", "submit", "reset", "button", "image", "file", "search")
 _MATH_PICTURE = re.compile("math|latex|equation", re.IGNORECASE)
 
 
-def is_hidden(tag: str, attributes: Attributes, style: Style) -> bool:
+def is_hidden(node: LexborNode, tag: str, attributes: Attributes, style: Style) -> bool:
     if tag in _NOT_CONTENT or attributes.get("hidden", "until-found") != "until-found":
         return True
+    if attributes.get("class") == "katex-html":  # The glyphs of an equation whose MathML is beside them.
+        return True
+    if _NO_SIZE.search(attributes.get("style") or "") and not any(c.is_element_node for c in node.iter()):
+        return True  # Children may set a size of their own.
     if tag == "dialog":
         return "open" not in attributes
     return style.get("display") == "none" or style.get("mso-hide") == "all"
@@ -66,7 +62,7 @@ def _script(tag: str, style: Style) -> str:
 
 
 def list_style(attributes: Attributes, style: Style, inherited: str) -> str:
-    stated = next((_LIST_STYLES[w] for w in style.get("list-style", "").split() if w in _LIST_STYLES), None)
+    stated = next((LIST_STYLES[w] for w in style.get("list-style", "").split() if w in LIST_STYLES), None)
     sample = attributes.get("type")
     return stated or ((STYLE_SAMPLES | {"1": "decimal"}).get(sample) if sample else None) or inherited
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from rushlight_rag.read.document import Paragraph
 from rushlight_rag.read.formats.encodings import decode
@@ -40,8 +41,20 @@ def read_markdown(source: Source) -> Iterator[Part]:
         for child in token.children or ():
             if child.type == "html_inline" and not _FORMATTING.match(child.content):
                 child.type = "text"
+        _keep_as_typed(token.children or [])
     yield from html_parts(parser.renderer.render(tokens, parser.options, {}), source.spend)
     # A footnote of one word has the shape of a link's definition, which shows nothing.
     for label, link in found.get("references", {}).items():
         if label.startswith("^"):
             yield Paragraph(f"[{label.lower()}]: {parser.normalizeLinkText(link['href'])}")
+
+
+def _keep_as_typed(line: list[Token]) -> None:
+    """`2*3*4` is no emphasis, and the footnote's mark in `10[^1]` is no link."""
+    for index, token in enumerate(line[:-2]):
+        inside, closing = line[index + 1 : index + 3]
+        follows_a_digit = index > 0 and line[index - 1].content[-1:].isdigit()
+        if token.type == "link_open" and inside.content.startswith("^"):
+            inside.content = f"[{inside.content}]"
+        elif token.type == "em_open" and closing.type == "em_close" and follows_a_digit:
+            inside.content = f"{token.markup}{inside.content}{token.markup}"

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from rushlight_rag.read.document import Gap
 from rushlight_rag.read.formats.model.equations import fraction, root
 from rushlight_rag.read.formats.model.runs import LOWERED, PLAIN, RAISED, Look, scripted
 from rushlight_rag.read.formats.model.story import Item, Story
@@ -12,6 +13,8 @@ _SYMBOL = re.compile(r'SYMBOL\s+(0x[0-9a-f]{1,4}|\d{1,4})\b(?:.*?\\f\s*"([^"]*)"
 _INNERMOST_SWITCH = re.compile(r"\\([a-z])((?:\s*\\[a-z]{2}\s*-?\d*)*)\s*\(([^()]*)\)", re.IGNORECASE)
 _GENERAL_SWITCH = re.compile(r'\\\*\s*(?:"[^"]*"|[^\s\\]+)')
 _LONGEST_EQUATION = 2000
+_COUNTED = ("AUTONUM", "LISTNUM")
+_UNSAVED_NUMBER = Gap("an automatic number", "Word works it out on opening the file. Save it as PDF.")
 
 
 @dataclass(slots=True)
@@ -64,6 +67,13 @@ class FieldStory(Story):
         self.begin_result()
         if self._fields and not (closed := self._fields.pop()).has_result:
             self.add(closed.value or _drawn(closed.code or ""), closed.look._replace(font=""))
+            if closed.look.is_current and (closed.code or "").upper().startswith(_COUNTED):
+                self.attach([_UNSAVED_NUMBER])
+
+    def end_at_hidden_mark(self, label: str, heading_level: int | None) -> None:
+        """The text runs on, unless it is a numbered or run-in heading, as contracts have."""
+        if label or heading_level is not None:
+            self.end_paragraph(label, heading_level)
 
 
 def _drawn(code: str) -> str:

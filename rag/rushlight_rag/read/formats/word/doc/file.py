@@ -48,15 +48,15 @@ class Run(NamedTuple):
 
 class WordFile:
     def __init__(self, storage: Storage) -> None:
-        self._main = storage.read("WordDocument")
-        version, flags = struct.unpack_from("<2xH6xH", self._main)
+        self.main = storage.read("WordDocument")
+        version, flags = struct.unpack_from("<2xH6xH", self.main)
         if flags & 0x100 or "EncryptedPackage" in storage:
             raise encrypted()
         if version < _WORD_97:
             raise ExtractionError("unsupported", "The document is older than Word 97. Save it as DOCX.")
         self.tables = storage.read("1Table" if flags & 0x200 else "0Table")
         self.data = storage.read("Data")
-        lengths = struct.unpack_from("<8I", self._main, 0x4C)
+        lengths = struct.unpack_from("<8I", self.main, 0x4C)
         self.starts = dict(zip(_STORIES, accumulate((0, *lengths)), strict=False))
         self.body_length = lengths[0]
         self._parsed = cache(self.properties)
@@ -65,7 +65,7 @@ class WordFile:
         self._paragraph_ends, self._paragraphs = self._pages(_PARAGRAPH_PAGES)
 
     def location(self, index: int) -> tuple[int, int]:
-        start, size = struct.unpack_from("<II", self._main, 0x9A + 8 * index)
+        start, size = struct.unpack_from("<II", self.main, 0x9A + 8 * index)
         return start, size
 
     def table(self, index: int) -> bytes:
@@ -85,7 +85,7 @@ class WordFile:
             if found < len(self._characters):
                 count = min(count, -((offset - self._character_ends[found]) // width))
                 characters = self._characters[found]
-            data = self._main[offset : offset + count * width]
+            data = self.main[offset : offset + count * width]
             text = (
                 data.decode("cp1252", "replace")
                 if width == 1
@@ -136,7 +136,7 @@ class WordFile:
         """Where each stretch of the stream ends, and its sprms."""
         stretches = []
         for number in dict.fromkeys(unsigned(entry, 0, 4) & 0x3FFFFF for entry in self.plex(index, 4)[1]):
-            page = self._main[number * _PAGE_BYTES : (number + 1) * _PAGE_BYTES]
+            page = self.main[number * _PAGE_BYTES : (number + 1) * _PAGE_BYTES]
             count = page[-1]
             for place, end in enumerate(struct.unpack_from(f"<{count}I", page, 4)):
                 at = 2 * page[4 * count + 4 + place * (1 if index == _CHARACTER_PAGES else 13)]

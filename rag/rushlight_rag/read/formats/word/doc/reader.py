@@ -3,16 +3,18 @@
 import re
 import struct
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import compress, cycle, pairwise
 
 from rushlight_rag.read.document import Gap
 from rushlight_rag.read.formats.containers.binary import Cursor, unsigned
 from rushlight_rag.read.formats.containers.compound import Storage
 from rushlight_rag.read.formats.model.runs import Look
-from rushlight_rag.read.formats.model.story import Item, Notes, comment, page_margins, settled
+from rushlight_rag.read.formats.model.story import Item, Notes, comment, page_margins, settled, typed
 from rushlight_rag.read.formats.model.symbols import check_box
 from rushlight_rag.read.formats.office.objects import embedded_storage
+from rushlight_rag.read.formats.office.pictures import TWIPS, is_large, large_picture
 from rushlight_rag.read.formats.word.doc.file import ROW_DEFINITION, Properties, Run, WordFile
+from rushlight_rag.read.formats.word.doc.shapes import DATA_HEADER_BYTES, Shape, inline_items, shapes_in
 from rushlight_rag.read.formats.word.doc.styles import SYMBOL, Styles, is_deleted
 from rushlight_rag.read.formats.word.rows import CellShape, TabledStory
 from rushlight_rag.read.source import Part, Source
@@ -20,6 +22,8 @@ from rushlight_rag.read.source import Part, Source
 # For each kind: the table of its references, the size of an entry there, and the table of its texts.
 _ANNOTATIONS = {"footnotes": (2, 2, 3), "comments": (4, 30, 5), "endnotes": (46, 2, 47)}
 _MARGINS, _AUTHORS, _SHAPES, _BOXES, _MARGIN_BOXES = 11, 36, 40, 56, 58
+_SECTIONS, _SETTINGS, _MARGIN_SHAPES, _DRAWINGS = 6, 31, 41, 50
+_HAS_TITLE_PAGE = 0x300A
 _NOTE_SEPARATORS = 6  # The stories before the first header.
 _IN_TABLE, _TABLE_DEPTH, _ENDS_ROW, _ENDS_INNER_CELL, _ENDS_INNER_ROW = 0x2416, 0x6649, 0x2417, 0x244B, 0x244C
 _LOCATION, _IS_FORM_DATA, _IS_OBJECT = 0x6A03, 0x0806, 0x080A
@@ -47,7 +51,13 @@ class _Reader:
                 *file.plex(references, size), self._spans(kind, texts), strict=False
             )
         }
-        self._shapes = {at: unsigned(entry, 0, 4) for at, entry in zip(*file.plex(_SHAPES, 26), strict=False)}
+        self._anchors = {
+            start + at: entry
+            for start, table in ((0, _SHAPES), (file.starts["margins"], _MARGIN_SHAPES))
+            for at, entry in zip(*file.plex(table, 26), strict=False)
+        }
+        self._shapes = shapes_in(file.table(_DRAWINGS))
+        self._is_in_object = False
         self._boxes = self._text_boxes("boxes", _BOXES)
         names = Cursor(file.table(_AUTHORS))
         self._authors: dict[int, str] = {}
@@ -56,13 +66,26 @@ class _Reader:
 
     def parts(self) -> list[Part]:
         body = self._story(0, self._file.body_length)
-        grouped = [item for span in list(self._boxes.values()) for item in self._story(*span)]
-        spans = self._spans("margins", _MARGINS)[_NOTE_SEPARATORS:-1]
+        shown = (span for key, span in list(self._boxes.items()) if not self._shape(key).is_hidden)
+        grouped = [item for span in shown for item in self._story(*span)]
+        spans = list(compress(self._spans("margins", _MARGINS)[_NOTE_SEPARATORS:-1], self._shown_margins()))
         spans += self._text_boxes("margin boxes", _MARGIN_BOXES).values()
         return [
             *settled(body + grouped),
             *page_margins(item for span in spans for item in self._story(*span)),
         ]
+
+    def _shape(self, key: int) -> Shape:
+        return self._shapes.get(key) or Shape()
+
+    def _shown_margins(self) -> Iterator[bool]:
+        """Each section has six. Word keeps a first or even page's when they are turned off."""
+        file = self._file
+        starts = {unsigned(entry, 2, 4) for entry in file.plex(_SECTIONS, 12)[1]}
+        sections = (file.properties(file.main[at + 2 : at + 2 + unsigned(file.main, at)]) for at in starts)
+        first = any(unsigned(each.get(_HAS_TITLE_PAGE, b"")) for each in sections)
+        even = bool(unsigned(file.table(_SETTINGS)) & 1)
+        return cycle((even, True, even, True, first, first))
 
     def _spans(self, story: str, table: int, entry_bytes: int = 0) -> list[tuple[int, int]]:
         return list(pairwise(self._file.starts[story] + at for at in self._file.plex(table, entry_bytes)[0]))
@@ -107,6 +130,11 @@ class _Reader:
             label = "" if mark == "\x0c" or look.hidden else self._styles.next_label(paragraph)
             story.end_paragraph(label, self._styles.heading_level(paragraph))
             story.end_cell(depth) if ends_cell else story.place(depth)
+        elif story.has_text:
+            story.end_at_hidden_mark(
+                self._styles.next_label(paragraph), self._styles.heading_level(paragraph)
+            )
+            story.place(depth)
 
     def _add(self, story: TabledStory, text: str, position: int, characters: Properties, look: Look) -> None:
         if position in self._annotations:
@@ -121,10 +149,25 @@ class _Reader:
             story.add(text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace"), look)
         elif text in _CHARACTERS:
             story.add(_CHARACTERS[text], look)
-        elif text == "\x08" and (span := self._boxes.pop(self._shapes.get(position, -1), None)):
-            story.attach([] if look.hidden else self._story(*span))
+        elif text == "\x08" and position in self._anchors:
+            story.attach(self._floating(self._anchors[position], look))
         else:
             self._field_character(story, text, characters, look)
+
+    def _floating(self, anchor: bytes, look: Look) -> list[Item]:
+        key, left, top, right, bottom = struct.unpack_from("<I4i", anchor)
+        shape, span = self._shape(key), self._boxes.pop(key, None)
+        if look.hidden or shape.is_hidden:
+            return []
+        items = typed(shape.word_art) + (self._story(*span) if span else [])
+        if (
+            shape.picture
+            and not self._is_in_object
+            and is_large((right - left) / TWIPS, (bottom - top) / TWIPS)
+        ):
+            self._source.spend(len(content := self._file.main[shape.picture]))
+            items += large_picture(self._source, content)
+        return items
 
     def _field_character(self, story: TabledStory, text: str, characters: Properties, look: Look) -> None:
         location = unsigned(characters.get(_LOCATION, b""), 0, 4)
@@ -132,12 +175,16 @@ class _Reader:
             story.open_field(look)
         elif text == "\x14":
             story.begin_result()
-            if unsigned(characters.get(_IS_OBJECT, b"")) and look.is_current:
+            self._is_in_object = bool(unsigned(characters.get(_IS_OBJECT, b"")))  # Its likeness follows.
+            if self._is_in_object and look.is_current:
                 self._embed(story, f"_{location}")
         elif text == "\x15":
             story.close_field()
+            self._is_in_object = False
         elif text == "\x01" and unsigned(characters.get(_IS_FORM_DATA, b"")):
-            story.set_form_value(_form_value(Cursor(self._file.data, location + 68)))
+            story.set_form_value(_form_value(Cursor(self._file.data, location + DATA_HEADER_BYTES)))
+        elif text == "\x01" and _LOCATION in characters and not (self._is_in_object or look.hidden):
+            story.attach(inline_items(self._file.data, location, self._source))
 
     def _embed(self, story: TabledStory, name: str) -> None:
         if "ObjectPool" in self._storage and name in (pool := self._storage.child("ObjectPool")):

@@ -11,6 +11,7 @@ from rushlight_rag.read.formats.word.rtf.tokens import TEXT, Group, Token, decod
 TABLES = ("fonttbl", "stylesheet", "listtable", "listoverridetable")
 
 _CHARACTER_SETS = {
+    0: 1252,
     77: 10000,
     128: 932,
     129: 949,
@@ -29,6 +30,7 @@ _CHARACTER_SETS = {
     254: 437,
 }
 _DOCUMENT_SETS = {"mac": 10000, "pc": 437, "pca": 850}
+_PAGE_KINDS = {"titlepg": "f", "facingp": "l"}
 
 
 class _Font(NamedTuple):
@@ -44,6 +46,8 @@ class Header:
         self._definitions: dict[int, tuple[dict[int, Level], Counts]] = {}
         self.heading_levels: dict[int, int | None] = {}
         self.lists: dict[int, WordList] = {}
+        self.page_kinds = {"", "r"}
+        """Those whose headers and footers are shown. Word keeps the others' when they are turned off."""
 
     def encoding(self, font: int | None = None) -> str:
         return self._font(font).encoding or self._encoding
@@ -56,9 +60,11 @@ class Header:
 
     def take_word(self, word: str, number: int) -> None:
         if word == "ansicpg" or word in _DOCUMENT_SETS:
-            self._encoding = code_page(_DOCUMENT_SETS.get(word, number))
+            self._encoding = code_page(_DOCUMENT_SETS.get(word, number)) or self._encoding
         elif word == "deff":
             self._default_font = number
+        elif word in _PAGE_KINDS:
+            self.page_kinds.add(_PAGE_KINDS[word])
 
     def take_table(self, table: Group) -> None:
         if table.name == "fonttbl":
@@ -83,7 +89,7 @@ class Header:
             if word == "f":
                 number, encoding = value, ""
             elif word == "cpg" or (word == "fcharset" and value in _CHARACTER_SETS):
-                encoding = code_page(value if word == "cpg" else _CHARACTER_SETS[value])
+                encoding = code_page(value if word == "cpg" else _CHARACTER_SETS[value]) or ""
             elif word == TEXT and (name := decoded(text, "latin-1").strip(" ;")):
                 self._fonts[number] = _Font(name, "latin-1") if symbolic(name) else _Font("", encoding)
 

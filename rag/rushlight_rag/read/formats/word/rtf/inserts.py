@@ -1,10 +1,11 @@
-"""Groups that carry something other than text: an equation, a form's state, an object or a web page."""
+"""Groups that carry no text: an equation, a form's state, an object, a picture or a web page."""
 
 from xml.etree.ElementTree import Element, SubElement
 
 from rushlight_rag.read.formats.containers.binary import Cursor
 from rushlight_rag.read.formats.model.equations import office_math
 from rushlight_rag.read.formats.model.symbols import check_box
+from rushlight_rag.read.formats.office.pictures import TWIPS, is_large, large_picture
 from rushlight_rag.read.formats.word.rtf.header import TABLES, Header
 from rushlight_rag.read.formats.word.rtf.tokens import (
     BINARY,
@@ -17,6 +18,7 @@ from rushlight_rag.read.formats.word.rtf.tokens import (
     skip_group,
     tokens,
 )
+from rushlight_rag.read.source import Part, Source
 
 _UNCHOSEN = 25
 
@@ -50,12 +52,24 @@ def form_value(group: Group, encoding: str) -> str:
 
 def object_content(group: Group) -> bytes:
     """What follows the names of its program, its topic and its item."""
-    binary = (each.text for each in group.content if isinstance(each, Token) and each.word == BINARY)
-    data = b"".join(text for text in binary if isinstance(text, bytes)) or bytes.fromhex(group.text("ascii"))
-    cursor = Cursor(data, 8)
+    cursor = Cursor(_data(group), 8)
     for _ in range(3):
         cursor.take(cursor.number("I"))
     return cursor.take(cursor.number("I"))
+
+
+def picture_parts(picture: Group, source: Source) -> list[Part]:
+    numbers = picture.numbers()
+    width, height = (
+        numbers.get(f"pic{side}goal", 0) * numbers.get(f"picscale{axis}", 100) / 100 / TWIPS
+        for side, axis in ("wx", "hy")
+    )
+    return large_picture(source, _data(picture)) if is_large(width, height) else []
+
+
+def _data(group: Group) -> bytes:
+    binary = (each.text for each in group.content if isinstance(each, Token) and each.word == BINARY)
+    return b"".join(text for text in binary if isinstance(text, bytes)) or bytes.fromhex(group.text("ascii"))
 
 
 def wrapped_html(data: bytes) -> str:

@@ -15,8 +15,9 @@ from rushlight_rag.read.formats.model.story import Item, Notes, comment, page_ma
 from rushlight_rag.read.formats.model.symbols import check_box
 from rushlight_rag.read.formats.office.drawings import Drawing, is_hidden
 from rushlight_rag.read.formats.office.objects import embedded_part
-from rushlight_rag.read.formats.office.pictures import or_its_pictures
-from rushlight_rag.read.formats.word.docx_styles import Styles, is_on, value
+from rushlight_rag.read.formats.office.pictures import is_large, large_picture_part, or_its_pictures, points
+from rushlight_rag.read.formats.word.docx.sections import noting, shown_margins
+from rushlight_rag.read.formats.word.docx.styles import Styles, is_on, value
 from rushlight_rag.read.formats.word.fields import FieldStory
 from rushlight_rag.read.source import Part, Source
 
@@ -24,6 +25,7 @@ from rushlight_rag.read.source import Part, Source
 _UNSHOWN = frozenset({"Fallback", "del", "moveFrom", "rt", "pPr", "rPr", "sdtPr"})
 _BLOCKS = ("p", "tbl", "altChunk", "oMathPara")
 _OBJECTS = ("OLEObject", "objectEmbed")
+_DRAWN = ("txbxContent", "textpath", "txBody", "chart", "relIds", "pic", "control", *_OBJECTS)
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _REFERENCES = {
     "footnoteReference": "footnotes",
@@ -39,10 +41,12 @@ def read_docx(source: Source) -> list[Part]:
     for kind in _REFERENCES.values():
         for part in archive.related(main, kind)[:1]:
             reader.annotations.update({(kind, each.get("id")): (part, each) for each in archive.xml(part)})
-    body = reader.story(elements(archive.open(main), {*_BLOCKS, *_UNSHOWN}))
+    sections: list[Element] = []
+    body = reader.story(noting(sections, elements(archive.open(main), {*_BLOCKS, *_UNSHOWN, "sectPr"})))
+    shown = shown_margins(sections, is_on(archive.related_xml(main, "settings").find("evenAndOddHeaders")))
     margins = [
         item
-        for part in archive.related(main, "header") + archive.related(main, "footer")
+        for part in dict.fromkeys(filter(None, (archive.target(main, link) for link in shown)))
         for item in replace(reader, part=part).story(archive.xml(part))
     ]
     return [
@@ -88,9 +92,12 @@ class _Reader:
         properties = paragraph.find("pPr")
         style, mark = value(properties, "pStyle"), None if properties is None else properties.find("rPr")
         self._inline(story, paragraph, style)
-        is_deleted = mark is not None and any(each.tag in ("del", "moveFrom") for each in mark)
-        if not (is_deleted or self.styles.look(style, mark).hidden):  # Without its mark, it joins the next.
-            story.end_paragraph(self.styles.next_label(properties), self.styles.heading_level(properties))
+        if mark is not None and any(each.tag in ("del", "moveFrom") for each in mark):
+            return  # Without its mark, it joins the next.
+        is_unseen = self.styles.look(style, mark).hidden
+        if story.has_text or not is_unseen:
+            end = story.end_at_hidden_mark if is_unseen else story.end_paragraph
+            end(self.styles.next_label(properties), self.styles.heading_level(properties))
 
     def _inline(self, story: FieldStory, parent: Element, style: str) -> None:
         for child in parent:
@@ -117,6 +124,8 @@ class _Reader:
             story.add(_CHARACTERS[tag], look._replace(font=""))
         elif tag == "sym":
             story.add(chr(int(content.get("char", "20"), 16)), look._replace(font=content.get("font", "")))
+        elif (emoji := content.find("Choice/symEx") if len(content) else None) is not None:
+            story.add(chr(int(emoji.get("char", "20"), 16)), look._replace(font=""))
         elif tag == "fldChar":
             _field_character(story, content, look)
         elif tag == "ruby":
@@ -138,17 +147,26 @@ class _Reader:
             self.notes.add(story, items, is_endnote=kind == "endnotes", mark=mark)
 
     def _drawn(self, story: FieldStory, drawing: Element) -> None:
-        for each in _find(drawing, "txbxContent", "textpath", "txBody", "chart", "relIds", *_OBJECTS):
+        for each in _find(drawing, *_DRAWN):
             if each.tag == "txbxContent":
                 story.attach(self.story(each))
             elif each.tag == "textpath":  # WordArt, and watermarks.
                 story.attach(typed(each.get("string", "")))
             elif each.tag == "txBody":
                 story.attach(Drawing(self.archive, self.part).text(each))
+            elif each.tag == "pic":
+                story.attach(Drawing(self.archive, self.part).items([each]))
+            elif each.tag == "control":
+                story.attach([Gap("a form's control", "Its value is not read. Save the file as PDF.")])
             elif each.tag in _OBJECTS and (name := self.archive.target(self.part, each.get("r:id"))):
                 embedded_part(story, self.archive, name)
             else:
                 story.attach(Drawing(self.archive, self.part).linked(each))
+        for shape in _find(drawing, "shape") if drawing.tag == "pict" else ():  # As Word 2003 drew pictures.
+            style = dict(each.strip().partition(":")[::2] for each in shape.get("style", "").split(";"))
+            if is_large(points(style.get("width", "")), points(style.get("height", ""))):
+                for link in filter(None, (each.get("r:id") for each in shape.iterfind("imagedata"))):
+                    story.attach(large_picture_part(self.archive, self.archive.target(self.part, link)))
 
     def _table(self, table: Element) -> list[Item]:
         rows = []

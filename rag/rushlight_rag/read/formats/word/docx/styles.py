@@ -129,6 +129,6 @@ def _formatted(look: Look, properties: Element | None) -> Look:
                 look = look._replace(script=SCRIPTS.get(each.get("val", ""), ""))
             case "position":
                 look = shifted(look, integer(each.get("val")))
-            case "rFonts" if "ascii" in each.attrib or "asciiTheme" in each.attrib:
-                look = look._replace(font=symbolic(each.get("ascii", "")))
+            case "rFonts" if each.attrib.keys() & {"ascii", "asciiTheme"} or symbolic(each.get("hAnsi", "")):
+                look = look._replace(font=symbolic(each.get("ascii") or each.get("hAnsi", "")))
     return look._replace(struck=any(strikes)) if strikes else look

@@ -1,0 +1,1 @@
+"""DOCX, in either of its dialects."""
