@@ -28,10 +28,13 @@ def estimate_tokens(text: str) -> int:
 
 
 @dataclass(frozen=True)
-class Prepared(Selection):
-    """Send `messages` to the model, unless there is a `fixed_answer`: then that is the answer."""
-
+class _Conversation:
     messages: Sequence[Message]
+
+
+@dataclass(frozen=True)
+class Prepared(Selection, _Conversation):  # The last base's fields come first.
+    """Send `messages` to the model, unless there is a `fixed_answer`: then that is the answer."""
 
 
 @dataclass(frozen=True)

@@ -13,18 +13,18 @@ from rushlight_rag.ground.sources import Source
 from rushlight_rag.ground.units import split_units
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Selection:
     fixed_answer: str | None = None
     """If there is one, no model is asked."""
-    prompt: str | None = None
-    """Takes the place of the last user message. None leaves that as it is."""
     query: str | None = None
     """None when no search was needed."""
     sources: Sequence[Source] = ()
     context_tokens: int = 0
     failure: str | None = None
     """Why the store could not be searched."""
+    prompt: str | None = None
+    """Takes the place of the last user message. None leaves that as it is."""
 
 
 @dataclass(frozen=True)
