@@ -153,13 +153,15 @@ def test_filters_and_hidden_files_apply_before_the_top_k(store, embedder, find):
 
 
 def test_attributes_are_replaced(store, embedder, find):
-    put_texts(store, embedder, "a", "one", "two", team="red", year=2023)
+    put_texts(store, embedder, "a", "one", "the", team="red", year=2023)
+    before = [(p.text, pytest.approx(p.score, abs=1e-5)) for p in search([store], embedder, "one")]
     store.set_attributes("a", {"team": "blue"})
     store.set_attributes("unknown", {"team": "blue"})
 
     assert find("one", compare("eq", "team", "red")) == find("one", compare("gt", "year", 0)) == []
     assert find("one", compare("eq", "team", "blue")) == ["a", "a"]
     assert search([store], embedder, "one")[0].attributes == {"team": "blue"}
+    assert [(p.text, p.score) for p in search([store], embedder, "one")] == before
 
 
 def test_putting_again_replaces(backend, store, embedder):

@@ -2,8 +2,10 @@
 
 import shutil
 from contextlib import closing, suppress
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from unittest.mock import ANY
 
 import apsw
 import pytest
@@ -20,6 +22,7 @@ from tests.support.stores import SqliteBackend, bytes_kept, put_texts
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "stores-format-1.zip"
 RELEASED = ["A red car.", "Pumping stations.", "Zanzibar makes them."]
 OLD, NEW = ["Zanzibar 1", "Zanzibar 2", "Zanzibar 3"], ["Quokka 1", "Quokka 2"]
+BLUE = {"team": "blue"}
 
 
 @pytest.fixture
@@ -85,6 +88,18 @@ def test_a_killed_removal_leaves_all_or_nothing_and_can_be_finished(backend, emb
     assert set(seen) == {tuple(OLD), ()}
 
 
+def test_a_killed_change_of_attributes_reaches_every_chunk_or_none(backend, embedder):
+    seen = set()
+    for step in steps(backend):
+        put_texts(backend.open(embedder.spec), embedder, "a", *OLD, team="red")
+        backend.restart()
+        if not was_killed(backend, step, lambda: backend.open(embedder.spec).set_attributes("a", BLUE)):
+            break
+        found = search([backend.open(embedder.spec)], embedder, "Zanzibar")
+        seen.add(tuple(passage.attributes["team"] for passage in found))
+    assert seen == {("red",) * 3, ("blue",) * 3}
+
+
 def install_released(backend, tmp_path, name="store"):
     shutil.unpack_archive(FORMAT_1, released := tmp_path / "released")
     if isinstance(backend, SqliteBackend):
@@ -116,6 +131,8 @@ def test_a_released_store_opens_whole_and_takes_changes(backend, embedder, tmp_p
 
     assert (best.text, best.attributes, best.path, best.layout) == (RELEASED[1], {"year": 2023}, "", None)
     assert [chunk.text for chunk, _ in store.chunks("pump")] == RELEASED[1:]
+    store.set_attributes("pump", BLUE)
+    assert search([store], embedder, "pumped")[0] == replace(best, attributes=BLUE, score=ANY, similarity=ANY)
     assert texts(store, embedder) == RELEASED
     put_texts(store, embedder, "pump", *NEW)
     store.remove(["car"])

@@ -121,7 +121,7 @@ def test_a_qdrant_server_that_is_down_is_a_store_error(embedder):
         unanswered.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{unanswered.getsockname()[1]}"
         with (
-            closing(QdrantConnection(url=url, timeout_seconds=2)) as connection,
+            closing(QdrantConnection(url=url)) as connection,
             pytest.raises(UnavailableStoreError, match="running and reachable"),
         ):
             QdrantIndex(connection, "docs", embedder.spec)

@@ -152,15 +152,16 @@ def test_a_long_retry_after_fails_at_once_and_is_kept_to(edge, store, embedder, 
     assert texts(store, embedder) == OLD
 
 
-def test_a_request_that_timed_out_is_not_sent_again(edge, store, embedder, pauses):
+def test_silence_is_borne_less_long_by_a_search_and_nothing_is_sent_again(edge, store, embedder, pauses):
     def stall(request):
-        pauses.append(30)
+        pauses.append(max(request.extensions["timeout"].values()))
         raise httpx.ReadTimeout("timed out")
 
     edge.server.before_request = stall
-    with pytest.raises(UnavailableStoreError, match="timed out"):
-        texts(store, embedder)
-    assert pauses == [30]
+    for act in lambda: texts(store, embedder), lambda: edge.open(embedder.spec), lambda: store.remove(["a"]):
+        with pytest.raises(UnavailableStoreError, match="timed out"):
+            act()
+    assert pauses == [10, 10, 30]
 
 
 def test_a_bad_request_is_neither_retried_nor_quoted_nor_blamed_on_the_key(edge, store, embedder, pauses):

@@ -96,8 +96,6 @@ class _Collection:
                 return [_Update.upsert_points([point]) for point in points]
             case "POST", ["points", "delete"]:
                 return [_Update.delete_points([point]) for point in body["points"]]
-            case "POST", ["points", "payload"]:
-                return [_Update.set_payload([point], body["payload"]) for point in body["points"]]
             case "PUT", ["index"]:
                 schema = getattr(
                     edge.PayloadSchemaType, body["field_schema"].replace("bool", "keyword").title()

@@ -163,7 +163,9 @@ def put_texts(store, embedder, file_id, *texts, **attributes):
 
 
 def bytes_on_disk(folder):
-    files = [path for path in folder.rglob("*") if path.is_file()]
-    assert files
     # Closing any handle on a file drops this process's POSIX locks on it, which no test here relies on.
-    return b"".join(path.read_bytes() for path in files if path.name != ".lock")
+    kept = b"".join(
+        path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != ".lock"
+    )
+    assert b"SQLite format 3" in kept, "No store is here, so no word could be found."
+    return kept

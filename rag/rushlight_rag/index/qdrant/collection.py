@@ -42,8 +42,15 @@ class Collection:
 
 def open_own(connection: QdrantConnection, name: str, embedder: EmbedderSpec) -> Collection:
     """Makes or migrates the collection. Each step can be repeated, so a kill loses nothing."""
-    with connection.writer_lock(name), connection.client() as client:
-        if not client.collection_exists(name):
+    with connection.writer_lock(name):
+        with connection.client() as client:  # A search may be waiting, so a server that is down shows soon.
+            exists = client.collection_exists(name)
+        return _prepare(connection, name, embedder, exists)
+
+
+def _prepare(connection: QdrantConnection, name: str, embedder: EmbedderSpec, exists: bool) -> Collection:
+    with connection.client(writing=True) as client:
+        if not exists:
             _create(client, name, embedder)
         collection = inspect_collection(client, name, embedder, PayloadMapping())
         if not collection.is_ours:

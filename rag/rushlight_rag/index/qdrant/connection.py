@@ -7,6 +7,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from copy import copy
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -16,12 +17,12 @@ from qdrant_client.common.version_check import is_compatible
 from qdrant_client.http.exceptions import UnexpectedResponse
 
 from rushlight_rag.errors import IncompatibleStoreError, RagError, StoreError, disk_full
-from rushlight_rag.index.qdrant.retry import Retries, patience_seconds
+from rushlight_rag.index.qdrant.retry import Patience, Retries, current_patience
 
 _log = logging.getLogger(__name__)
 
-_READ_PATIENCE_SECONDS = 2.5
-_WRITE_PATIENCE_SECONDS = 8.0
+_READ_PATIENCE = Patience(answer_seconds=10, retry_seconds=2.5)
+_WRITE_PATIENCE = Patience(answer_seconds=30, retry_seconds=8)
 _UNINDEXED_FIELD = re.compile(rb'Index required but not found for \\"(.{1,300}?)\\"(?: of |\.|")')
 
 
@@ -33,12 +34,7 @@ class QdrantConnection:
     """Give a `url`, with an `api_key` if it needs one, or a `path`, which one process can open at a time."""
 
     def __init__(
-        self,
-        *,
-        url: str | None = None,
-        api_key: str | None = None,
-        path: Path | None = None,
-        timeout_seconds: int = 30,
+        self, *, url: str | None = None, api_key: str | None = None, path: Path | None = None
     ) -> None:
         if (url is None) == (path is None):
             raise ValueError("Give Qdrant either a url or a path.")
@@ -53,9 +49,7 @@ class QdrantConnection:
                 self._client = QdrantClient(path=str(path), force_disable_check_same_thread=True)
             else:
                 # The client's default port would send https://host, and so port 443, to 6333.
-                self._client = QdrantClient(
-                    url=url, port=None, api_key=api_key, timeout=timeout_seconds, check_compatibility=False
-                )
+                self._client = QdrantClient(url=url, port=None, api_key=api_key, check_compatibility=False)
                 self._client.http.client.add_middleware(Retries())
         except Exception as error:
             raise StoreError(f"Qdrant could not be opened: {error}") from error
@@ -63,7 +57,7 @@ class QdrantConnection:
     @contextmanager
     def client(self, *, writing: bool = False) -> Iterator[QdrantClient]:
         """Turns failures, for which the client has no common class, into `StoreError`."""
-        token = patience_seconds.set(_WRITE_PATIENCE_SECONDS if writing else _READ_PATIENCE_SECONDS)
+        token = current_patience.set(copy(_WRITE_PATIENCE if writing else _READ_PATIENCE))
         try:
             with self._lock:
                 yield self._client
@@ -76,7 +70,7 @@ class QdrantConnection:
                 raise disk_full(self._path) from error
             raise StoreError(f"Qdrant failed ({error}).") from error
         finally:
-            patience_seconds.reset(token)
+            current_patience.reset(token)
 
     def writer_lock(self, collection: str) -> threading.Lock:
         return self._writers.setdefault(collection, threading.Lock())

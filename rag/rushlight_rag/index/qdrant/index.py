@@ -1,6 +1,6 @@
 """A store in a Qdrant collection of its own, which one process writes at a time."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -37,16 +37,15 @@ class QdrantIndex:
         connection.check_version()
 
     def put(self, file: StoredFile, chunks: Sequence[Chunk], vectors: Sequence[Vector]) -> None:
-        with self._writing() as ledger:
-            old = self._versions([file.id])
-            new = Version(file.id, ledger.committed + 1, 1 - old[0].slot if old else 0, len(chunks))
+        with (
+            self._writing() as ledger,
+            self._replacing(ledger, self._versions([file.id]), file.id, len(chunks)) as new,
+        ):
             entries = list(zip(new.point_ids(), chunks, vectors, strict=True))
-            self._record(replace(ledger, void=(new,)))
             for batch in _batches(entries, _POINTS_PER_CALL):
                 points = [self._point(file, new, *entry) for entry in batch]
                 with self._client() as client:
                     client.upsert(self._name, points)
-            self._commit(replace(ledger, last_replacement=new.number) if old else ledger, old)
 
     def remove(self, file_ids: Collection[str]) -> None:
         with self._writing() as ledger:
@@ -55,13 +54,15 @@ class QdrantIndex:
                     ledger = self._commit(ledger, old)
 
     def set_attributes(self, file_id: str, attributes: Attributes) -> None:
-        with self._writing():
-            for version in self._versions([file_id]):
-                for batch in _batches(version.point_ids(), _IDS_PER_CALL):
-                    with self._client() as client:
-                        # In format 1, a kill could leave some of a file's points unwritten.
-                        if ids := [p.id for p in client.retrieve(self._name, batch, with_payload=False)]:
-                            client.set_payload(self._name, attributes_payload(attributes), [*ids])
+        """By a new version. Changed in place, some points could pass a filter that the rest no longer do."""
+        with self._writing() as ledger:
+            if not (old := self._versions([file_id])):
+                return
+            with self._replacing(ledger, old, file_id, old[0].count) as new:
+                changes = attributes_payload(attributes) | {"version": new.number}
+                moves = list(zip(old[0].point_ids(), new.point_ids(), strict=True))
+                for batch in _batches(moves, _POINTS_PER_CALL):
+                    self._copy(dict(batch), changes)
 
     def chunks(self, file_id: str) -> list[tuple[Chunk, Vector]]:
         with self._connection.writer_lock(self._name):
@@ -94,6 +95,16 @@ class QdrantIndex:
                 ledger = read_ledger(client, self._name)
             yield self._sweep(ledger)
 
+    @contextmanager
+    def _replacing(
+        self, ledger: Ledger, old: Sequence[Version], file_id: str, count: int
+    ) -> Iterator[Version]:
+        """The points that are written meanwhile take the place of `old` at the end, in one step."""
+        new = Version(file_id, ledger.committed + 1, 1 - old[0].slot if old else 0, count)
+        self._record(replace(ledger, void=(new,)))
+        yield new
+        self._commit(replace(ledger, last_replacement=new.number) if old else ledger, old)
+
     def _commit(self, ledger: Ledger, retired: Sequence[Version]) -> Ledger:
         return self._sweep(self._record(replace(ledger, committed=ledger.committed + 1, void=tuple(retired))))
 
@@ -120,6 +131,19 @@ class QdrantIndex:
             for point in points
             for file_id, slot in [firsts[str(point.id)]]
         ]
+
+    def _copy(
+        self, new_ids: Mapping[models.ExtendedPointId, models.ExtendedPointId], changes: Mapping[str, Any]
+    ) -> None:
+        vectors = [self._collection.dense_vector, KEYWORD_VECTOR]
+        with self._client() as client:
+            points: Any = client.retrieve(self._name, list(new_ids), with_vectors=vectors)
+            if points:  # In format 1, a kill could leave some of a file's points unwritten.
+                copies = [
+                    models.PointStruct(id=new_ids[str(p.id)], vector=p.vector, payload=p.payload | changes)
+                    for p in points
+                ]
+                client.upsert(self._name, copies)
 
     def _read(self, ids: Sequence[models.ExtendedPointId]) -> Iterator[tuple[Chunk, Vector]]:
         dense = self._collection.dense_vector

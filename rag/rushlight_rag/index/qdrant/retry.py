@@ -4,18 +4,27 @@ import math
 import time
 from collections.abc import Callable
 from contextvars import ContextVar
+from dataclasses import dataclass
 
 import httpx
 from qdrant_client.http.exceptions import ResponseHandlingException
 
 from rushlight_rag.errors import UnavailableStoreError
 
-patience_seconds: ContextVar[float] = ContextVar("patience_seconds")
-"""What the operation in hand may still spend on retries."""
-
 _FIRST_PAUSE_SECONDS = 0.1
 _LONGEST_PAUSE_SECONDS = 3600
 _PASSING = frozenset({408, 429, 502, 503, 504, 507})
+
+
+@dataclass
+class Patience:
+    answer_seconds: float
+    """How long each request may meet silence."""
+    retry_seconds: float
+    """What is left to spend on retries."""
+
+
+current_patience: ContextVar[Patience] = ContextVar("current_patience")
 
 
 class Retries:
@@ -28,11 +37,12 @@ class Retries:
     def __call__(
         self, request: httpx.Request, send: Callable[[httpx.Request], httpx.Response]
     ) -> httpx.Response:
-        route = request.method, request.url.path
+        route, patience = (request.method, request.url.path), current_patience.get()
+        request.extensions["timeout"] = httpx.Timeout(patience.answer_seconds).as_dict()
         problem, pause = "asked for fewer requests", 0.0
         while True:
             wait = max(pause, self._not_before.get(route, 0.0) - time.monotonic())
-            if wait and wait > patience_seconds.get():
+            if wait and wait > patience.retry_seconds:
                 raise UnavailableStoreError(f"Qdrant {problem}. Try again in {math.ceil(wait)} s.")
             started = time.monotonic()
             if wait:
@@ -46,10 +56,10 @@ class Retries:
             else:
                 if response.status_code not in _PASSING:
                     self._not_before.pop(route, None)
-                    patience_seconds.set(patience_seconds.get() - wait)
+                    patience.retry_seconds -= wait
                     return response
                 problem = f"answered {response.status_code} {response.reason_phrase}"
                 if (asked := response.headers.get("Retry-After", "")).isdecimal():
                     self._not_before[route] = time.monotonic() + min(float(asked), _LONGEST_PAUSE_SECONDS)
-            patience_seconds.set(patience_seconds.get() - (time.monotonic() - started))
+            patience.retry_seconds -= time.monotonic() - started
             pause = 2 * pause or _FIRST_PAUSE_SECONDS
