@@ -44,14 +44,15 @@ def test_sources_citations_and_quoted_sentences_go_with_their_file(home, script,
         )
 
 
-def test_a_turn_that_outlasts_a_deletion_stores_nothing_of_the_file(tmp_path):
+@pytest.mark.parametrize("present_text", [None, "Another text."])
+def test_a_turn_that_outlasts_a_deletion_or_an_edit_stores_nothing_that_has_gone(tmp_path, present_text):
     def response(name, created_at):
         sources = [{"file_id": "file-1", "text": f"The {name} passage."}]
         fields = {"previous_response_id": None, "output": [], "rushlight": {"sources": sources}}
         return {"id": name, "created_at": created_at} | fields
 
     with closing(StoredResponses(tmp_path, ResponsesSettings(), lambda: 100.5)) as stored:
-        stored.erase_files(["file-1"], lambda _: None)
+        stored.erase_files(["file-1"], lambda _: present_text)
         stored.save(response("outlasting", 100), [], [])
         stored.save(response("readmitted", 101), [], [])
         assert (files_holding(tmp_path, "outlasting passage"), stored.get("outlasting")["rushlight"]) == (
@@ -59,6 +60,10 @@ def test_a_turn_that_outlasts_a_deletion_stores_nothing_of_the_file(tmp_path):
             {"sources": []},
         )
         assert stored.get("readmitted")["rushlight"]["sources"]
+
+        stored.erase_files(["file-1"], lambda _: "The kept passage. And more.")
+        stored.save(response("kept", 100), [], [])
+        assert stored.get("kept")["rushlight"]["sources"]
 
 
 def test_text_that_is_edited_out_goes_and_the_rest_keeps_its_citations(home, script):

@@ -49,7 +49,7 @@ _MIGRATIONS = (
     INSERT INTO sources
         SELECT atom, responses.id FROM responses, json_tree(body) WHERE key = 'file_id' AND type = 'text'
         UNION SELECT atom, response_id FROM items, json_tree(item) WHERE key = 'file_id' AND type = 'text';
-    -- For a turn that found a file before it was deleted, and is stored after.
+    -- For a turn that found a file before it was deleted or edited, and is stored after.
     CREATE TABLE erased_files (file_id TEXT PRIMARY KEY, erased_at REAL NOT NULL);
     """,
 )
@@ -74,6 +74,7 @@ class StoredResponses:
         self._ttl_seconds = settings.ttl_seconds
         self._clock = clock
         self._database = Database(home / "responses.db", _MIGRATIONS)
+        self._text_of: Callable[[str], str | None] = lambda _: None  # As `erase_files` was last given it.
         self._closing = threading.Event()
         self._sweeper = threading.Thread(target=self._keep_sweeping, name="responses", daemon=True)
 
@@ -91,6 +92,10 @@ class StoredResponses:
     def save(self, response: Item, history: Sequence[Item], given: Sequence[Item]) -> None:
         """`history` is what came by way of the previous response, and `given` this request's own input."""
         database, previous = self._database, response["previous_response_id"]
+        began, texts = response.get("created_at", 0), {}
+        for file_id in self._erased_since(began, file_ids_in([response, [*history, *given]])):
+            with suppress(RagError):  # Text that cannot be shown to remain is taken for gone.
+                texts[file_id] = self._text_of(file_id)
         with database.transaction():
             if not database.value("SELECT 1 FROM responses WHERE id = ?", previous):
                 previous, given = None, [*history, *given]  # It may have been deleted during this turn.
@@ -99,25 +104,22 @@ class StoredResponses:
             for at, item in enumerate([*given, *response["output"]]):
                 fields = (response["id"], at, item["id"], at >= len(given), json.dumps(item))
                 database.execute("INSERT INTO items VALUES (?, ?, ?, ?, ?)", *fields)
-            erased = set()
-            for file_id in file_ids_in([response, list(given)]):
+            cited = file_ids_in([response, list(given)])
+            for file_id in cited:
                 database.execute("INSERT INTO sources VALUES (?, ?)", file_id, response["id"])
-                query = "SELECT 1 FROM erased_files WHERE file_id = ? AND erased_at >= ?"
-                if database.value(query, file_id, response.get("created_at", 0)):
-                    erased.add(file_id)
-            if erased:
-                self._erase_from(response["id"], dict.fromkeys(erased))
+            if erased := self._erased_since(began, cited):
+                self._erase_from(response["id"], {file_id: texts.get(file_id) for file_id in erased})
         if erased:
             database.scrub()
 
     def erase_files(self, file_ids: Collection[str], text_of: Callable[[str], str | None]) -> None:
         """Takes out of every response the passages that these files have lost. The responses stay."""
-        database = self._database
+        database, self._text_of = self._database, text_of
         query = "SELECT DISTINCT response_id FROM sources WHERE file_id IN (SELECT value FROM json_each(?))"
         for start in range(0, len(ids := list(file_ids)), _FILES_PER_COMMIT):
             texts = {file_id: text_of(file_id) for file_id in ids[start : start + _FILES_PER_COMMIT]}
             with database.transaction():
-                for file_id in (file_id for file_id, text in texts.items() if text is None):
+                for file_id in texts:
                     database.execute("REPLACE INTO erased_files VALUES (?, ?)", file_id, self._clock())
                 for (response_id,) in database.execute(query, json.dumps(list(texts))):
                     self._erase_from(response_id, texts)
@@ -175,6 +177,11 @@ class StoredResponses:
                 logger.warning("Expired responses could not be erased. %s", error.message)
             if self._closing.wait(min(max(self._ttl_seconds, 1), _LONGEST_SWEEP_INTERVAL_SECONDS)):
                 return
+
+    def _erased_since(self, moment: float, file_ids: Collection[str]) -> list[str]:
+        query = """SELECT file_id FROM erased_files
+            WHERE file_id IN (SELECT value FROM json_each(?)) AND erased_at >= ?"""
+        return [each for (each,) in self._database.execute(query, json.dumps(list(file_ids)), moment)]
 
     def _erase_from(self, response_id: str, texts: Mapping[str, str | None]) -> None:
         database = self._database
