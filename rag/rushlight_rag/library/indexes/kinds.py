@@ -56,7 +56,7 @@ class IndexKinds:
     def destroy(self, place: Place) -> None:
         """Works on an index that is too damaged to open, too."""
         if place.kind == "qdrant":
-            with self._qdrant().client() as client:
+            with self._qdrant().client(writing=True) as client:
                 client.delete_collection(place.name)
         # The logs go first: one that outlived its file would be replayed into the next.
         for ending in "-wal", "-shm", "-journal", "":
