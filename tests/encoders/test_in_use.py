@@ -1,5 +1,8 @@
 """Several embedders in one process: their memory, their unloading, and /v1/embeddings."""
 
+import json
+import shutil
+
 import numpy as np
 import pytest
 
@@ -8,8 +11,10 @@ from rushlight.device import planner as planning
 from rushlight.device.device import Device
 from rushlight.device.workspace import encoder_bytes, resident_encoder_bytes
 from rushlight.state.encoders import Encoders
+from rushlight_rag.encode.embedder import EmbedderSpec
 from rushlight_rag.errors import RagError
 from tests.support.provisioning import wait_until
+from tests.support.real_models import EMBEDDER, real_home
 from tests.support.server import error_of, serving
 
 
@@ -93,3 +98,34 @@ def test_a_long_text_is_refused_when_its_pass_would_not_fit(install, provisioner
     with pytest.raises(RagError, match=r"A text of 2002 tokens needs 5 MiB.*split the text"):
         embedder.embed("a " * 2000)
     encoders.close()
+
+
+def test_a_store_refuses_new_weights_under_the_old_name_until_it_is_moved_to_them(install, tmp_path):
+    name = install()
+    with serving(tmp_path / "home") as server:
+        stores = server.openai.vector_stores
+        store = stores.create(extra_body={"rushlight": {"embedder": name}}).id
+        file = server.openai.files.create(file=("a.txt", b"the text"), purpose="assistants")
+        stores.files.create_and_poll(file.id, vector_store_id=store, poll_interval_ms=10)
+
+        def search():
+            return server.http.post(f"/v1/vector_stores/{store}/search", json={"query": "the text"})
+
+        assert install() == name  # Written again, with the same contents.
+        assert search().status_code == 200
+        assert install(seed=1) == name
+        assert f"--store {store} --embedder {name}" in error_of(search(), 502)["message"]
+        server.http.post(f"/v1/vector_stores/{store}", json={"rushlight": {"embedder": name}})
+        wait_until(lambda: search().status_code == 200)
+        assert [found["file_id"] for found in search().json()["data"]] == [file.id]
+
+
+def test_the_embedder_as_the_first_release_recorded_it_loads(encoders, tmp_path):
+    (installed,) = (real_home() / "models").glob(f"{EMBEDDER}-*")
+    record = shutil.copytree(installed, tmp_path / "home" / "models" / installed.name) / "model.json"
+    manifest = json.loads(record.read_text())
+    for added_since in ("encoder", "fused_bytes", "built_for_cpu", "digest"):
+        manifest["recipe"]["facts"].pop(added_since, None)
+    record.write_text(json.dumps(manifest))
+    embedder = encoders.get(EMBEDDER)
+    assert (embedder.spec, embedder.window) == (EmbedderSpec(EMBEDDER, 384), 254)

@@ -54,15 +54,16 @@ def test_a_stray_file_or_an_unknown_card_gives_no_notice():
 
 
 @pytest.mark.parametrize(
-    ("files", "best"),
+    ("files", "known", "best"),
     [
-        ({"en": 5, "de": 1, "zh": 1}, "granite-embedding-107m-multilingual"),
-        ({"de": 5, "ru": 1}, "paraphrase-multilingual-minilm-l12-v2"),
-        ({"und": 3}, None),
+        ({"en": 5, "de": 1, "zh": 1}, ["en"], "granite-embedding-107m-multilingual"),
+        ({"de": 5, "ru": 1}, ["en", "de"], "paraphrase-multilingual-minilm-l12-v2"),
+        ({"und": 3}, ["en"], None),
+        ({"de": 5, "und": 3}, ["en", "de"], None),
     ],
 )
-def test_the_preset_that_is_named_reads_the_files(encoders, files, best):
-    assert encoders.best_for(files) == best
+def test_the_preset_that_is_named_reads_the_files(encoders, files, known, best):
+    assert encoders.best_for(files, known) == best
 
 
 def test_the_store_and_the_log_name_the_command_until_the_store_is_moved(home, caplog):

@@ -61,8 +61,8 @@ class FakeEmbedders:
     def languages(self, name):
         return self.get(name).card.languages
 
-    def best_for(self, files):
-        return next((name for name in self._by_name if set(self.languages(name)) - {"en"}), None)
+    def best_for(self, files, known):
+        return next((name for name in self._by_name if set(self.languages(name)) - set(known)), None)
 
     def bytes_to_come(self, names):
         return 0

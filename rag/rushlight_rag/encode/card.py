@@ -28,6 +28,7 @@ class Card:
     """`window` counts the tokens of text, beside a prefix and the start and end tokens.
 
     `languages` are ISO 639-1 codes, and empty if they are not known.
+    `digest` tells apart the weights that have gone by one name.
     """
 
     name: str
@@ -39,6 +40,7 @@ class Card:
     passage_prefix: str = ""
     languages: tuple[str, ...] = ()
     memory_bytes: int = 0
+    digest: str = ""
 
     @property
     def chunk_tokens(self) -> int:

@@ -1,6 +1,6 @@
 """Embedders: a text's meaning as a vector of unit length."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -20,6 +20,7 @@ class EmbedderSpec:
 
     name: str
     dimensions: int
+    digest: str = ""
 
 
 class Embedder(Protocol):
@@ -54,8 +55,8 @@ class Embedders(Protocol):
     def languages(self, name: str) -> tuple[str, ...]:
         """Those on its card, or none if it is not on this machine. A preset is not loaded for this."""
 
-    def best_for(self, files: Mapping[str | None, int]) -> str | None:
-        """The embedder to recommend for so many files in each language, if any reads more than English."""
+    def best_for(self, files: Mapping[str | None, int], known: Collection[str]) -> str | None:
+        """The embedder to recommend for so many files in each language, if any reads more than `known`."""
 
 
 class OnnxEmbedder:
@@ -63,7 +64,7 @@ class OnnxEmbedder:
         self._session = session
         self._start_id, self._end_id = session.tokenizer.encode("").ids
         self.card = card
-        self.spec = EmbedderSpec(card.name, card.dimensions)
+        self.spec = EmbedderSpec(card.name, card.dimensions, card.digest)
         self.window = card.window
 
     def count_tokens(self, text: str) -> int:

@@ -56,7 +56,8 @@ class LanguageNotice:
             "cannot read, so search finds little there but exact words."
         )
         command = f"rushlight ingest --store {shlex.quote(store)} --embedder {self.better or 'MODEL'}"
-        return f"{finding} Move the store to an embedder that can: {command}"
+        lead = "Move the store" if self.better else "No preset reads more of them. To move the store"
+        return f"{finding} {lead} to an embedder that can: {command}"
 
 
 def language_of(chunk_texts: Sequence[str]) -> str | None:

@@ -92,7 +92,7 @@ def check_format(found: int, supported: int) -> None:
 
 
 def check_embedder(found: EmbedderSpec, given: EmbedderSpec) -> None:
-    if found != given:
+    if (found.name, found.dimensions) != (given.name, given.dimensions):
         raise IncompatibleStoreError(
             f"The store was built with {found.name} ({found.dimensions} dimensions), not {given.name} "
             f"({given.dimensions}). Use that embedder, or index the files into a new store."

@@ -21,8 +21,8 @@ class Notices:
         files = self._records.entries.count_by_language(store.id)
         if store.next_embedder or files.keys() <= {None, "en"}:
             return None
-        if unread := unread_files(files, self._embedders.languages(store.embedder)):
-            return LanguageNotice(store.embedder, unread, self._embedders.best_for(files))
+        if unread := unread_files(files, known := self._embedders.languages(store.embedder)):
+            return LanguageNotice(store.embedder, unread, self._embedders.best_for(files, known))
         return None
 
     def log_once(self, store_id: str, language: str) -> None:

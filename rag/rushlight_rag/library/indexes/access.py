@@ -1,6 +1,7 @@
 """Lends out a store's index, and has one that is lost or damaged built again."""
 
 import logging
+import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -52,7 +53,7 @@ class Indexes:
     @contextmanager
     def open(self, store: StoreRecord, embedder: EmbedderSpec | None = None) -> Iterator[Index]:
         """With no `embedder`, as it was built: erasing works after the model was removed."""
-        embedder = embedder or EmbedderSpec(store.embedder, store.dimensions or 0)
+        embedder = embedder or store.spec
         place = _place(store)
         try:
             with self._pool.using(self._lease(store, place, embedder)) as index:
@@ -74,8 +75,7 @@ class Indexes:
         if (lease := self._pool.take(place)) is None:
             if not self._kinds.exists(place):
                 self._records.queue.forget_moves(store.id)
-            embedder = EmbedderSpec(store.next_embedder or "", store.next_dimensions or 0)
-            lease = self._pool.add(place, self._kinds.open(place, embedder))
+            lease = self._pool.add(place, self._kinds.open(place, store.next_spec))
         with self._pool.using(lease) as index:
             yield index
 
@@ -100,10 +100,10 @@ class Indexes:
         self._kinds.close()
 
     def _lease(self, store: StoreRecord, place: Place, embedder: EmbedderSpec) -> Lease:
-        if store.dimensions and embedder != EmbedderSpec(store.embedder, store.dimensions):
+        if store.dimensions and embedder != store.spec:
             raise IncompatibleStoreError(
-                f"The store was built with {store.embedder} ({store.dimensions} dimensions), which now gives "
-                f"{embedder.name} ({embedder.dimensions}). Move the store to another embedder."
+                f"{store.embedder} has changed since the store was built with it. To embed the store anew: "
+                f"rushlight ingest --store {store.id} --embedder {shlex.quote(embedder.name)}"
             )
         self.check(store)
         if lease := self._pool.take(place):
@@ -115,7 +115,9 @@ class Indexes:
             if now is None or now.state != "live" or _place(now) != place:
                 raise ReplacedIndexError
             if place.kind != "attached" and not now.dimensions:
-                self._records.stores.note_embedder(now.id, embedder.name, embedder.dimensions)
+                self._records.stores.note_embedder(
+                    now.id, embedder.name, embedder.dimensions, embedder.digest
+                )
             elif place.kind == "qdrant" and not self._kinds.exists(place):
                 self._start_afresh(now)
             return self._pool.add(place, self._kinds.open(place, embedder))

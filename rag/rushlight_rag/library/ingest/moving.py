@@ -22,12 +22,12 @@ class Moving:
         """Naming the store's present embedder calls a move off."""
         records = self._records
         with self._indexes.locked(store_id) as store:
-            if store is None or store.next_embedder == target.name:
+            if store is None or store.next_spec == target:
                 return
             self.call_off(store_id)
             if not store.dimensions:
                 records.stores.note_embedder(store.id, target.name, None)
-            elif EmbedderSpec(store.embedder, store.dimensions) != target:
+            elif store.spec != target:
                 records.stores.set_next_embedder(store.id, target)
 
     def call_off(self, store_id: str) -> None:
@@ -45,7 +45,10 @@ class Moving:
 
     def run(self, store_id: str, embedding: Embedding) -> None:
         """Goes once through the files. Those that change meanwhile are left for the next run."""
-        position = 0
+        target, position = embedding.embedder.spec, 0
+        with self._indexes.locked(store_id) as found:
+            if found and found.next_embedder == target.name:
+                self.begin(store_id, target)  # It starts again if the weights have changed since it began.
         while entry := self._records.queue.next_unmoved(store_id, position):
             self._move(entry, embedding)
             position = entry.position
@@ -74,6 +77,6 @@ class Moving:
                 records.queue.set_moved(store.id, file.id, moved=True)
 
     def _still_moving(self, store: StoreRecord | None, embedding: Embedding) -> StoreRecord:
-        if store is None or store.next_embedder != embedding.embedder.spec.name:
+        if store is None or store.next_spec != embedding.embedder.spec:
             raise AbandonedError
         return store

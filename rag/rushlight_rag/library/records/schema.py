@@ -110,4 +110,9 @@ MIGRATIONS = (
     ALTER TABLE entries ADD COLUMN language TEXT;
     CREATE INDEX entries_by_language ON entries (store, language) WHERE searchable;
     """,
+    """
+    -- An embedder's folder, or its repository, may come to hold other weights.
+    ALTER TABLE stores ADD COLUMN embedder_digest TEXT NOT NULL DEFAULT '';
+    ALTER TABLE stores ADD COLUMN next_digest TEXT NOT NULL DEFAULT '';
+    """,
 )

@@ -49,6 +49,16 @@ class StoreRecord:
     next_dimensions: int | None
     rebuilt_at: int | None
     rebuilding: bool
+    embedder_digest: str
+    next_digest: str
+
+    @property
+    def spec(self) -> EmbedderSpec:
+        return EmbedderSpec(self.embedder, self.dimensions or 0, self.embedder_digest)
+
+    @property
+    def next_spec(self) -> EmbedderSpec:
+        return EmbedderSpec(self.next_embedder or "", self.next_dimensions or 0, self.next_digest)
 
     @property
     def expires_at(self) -> int | None:
@@ -155,8 +165,8 @@ class Stores:
         if (now := int(self._clock())) - store.last_active_at >= _ACTIVITY_RESOLUTION_SECONDS:
             self._set(store.id, "last_active_at = ?", now)
 
-    def note_embedder(self, store_id: str, name: str, dimensions: int | None) -> None:
-        self._set(store_id, "embedder = ?, dimensions = ?", name, dimensions)
+    def note_embedder(self, store_id: str, name: str, dimensions: int | None, digest: str = "") -> None:
+        self._set(store_id, "embedder = ?, dimensions = ?, embedder_digest = ?", name, dimensions, digest)
 
     def note_rebuilding(self, store_id: str) -> None:
         self._set(store_id, "rebuilding = 1, rebuilt_at = ?", int(self._clock()))
@@ -168,14 +178,14 @@ class Stores:
         )
 
     def set_next_embedder(self, store_id: str, embedder: EmbedderSpec | None) -> None:
-        target = (embedder.name, embedder.dimensions) if embedder else (None, None)
-        self._set(store_id, "next_embedder = ?, next_dimensions = ?", *target)
+        target = (embedder.name, embedder.dimensions, embedder.digest) if embedder else (None, None, "")
+        self._set(store_id, "next_embedder = ?, next_dimensions = ?, next_digest = ?", *target)
 
     def switch_generation(self, store_id: str) -> None:
         self._set(
             store_id,
             """generation = generation + 1, embedder = next_embedder, dimensions = next_dimensions,
-               next_embedder = NULL, next_dimensions = NULL""",
+               embedder_digest = next_digest, next_embedder = NULL, next_dimensions = NULL""",
         )
 
     def expire(self, store_id: str) -> None:

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -77,13 +77,13 @@ class Encoders:
         except RagError:
             return ()
 
-    def best_for(self, files: Mapping[str | None, int]) -> str | None:
+    def best_for(self, files: Mapping[str | None, int], known: Collection[str]) -> str | None:
         """The first preset that reads every language that matters, or else the one that reads the most."""
         presets = [facts for facts in self._provisioner.presets() if facts.kind == "embedder"]
-        known = {facts.id: facts.encoder.languages for facts in presets if facts.encoder}
-        unread = {name: sum(unread_files(files, codes).values()) for name, codes in known.items() if codes}
+        cards = {facts.id: facts.encoder.languages for facts in presets if facts.encoder}
+        unread = {name: sum(unread_files(files, codes).values()) for name, codes in cards.items() if codes}
         best = min(unread, key=unread.__getitem__, default=None)
-        return best if best and unread[best] < sum(unread_files(files, ["en"]).values()) else None
+        return best if best and unread[best] < sum(unread_files(files, known).values()) else None
 
     def provisioned(self) -> list[str]:
         """The embedders that `get` can give."""

@@ -44,6 +44,7 @@ def _embedder(session: Session, facts: ModelFacts, encoder: EncoderFacts) -> Emb
         passage_prefix=encoder.passage_prefix,
         languages=encoder.languages,
         memory_bytes=encoder_bytes(facts),
+        digest=facts.digest,
     )
     embedder = OnnxEmbedder(session, card)
     if not encoder.cosines:
