@@ -3,6 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 CLIENTS ?= .venv-clients
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+KERNELS := $(wildcard $(addprefix server/rushlight/engine/kernels/,build.py src/*.[ch] src/*/*.[ch]))
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
 .PHONY: help run install lint test test-system test-clients
@@ -25,6 +26,7 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python -m rushlight.engine.kernels.build
 
 test: lint
 	$(BIN)/pytest -n 2 --dist loadfile -m 'not system' $(ARGS)
@@ -45,12 +47,12 @@ $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit("onnxruntime needs Python 3.11 to 3.14. Name one with PYTHON=...")'
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/installed: $(VENV)/pyvenv.cfg pyproject.toml constraints.txt
+$(VENV)/installed: $(VENV)/pyvenv.cfg pyproject.toml constraints.txt $(KERNELS)
 	@echo 'Installing into $(VENV); the first time takes about a minute.' >&2
 	@$(INSTALL) --editable '.[ocr]'
 	@touch $@
 
-$(VENV)/installed-dev: $(VENV)/pyvenv.cfg pyproject.toml constraints.txt
+$(VENV)/installed-dev: $(VENV)/pyvenv.cfg pyproject.toml constraints.txt $(KERNELS)
 	@echo 'Installing into $(VENV), with the test tools; the first time takes about a minute.' >&2
 	@$(INSTALL) --editable '.[dev]'
 	@touch $@ $(VENV)/installed

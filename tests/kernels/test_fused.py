@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import onnx
+import psutil
 import pytest
 from onnx import numpy_helper
 from safetensors.numpy import load_file, save_file
@@ -92,6 +93,14 @@ def test_sampled_text_depends_on_neither_the_cache_nor_drafts(tmp_path):
     assert again.cached > 200
     assert again.accepted > 40
     assert again.ids == plain
+
+
+def test_the_cache_takes_memory_only_as_it_fills(tmp_path):
+    load = convert(tmp_path, head_dim=256, num_key_value_heads=4, num_hidden_layers=8)
+    before = psutil.Process().memory_info().rss
+    model = open_forward(replace(load, context_tokens=4096))  # 128 MiB, at 32 KiB a token.
+    model.append(TOKENS[:10], 1)
+    assert psutil.Process().memory_info().rss - before < 64 * 2**20
 
 
 def test_a_released_model_starts_afresh(tmp_path):

@@ -2,15 +2,17 @@
 
 import platform
 import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from rushlight.engine.kernels.build import FLAGS, INSTRUCTION_SETS, SOURCES
+from rushlight.device.kernels import LIBRARY
+from rushlight.engine.kernels.build import FLAGS, INSTRUCTION_SETS, SOURCES, STRICT
 from tests.kernels.random_model import CONTEXT, RandomModel, Shape
-from tests.support.needs import needs_file, needs_program
+from tests.support.needs import needs_file, needs_kernels, needs_program
 
 HERE = Path(__file__).parent
 SHAPES = {
@@ -43,7 +45,7 @@ def driver(tmp_path_factory):
     folder = tmp_path_factory.mktemp("drivers")
 
     def compile_(*command):
-        done = subprocess.run([*command, f"-I{SOURCES}"], cwd=folder, capture_output=True, text=True)
+        done = subprocess.run([*command, *STRICT, f"-I{SOURCES}"], cwd=folder, capture_output=True, text=True)
         assert not done.returncode, done.stderr
 
     @cache
@@ -139,3 +141,15 @@ def test_weights_of_noise_are_no_crash(driver, model, tmp_path):
     (tmp_path / "noise").write_bytes(np.random.default_rng(0).bytes(model.weights_file.stat().st_size))
     done = run(driver("avx2-native"), model.plan_file, tmp_path / "noise", [0, 5, 20, *TOKENS[:20]])
     assert (done.returncode, done.stderr.decode()) == (0, "")
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="It runs this Python on other x86 processors.")
+@pytest.mark.parametrize(
+    ("processor", "chosen"), [("Nehalem", None), ("IvyBridge", None), ("Haswell", b"avx2")]
+)
+def test_the_library_loads_on_any_processor_and_chooses_only_what_it_has(processor, chosen):
+    needs_kernels()
+    ask = "from ctypes import *; import sys; name = CDLL(sys.argv[1]).rushlight_instruction_set; "
+    ask += "name.restype = c_char_p; print(name())"
+    command = [needs_program("qemu-x86_64"), "-cpu", processor, sys.executable, "-S", "-c", ask, LIBRARY]
+    assert subprocess.run(command, capture_output=True, text=True).stdout == f"{chosen}\n"

@@ -22,8 +22,9 @@ SOURCES = FOLDER / "src"
 FLAGS = (
     *("-std=gnu11", "-O2", "-ftree-vectorize", "-fno-math-errno", "-fvisibility=hidden"),
     "-ffp-contract=off",  # Or compilers would fuse different operations, and round differently.
-    *("-Wall", "-Wextra", "-Werror", "-Wno-unused-parameter"),
 )
+# Not when installing: a newer compiler's new warning must not stop that.
+STRICT = ("-Wall", "-Wextra", "-Werror", "-Wno-unused-parameter")
 _AVX2 = ("-mavx2", "-mfma", "-mf16c")
 INSTRUCTION_SETS: dict[str, dict[str, Sequence[str]]] = {
     "x86_64": {
@@ -92,7 +93,7 @@ def zig_compiler(target: Target) -> list[str]:
     ]
 
 
-def build(folder: Path = FOLDER, target: Target | None = None) -> Path:
+def build(folder: Path = FOLDER, target: Target | None = None, checks: Sequence[str] = ()) -> Path:
     """Write the library into `folder`. With a `target`, zig compiles it whatever else there is."""
     compiler = None if target else system_compiler()
     target = target or Target.here()
@@ -107,7 +108,7 @@ def build(folder: Path = FOLDER, target: Target | None = None) -> Path:
     with tempfile.TemporaryDirectory(dir=folder) as work, ThreadPoolExecutor(os.cpu_count()) as pool:
         objects = [f"{work}/{source.stem}.o" for source in sources]
         commands = [
-            [*compiler, *FLAGS, *shared, *flags, "-c", str(source), "-o", output]
+            [*compiler, *FLAGS, *checks, *shared, *flags, "-c", str(source), "-o", output]
             for (source, flags), output in zip(sources.items(), objects, strict=True)
         ]
         list(pool.map(_run, commands))
@@ -135,7 +136,7 @@ def main() -> None:
     if not (target or Target.here()).has_kernels:
         parser.error("the kernels are for x86_64 and aarch64, on linux, macos and windows")
     try:
-        print(build(options.out, target))
+        print(build(options.out, target, STRICT))
     except BuildError as error:
         sys.exit(str(error))
 

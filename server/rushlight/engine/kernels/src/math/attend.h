@@ -34,7 +34,8 @@ INLINE void multiply_slabs(const Product *product, size_t first, int rows, int s
             sums[row][part] = multiply_add(factors[row], columns[part], sums[row][part]);
         }
     }
-    EACH(row, rows) EACH(part, slabs * PARTS) store(result + row * product->result.stride + part * LANES, sums[row][part]);
+    EACH(row, rows) EACH(part, slabs * PARTS)
+        store(result + row * product->result.stride + part * LANES, sums[row][part]);
 }
 
 INLINE void multiply_rows(const Product *product, int rows) {
@@ -83,16 +84,20 @@ static void attend_segment(const Job *job, size_t segment, size_t kv_head, size_
     }
     if (!count) return;
     _Alignas(64) float scores[MAX_ROWS][SEGMENT], found[MAX_ROWS * (MAX_HEAD_SIZE + TILE)];
-    float *queries = job->pass->queries + ((kv_head * (job->first + job->count) + job->first) * group + first_row) * size;
-    Rows summaries = {found, size + TILE};
+    size_t rows_before = (kv_head * (job->first + job->count) + job->first) * group + first_row;
+    Rows queries = {job->pass->queries + rows_before * size, size}, summaries = {found, size + TILE};
 
     const Half *keys = cached_keys(job, segment, kv_head), *values = cached_values(job, segment, kv_head);
-    multiply_cache((Product){{queries, size}, {*scores, SEGMENT}, keys, size, size * TILE, divide_up(count, TILE), false}, rows);
+    Product scoring = {.left = queries, .result = {*scores, SEGMENT}, .slabs = keys,
+                       .depth = size, .slab_size = size * TILE, .slab_count = divide_up(count, TILE)};
+    multiply_cache(scoring, rows);
     for (size_t row = 0; row < rows; row++)
         weigh(scores[row], visible[row], round_up(count, TILE), found + row * summaries.stride + size);
     for (size_t at = 0; at < count; at += STRETCH) {
-        size_t depth = at_most(count - at, STRETCH);
-        multiply_cache((Product){{*scores + at, SEGMENT}, summaries, values + at * size, depth, STRETCH * TILE, size / TILE, at > 0}, rows);
+        Product blending = {.left = {*scores + at, SEGMENT}, .result = summaries, .slabs = values + at * size,
+                            .depth = at_most(count - at, STRETCH), .slab_size = STRETCH * TILE,
+                            .slab_count = size / TILE, .adds = at > 0};
+        multiply_cache(blending, rows);
     }
 
     size_t slot = job->slots > 1 ? segment : 0;

@@ -9,7 +9,8 @@ enum { LARGEST, TOTAL }; /* After the weighted values. */
 INLINE float *summary_of(const Job *job, size_t slot, size_t kv_head, size_t row) {
     const Model *model = job->pass->model;
     size_t rows = job->count * (model->heads / model->kv_heads);
-    return job->pass->summaries + ((slot * model->kv_heads + kv_head) * rows + row) * (model->head_size + SUMMARY_EXTRA);
+    size_t index = (slot * model->kv_heads + kv_head) * rows + row;
+    return job->pass->summaries + index * (model->head_size + SUMMARY_EXTRA);
 }
 
 INLINE void merge_summary(float *into, const float *next, size_t size) {
@@ -30,7 +31,8 @@ static void finish_summaries(const Job *job, size_t token, float *to) {
     for (size_t kv_head = 0; kv_head < model->kv_heads; kv_head++)
         for (size_t row = token * group; row < (token + 1) * group; row++, to += size) {
             float *summary = summary_of(job, 0, kv_head, row);
-            for (size_t slot = 1; slot < slots; slot++) merge_summary(summary, summary_of(job, slot, kv_head, row), size);
+            for (size_t slot = 1; slot < slots; slot++)
+                merge_summary(summary, summary_of(job, slot, kv_head, row), size);
             float share = 1 / summary[size + TOTAL];
             for (size_t at = 0; at < size; at += LANES) store(to + at, load(summary + at) * share);
         }
