@@ -164,3 +164,14 @@ def test_figures_at_different_heights_do_not_run_together(texts, shown, meant):
 def test_text_that_is_drawn_twice_for_a_shadow_is_read_once(texts):
     words = [f"Berth {n}" for n in range(8)]
     assert texts(pdf(lines(60, 200, *words) + lines(60.4, 200.4, *words))) == words
+
+
+def test_the_holes_that_strikes_leave_are_no_gaps_between_cells(texts):
+    shown = (
+        "The rent of a berth is 1400 1550 pounds a year",
+        "and of a locker it is, 2100 2250 at the most.",
+    )
+    page = lines(60, 200, *shown, font="mono") + rule(198, 197, 222, 197) + rule(198, 210, 222, 210)
+    assert texts(pdf(page)) == [
+        "The rent of a berth is 1550 pounds a year and of a locker it is, 2250 at the most."
+    ]

@@ -274,3 +274,12 @@ def test_a_compound_that_the_document_has_only_once(texts, word):
     end, start = word.split("|")
     page = lines(60, 200, f"The report that was read to the meeting spoke of the {end}", f"{start} matter.")
     assert texts(pdf(page))[0].endswith(f"of the {end}{start} matter.")
+
+
+def test_a_short_line_that_cannot_end_a_sentence_goes_on(texts):
+    halves = (
+        "Members pay forty pounds a year for a berth and",
+        "twelve more for a locker, all due on",
+        "1 March.",
+    )
+    assert texts(pdf(lines(60, 200, *halves))) == [" ".join(halves)]

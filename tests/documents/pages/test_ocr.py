@@ -1,12 +1,16 @@
 """Scans and pictures. Each is small, since OCR takes a second or more a page."""
 
-import subprocess
-import sys
+import socket
+from itertools import chain, repeat
 
 import pytest
 from PIL import Image, ImageFilter
 
-from rushlight_rag.read import ExtractionError, Extractor, Paragraph, Table, dispatch
+from rushlight_child import Child
+from rushlight_rag.read import ExtractionError, Extractor, Paragraph, Table, dispatch, extractor
+from rushlight_rag.read.ocr import models, scan
+from rushlight_rag.read.ocr.models import Reading
+from rushlight_rag.read.pages.turning import ILLEGIBLE
 from tests.support.pages import Pdf, lines, photographed, saved, table, text
 
 NOTICE = ["The slipway is closed until the", "end of March for repairs."]
@@ -26,10 +30,24 @@ def partly_scanned():
     )
 
 
-def test_a_scanned_page_awaits_ocr_and_then_the_file_is_whole(tmp_path):
+# The real reader, which ends if it reaches for the network or starts a program.
+OFFLINE = """
+import os, sys
+from rushlight_rag.read import child
+
+forbidden = ("socket.connect", "socket.getaddrinfo", "subprocess.Popen")
+sys.addaudithook(lambda event, _: event in forbidden and os._exit(1))
+child.main()
+"""
+
+
+def test_a_scanned_page_awaits_ocr_and_then_the_file_is_whole_with_no_connection(tmp_path, monkeypatch):
+    (tmp_path / "offline.py").write_text(OFFLINE)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setattr(extractor, "Child", lambda _, **options: Child("offline", **options))
     (path := tmp_path / "mixed.pdf").write_bytes(bytes(partly_scanned()))
-    with Extractor() as extractor:
-        fast, whole = extractor.extract(path), extractor.extract(path, ocr=True)
+    with Extractor() as reader:
+        fast, whole = reader.extract(path), reader.extract(path, ocr=True)
     typed, stamp = Paragraph("A typed page.", 1), Paragraph("Received 3 May", 2)
     assert fast.blocks == (typed, stamp)
     assert [(gap.part, gap.page, gap.awaits_ocr) for gap in fast.gaps] == [("page 2", 2, True)]
@@ -123,6 +141,16 @@ def test_a_picture_that_gives_no_text_fails_plainly(read, content, code, words):
     assert caught.value.code == code
 
 
+def test_one_illegible_line_among_many_is_a_gap(read, monkeypatch):
+    words = "The slipway is closed until the end of March."
+    confidences = chain([1] * 8, [0.2], repeat(1))
+    places = [n / 40 for n in range(40)]
+    monkeypatch.setattr(scan, "read_line", lambda _: Reading(words, next(confidences), places))
+    document = read(saved(photographed(lines(10, 20, *[words] * 14), 230, 200, scale=1), "PNG"), ocr=True)
+    assert document.text.count("slipway") == 13
+    assert [gap.reason for gap in document.gaps] == [ILLEGIBLE]
+
+
 def test_without_the_extra_a_gap_says_how_to_add_it(read, monkeypatch):
     monkeypatch.setattr(dispatch, "has_ocr", lambda: False)
     (gap,) = read(partly_scanned(), ocr=True).gaps
@@ -130,34 +158,9 @@ def test_without_the_extra_a_gap_says_how_to_add_it(read, monkeypatch):
     assert "rushlight[ocr]" in gap.reason
 
 
-OFFLINE = """
-import sys
-from pathlib import Path
-from rushlight_rag.read import ExtractionError
-from rushlight_rag.read.dispatch import read_document
-from rushlight_rag.read.ocr import models
-
-def forbid(event, _):
-    if event in ("socket.connect", "socket.getaddrinfo", "subprocess.Popen"):
-        print("tried", event)
-        raise RuntimeError
-
-sys.addaudithook(forbid)
-picture = Path(sys.argv[1])
-for models.FOLDER in (picture.parent, models.FOLDER):
-    try:
-        print(read_document(picture, "", 2**20, ocr=True).text)
-    except ExtractionError as error:
-        print(error)
-"""
-
-
-def test_ocr_opens_no_connection_even_when_its_models_are_missing(tmp_path):
-    (path := tmp_path / "notice.png").write_bytes(saved(notice(), "PNG"))
-    output = subprocess.run(
-        [sys.executable, "-c", OFFLINE, path], capture_output=True, text=True, check=True
-    ).stdout
-    assert output.splitlines() == [
-        "OCR's models are missing. Install rushlight[ocr] again.",
-        " ".join(NOTICE),
-    ]
+def test_missing_models_are_not_fetched(read, monkeypatch, tmp_path):
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: pytest.fail("It looked up a host."))
+    monkeypatch.setattr(models, "FOLDER", tmp_path)
+    monkeypatch.setattr(models, "_models", models._models.__wrapped__)
+    with pytest.raises(ExtractionError, match="models are missing"):
+        read(saved(notice(), "PNG"), ocr=True)

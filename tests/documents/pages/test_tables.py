@@ -160,13 +160,26 @@ SPARSE = {
     "a lone cell": (ROWS[0], ("", "Puffin", "", ""), ("Friday", "Skua", "", ""), ROWS[1]),
     "a lone sum": (*ROWS[:2], ("", "", "", "395")),
     "a long entry": (ROWS[0], ("Friday", "Pride of the Western Isles and her tender", "", "7"), ROWS[1]),
+    "a long label": (ROWS[0], ("Boats that came in after the bell was rung", "", "", ""), ROWS[1]),
 }
 
 
-@pytest.mark.parametrize(("kind", "pitch"), list(zip(SPARSE, (15, 15, 19, 19, 15), strict=True)))
+@pytest.mark.parametrize(("kind", "pitch"), list(zip(SPARSE, (15, 15, 19, 19, 15, 15), strict=True)))
 def test_sparse_rows_keep_to_themselves_and_to_their_columns(read, kind, pitch):
     page = table(XS, 200, HEADER, *SPARSE[kind], pitch=pitch)
     assert read(pdf(page)).blocks == (Table(HEADER, SPARSE[kind], 1),)
+
+
+@pytest.mark.parametrize("pitch", [12, 15])
+def test_empty_rows_between_groups_do_not_make_the_others_wrap(read, pitch):
+    rows = (
+        ("2 May", "Tern", "4.00", ""),
+        ("3 May", "Auk", "", "9.00"),
+        ("4 May", "Skua", "", ""),
+        ("5 May", "Auk", "", "1.00"),
+    )
+    page = table(XS, 200, HEADER, rows[0], ("",) * 4, rows[1], ("",) * 4, *rows[2:], pitch=pitch)
+    assert read(pdf(page)).blocks == (Table(HEADER, rows, 1),)
 
 
 def test_rows_far_apart(read):

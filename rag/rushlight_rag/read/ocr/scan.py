@@ -15,8 +15,8 @@ from rushlight_rag.read.pages.model import Frame, Rule, Word
 Points = NDArray[np.float64]
 
 _LEAST_CONFIDENCE = 0.75
-_MOST_LOST = 0.1
-"""The share of the lines' length that may be illegible before the page counts as a gap."""
+_MOST_LOST = 10
+"""The length, in heights, that may be illegible before the page is a gap: a signature, but no sentence."""
 _WIDEST_LINE = 120
 """In heights. The model's memory grows with it."""
 
@@ -31,12 +31,11 @@ def scanned(picture: Grey, size: tuple[float, float]) -> tuple[Frame, bool]:
     back = cv2.invertAffineTransform(matrix).T * (1 / width, 1 / height) / [[points], [points], [1]]
     frame = Frame([], tuple(back.ravel().tolist()), 0, len(level) * points)
     lines: list[list[Word]] = []
-    lost = total = 0.0
+    lost = 0.0
     for quad in quads @ matrix[:, :2].T + matrix[:, 2]:
         crop, corners = _cropped(level, quad)
         reading = read_line(crop)
         length = crop.shape[1] / crop.shape[0]
-        total += length
         if _is_legible(reading, length):
             lines.append(list(_words(reading, crop, corners * points)))
         elif length > 4:  # Shorter ones are specks, ticks and parts of drawings.
@@ -45,7 +44,7 @@ def scanned(picture: Grey, size: tuple[float, float]) -> tuple[Frame, bool]:
     if frame.words:
         em = median(word.size for word in frame.words) / points
         frame.across, frame.down = _rules(level, em, points)
-    return frame, lost <= max(12, _MOST_LOST * total)
+    return frame, lost <= _MOST_LOST
 
 
 def _is_legible(reading: Reading, length: float) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from rushlight_rag.read.pages.model import Rule
-from rushlight_rag.read.pages.phrases import MARKER, Line, Phrase, is_figure, joined
+from rushlight_rag.read.pages.phrases import MARKER, YEAR, Line, Phrase, is_figure, joined
 from rushlight_rag.read.pages.rows import Placed, Sheet, rows_of
 from rushlight_rag.read.pages.spelling import LEADER
 
@@ -70,6 +70,10 @@ def _run(lines: Sequence[Line], start: int) -> tuple[list[Line], set[Phrase]]:
         farthest = _FARTHEST_ALIGNED_ROW if _is_next_row(line, run, columns) else _FARTHEST_ROW
         if pitch > farthest or size > 1.15 * max(phrase.size for phrase in run[kept - 1]):
             break
+        if kept == len(run) > 1 and _is_a_label(line, lines[index + 1 : index + 2], columns):
+            spilling.add(line[0])
+            run.append(line)
+            continue
         bridges = [phrase for phrase in line if len(overlapped(phrase, columns)) > 1]
         if kept > 1 and _spills(bridges, line, run[0]):
             spilling.add(bridges.pop())
@@ -95,10 +99,19 @@ def _is_next_row(line: Line, run: Sequence[Line], columns: Sequence[Span]) -> bo
     """Whether it keeps so well to the columns and to the rows' pitch that it may stand farther off."""
     pitch = line[0].base - run[-1][0].base
     is_even = len(run) == 1 or pitch < 1.2 * (run[-1][0].base - run[-2][0].base)
+    return is_even and _fits(line, columns)
+
+
+def _is_a_label(line: Line, following: Sequence[Line], columns: Sequence[Span]) -> bool:
+    """Whether a long line only names the group of rows that follows."""
+    is_long = len(line) == 1 and line[0].left < columns[0][1] and line[0].right > columns[1][0]
+    return is_long and any(_fits(row, columns) and not row[-1].bold for row in following)
+
+
+def _fits(line: Line, columns: Sequence[Span]) -> bool:
     return (
-        is_even
-        and len(columns) > 2
-        and any(is_figure(phrase.text) for phrase in line[1:])
+        len(columns) > 2
+        and any(is_figure(phrase.text) and not YEAR.fullmatch(phrase.text) for phrase in line[1:])
         and all(len(overlapped(phrase, columns)) == 1 for phrase in line)
     )
 

@@ -12,6 +12,7 @@ WIDE_GAP = 0.75
 """In ems: more than a typewriter's space, and less than the narrowest usual gutter."""
 BULLET = re.compile(r"[•◦▪▫●○■□‣⁃∙·►▸▶➢➤✓✔❖◆◇–—*-]")
 MARKER = re.compile(rf"{BULLET.pattern}|\(?(?:\d{{1,3}}|[a-zA-Z]|[ivxIVX]{{1,5}})[.)]|\[\d{{1,3}}\]")
+YEAR = re.compile(r"(?:19|20)\d\d(?:[/–-]\d+)?")
 _RIGHT, _SIZE = attrgetter("right"), attrgetter("size")
 _FIGURE = re.compile(r"\W{0,3}(?:[A-Z]{3} ?)?\d[\d\s.,:/'’-]*\W{0,3}(?:[A-Z]{2,3})?")
 

@@ -1,5 +1,6 @@
 """A table on a page, and how its lines make rows where cells wrap."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -7,6 +8,8 @@ from itertools import pairwise
 from rushlight_rag.read.pages.model import Rect, Rule
 from rushlight_rag.read.pages.phrases import Phrase, bounds, is_figure
 from rushlight_rag.read.pages.wrapping import ends_sentence
+
+_AMOUNT = re.compile(r"\d[.,]\d\d\b")
 
 Cell = list[Phrase]
 """Its lines."""
@@ -76,6 +79,8 @@ def _continues(
     below = [(row[column][-1].text, phrase.text) for column, phrase in line.items() if row[column]]
     if ems > 1.7 or any(is_figure(above) and is_figure(text) for above, text in below):
         return False
+    if 0 in line and row[0] and not is_ruled and _opens_row(row, line, ems):
+        return False
     is_partial = len(line) < sum(map(bool, row))
     is_uneven = is_partial or (len(below) < len(line) and not row[0])
     if ems < 0.8 and len(below) == len(line) > 2:
@@ -94,6 +99,13 @@ def _continues(
     if 0 not in line:
         return True
     return _goes_on(row[0][0].text, line[0].text) and not any(text[:1].isupper() for _, text in below)
+
+
+def _opens_row(row: list[Cell], line: Placed, ems: float) -> bool:
+    """Empty rows between groups make the rows within one seem as close as a cell's lines."""
+    above, text = row[0][-1].text, line[0].text
+    has_amount = any(n and row[n] and _AMOUNT.search(p.text) and is_figure(p.text) for n, p in line.items())
+    return not text[:1].islower() and (ems > 1.45 or has_amount or (above[:1] + text[:1]).isdigit())
 
 
 def _goes_on(above: str, text: str) -> bool:

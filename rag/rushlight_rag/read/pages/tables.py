@@ -8,9 +8,8 @@ from rushlight_rag.layout import Region
 from rushlight_rag.read.document import CELL_SEPARATOR, Paragraph, Table
 from rushlight_rag.read.pages.drafts import Grid
 from rushlight_rag.read.pages.hyphens import Hyphens
-from rushlight_rag.read.pages.phrases import is_figure
+from rushlight_rag.read.pages.phrases import YEAR, is_figure
 
-_YEAR = re.compile(r"(?:19|20)\d\d(?:[/–-]\d+)?")
 _DIGITS = re.compile(r"\d(?:[\d,' ]*\d)?")
 
 
@@ -38,7 +37,7 @@ def table_of(grid: Grid, hyphens: Hyphens, above: tuple[Grid, Table] | None) -> 
 def _has_no_header(grid: Grid, rows: Sequence[Sequence[str]]) -> bool:
     """Whether the first row has figures like those below. Years, and sizes in a series, name columns."""
     figures = {n: cell for n, cell in enumerate(rows[0]) if is_figure(cell)}
-    if grid.has_bold_header or not figures or not rows[0][0] or any(map(_YEAR.fullmatch, figures.values())):
+    if grid.has_bold_header or not figures or not rows[0][0] or any(map(YEAR.fullmatch, figures.values())):
         return False
     series = [int(cell) for cell in figures.values() if cell.isdecimal()]
     if len(series) > 2 and all(a < b for a, b in pairwise(series)):

@@ -9,6 +9,7 @@ from rushlight_rag.read.pages.spelling import LEADER, UNSPACED, reads_right_to_l
 
 _SENTENCE_END = re.compile(r"""[.!?:。！？：؟…]["'”’»)\]」]*(?:\[[\d,–-]+\])?$""")
 _CLAUSE_NUMBER = re.compile(r"\d+(?:\.\d+)+\.? [A-Z]|[^\s:]{1,20}: ")
+_NEVER_LAST = frozenset(["a", "an", "the", "of", "to", "for", "from", "by", "with", "at", "in", "on", "than"])
 _STATEMENT = re.compile(r"[{}]$|\);$|=")
 _SQUARE = re.compile(f"{UNSPACED.pattern}|[가-힣]")
 """Scripts whose lines may break after any character."""
@@ -70,9 +71,16 @@ def runs_on(line: Phrase, following: Phrase, column: Rect) -> bool:
         return False
     if text[-1] in "-\xad‐" and text[-2:-1].isalnum():
         return full or after[0].islower()
+    is_prose = ems > 12 and line.right - line.left > 0.6 * (column.right - column.left) and is_wordy(text)
     if after[0].islower() and not ends_sentence(text):
-        wide = line.right - line.left > 0.6 * (column.right - column.left)
-        return (full and ems > 7 and " " in text) or (wide and ems > 12 and is_wordy(text))
+        return (full and ems > 7 and " " in text) or is_prose
+    if (
+        is_prose
+        and text.rpartition(" ")[2] in _NEVER_LAST
+        and line.bold == following.bold
+        and not following.words[0].mono
+    ):
+        return True
     if line.bold != following.bold and (line.bold or ends_sentence(text)):
         return False
     shouted = text.isupper() and after.isupper() and ems > 24 and not any(map(str.isdigit, text))

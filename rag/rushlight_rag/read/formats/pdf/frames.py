@@ -5,21 +5,22 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rushlight_rag.read.formats.pdf.geometry import centres, moved, moved_boxes, then, turning
+from rushlight_rag.read.formats.pdf.geometry import centres, moved, moved_boxes, then, turning, within_any
 from rushlight_rag.read.formats.pdf.glyphs import Font, Glyphs
 from rushlight_rag.read.formats.pdf.native import Flags, Floats, Ints
+from rushlight_rag.read.formats.pdf.strikes import close_holes, struck_by
 from rushlight_rag.read.pages.model import Frame, Rule, Word
 from rushlight_rag.read.pages.spelling import RIGHT_TO_LEFT
 
 _MOST_SKEW = 6
-_MOST_STRIKES = 2000
 
 
 def frames_of(
-    glyphs: Glyphs, fonts: list[Font], rules: Floats, size: tuple[float, float], ocr: Flags
+    glyphs: Glyphs, fonts: list[Font], rules: Floats, strikes: Floats, size: tuple[float, float], ocr: Flags
 ) -> Iterator[Frame]:
-    """`ocr` marks the characters that another program recognised."""
+    """`strikes` are the boxes of annotations. `ocr` marks the characters that another program recognised."""
     _turn_vertical_writing(glyphs)
+    struck = within_any(centres(glyphs.boxes), strikes)
     square = np.round(glyphs.angles / 90) * 90
     off = glyphs.angles - square
     directions = np.where(abs(off) < _MOST_SKEW, square, np.round(glyphs.angles / 5) * 5) % 360
@@ -34,7 +35,7 @@ def frames_of(
                     frame.across.append(Rule((top + bottom) / 2, left, right))
                 else:
                     frame.down.append(Rule((left + right) / 2, top, bottom))
-        frame.words = _words(glyphs.only(own), fonts, matrix, frame.across, ocr[own])
+        frame.words = _words(glyphs.only(own), fonts, matrix, frame.across, struck[own], ocr[own])
         yield frame
 
 
@@ -61,14 +62,17 @@ def _turn_vertical_writing(glyphs: Glyphs) -> None:
         glyphs.origins[own] = middles[own] - glyphs.sizes[own, None] * (0.35, 0)
 
 
-def _words(glyphs: Glyphs, fonts: list[Font], matrix: Floats, rules: list[Rule], ocr: Flags) -> list[Word]:
+def _words(
+    glyphs: Glyphs, fonts: list[Font], matrix: Floats, rules: list[Rule], struck: Flags, ocr: Flags
+) -> list[Word]:
     left, _, right, _ = moved_boxes(glyphs.boxes, matrix).T
     base, size = moved(glyphs.origins, matrix)[:, 1], glyphs.sizes
     if (
         is_slanted := abs(matrix[0]).min() > 0.12
     ):  # Upright boxes around slanted letters give only their middles.
         left, right = (moved(centres(glyphs.boxes), matrix)[:, 0] + side * size for side in (-0.45, 0.45))
-    order = np.flatnonzero(~_struck(left, right, base, size, rules))
+    struck = struck | struck_by(left, right, base, size, rules)
+    holes, order = (left[struck], right[struck], base[struck]), np.flatnonzero(~struck)
     if not len(order):
         return []
     spaced = glyphs.spaced[order]
@@ -116,7 +120,10 @@ def _words(glyphs: Glyphs, fonts: list[Font], matrix: Floats, rules: list[Rule],
         ocr[order[starts]],
         glyphs.detached[order[starts]],
     )
-    return list(map(Word, texts, *(column.tolist() for column in columns)))
+    words = list(map(Word, texts, *(column.tolist() for column in columns)))
+    if struck.any():
+        close_holes(words, *holes)
+    return words
 
 
 def _letter_spacing(gaps: Floats, objects: Ints) -> Floats:
@@ -164,18 +171,3 @@ def _as_shown(order: Ints, codes: Ints, left: Floats, right: Floats, base: Float
     line = np.cumsum(np.diff(base[by_height], prepend=-np.inf) > 0.3 * size[by_height])
     is_lam = codes[by_height] == ord("ل")
     return by_height[np.lexsort((by_height, is_lam, middle[by_height], line))]
-
-
-def _struck(left: Floats, right: Floats, base: Floats, size: Floats, rules: list[Rule]) -> Flags:
-    """A line through the middle of letters that ends where they do. A chart's or a table's runs on."""
-    struck = np.zeros(len(left), bool)
-    middle = (left + right) / 2
-    for at, start, end in rules[:_MOST_STRIKES]:
-        rise = base - at
-        hit = (rise > 0.16 * size) & (rise < 0.46 * size) & (start < middle) & (middle < end)
-        if hit.any():
-            slack = 0.8 * size[hit].max()
-            is_filled = (right[hit] - left[hit]).sum() > 0.5 * (end - start - slack)
-            if is_filled and start > left[hit].min() - slack and end < right[hit].max() + slack:
-                struck |= hit
-    return struck

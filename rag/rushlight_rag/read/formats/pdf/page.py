@@ -48,7 +48,7 @@ def typed_page(page: Any, number: int, form: Any, met: set[bytes]) -> tuple[Page
     )
     on_pictures = within_any(centres(glyphs.boxes), pictures)
     recognised = _recognised_layer(hidden, on_pictures, areas(pictures).sum() / math.prod(size))
-    kept = (~hidden | recognised) & ~within_any(centres(glyphs.boxes), np.array(notes.struck))
+    kept = ~hidden | recognised
     glyphs, recognised, on_pictures = glyphs.only(kept), recognised[kept], on_pictures[kept]
     garbled = _garbled(glyphs, mend(glyphs, fonts))
     lack = None if recognised.any() else _lack(glyphs, on_pictures, pictures, drawing, math.prod(size))
@@ -60,11 +60,8 @@ def typed_page(page: Any, number: int, form: Any, met: set[bytes]) -> tuple[Page
     if lack:
         set_drawn(typed, False)
     rules = np.vstack([np.zeros((0, 4)), *drawing.rules])
-    return (
-        _page(number, list(frames_of(glyphs, fonts, rules, size, recognised)), notes, size),
-        lack,
-        notes.files,
-    )
+    frames = list(frames_of(glyphs, fonts, rules, np.array(notes.struck), size, recognised))
+    return _page(number, frames, notes, size), lack, notes.files
 
 
 def _recognised_layer(hidden: Flags, on_pictures: Flags, pictured: float) -> Flags:
