@@ -163,10 +163,16 @@ def test_a_dropped_cache_goes_back_to_the_system(real_server):
     real_server.chat(model=CHAT_MODEL, max_tokens=1).raise_for_status()
     loaded = report(real_server)
     worker = psutil.Process(loaded["model"]["worker_pid"])
-    goal_bytes = worker.memory_info().rss - 0.9 * loaded["budget"]["kv_bytes"]
+
+    def own_bytes():
+        return worker.memory_info().rss - worker.memory_info().shared  # Mapped weights do not count.
+
+    # Stock operators hold the whole cache from the start, and our kernels its first segment.
+    tokens = 256 if loaded["model"]["kernels"].startswith("fused") else loaded["budget"]["context_tokens"]
+    goal_bytes = own_bytes() - 0.9 * tokens * loaded["budget"]["kv_bytes_per_token"]
     post(real_server, memory_pressure="warning")
     post(real_server, memory_pressure=None)
-    wait_until(lambda: worker.memory_info().rss < goal_bytes)
+    wait_until(lambda: own_bytes() < goal_bytes)
 
 
 def test_sleep_may_unload_and_the_worker_is_gone_by_the_answer(serve):
