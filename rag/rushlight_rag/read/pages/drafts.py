@@ -6,7 +6,8 @@ from itertools import groupby, pairwise
 from typing import NamedTuple, TypeGuard
 
 from rushlight_rag.layout import Box
-from rushlight_rag.read.pages.aligned import Span, tables_among
+from rushlight_rag.read.pages.aligned import tables_among
+from rushlight_rag.read.pages.alignment import Span
 from rushlight_rag.read.pages.columns import columns_of
 from rushlight_rag.read.pages.grids import merged, ruled_tables
 from rushlight_rag.read.pages.model import Frame, Rect

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain, islice, pairwise
 from statistics import median
 
-from rushlight_rag.read.pages.aligned import Span
+from rushlight_rag.read.pages.alignment import Span
 from rushlight_rag.read.pages.drafts import Draft, Ends, Grid, Passage, TextLine, drafts_of
 from rushlight_rag.read.pages.margins import without_margins
 from rushlight_rag.read.pages.model import Frame, Page, Word
