@@ -17,6 +17,7 @@ import sys
 import tempfile
 import threading
 import time
+import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -45,6 +46,8 @@ def server(home: Path, *arguments: str, qdrant: bool) -> Iterator[Callable[[], h
         sys.argv = ["rushlight", "serve", "--port", "0", *arguments]
         try:
             command()
+        except BaseException:
+            traceback.print_exc()
         finally:
             os._exit(1)
     os.close(writing)

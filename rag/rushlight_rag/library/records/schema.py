@@ -104,13 +104,11 @@ MIGRATIONS = (
     CREATE TRIGGER absence AFTER UPDATE OF absent ON files WHEN new.absent != old.absent BEGIN
         UPDATE entries SET absent = new.absent WHERE file = new.id;
     END;
-    """,
-    """
-    -- That of the text in the index, as an ISO 639-1 code. Null where it cannot be told.
+
+    -- The language of the text in the index, as an ISO 639-1 code. Null where it cannot be told.
     ALTER TABLE entries ADD COLUMN language TEXT;
     CREATE INDEX entries_by_language ON entries (store, language) WHERE searchable;
-    """,
-    """
+
     -- An embedder's folder, or its repository, may come to hold other weights.
     ALTER TABLE stores ADD COLUMN embedder_digest TEXT NOT NULL DEFAULT '';
     ALTER TABLE stores ADD COLUMN next_digest TEXT NOT NULL DEFAULT '';
