@@ -161,3 +161,8 @@ def test_a_message_that_was_attached_in_base64_is_decoded(lines):
 )
 def test_an_outlook_message_is_decoded_in_its_code_page(lines, page, encoding, text):
     assert lines("a.msg", compound(outlook(32, [(0x3FDE, page)], p1013=text.encode(encoding)))) == [text]
+
+
+def test_a_message_that_is_cut_short_says_so(document):
+    found = document("a.eml", "Content-Type: multipart/mixed; boundary=x\n\n--x\n\nThe fee is 1")
+    assert (found.text, [gap.part for gap in found.gaps]) == ("The fee is 1", ["the end"])

@@ -32,6 +32,7 @@ def test_csv_reads_the_same_however_it_was_saved(read, text):
         (["Town,,Q1", "Bergen,west,3", "Oslo,1,2"], ("Town", "", "Q1")),
         (["Town,Rain,Fee", ",mm,€", "Oslo,1,2"], ("Town", "Rain mm", "Fee €")),
         (["Town,Rain,Fee", ",n/a", "Oslo,1,2"], ("Town", "Rain", "Fee")),
+        (["Town,Fee", "Oslo,1", "Bergen,2,a,b,c", "Bodø,3"], ("Town", "Fee", "", "", "")),
         (["Town,Note", "Bergen,wet,west", "Oslo,cold,east"], ("Town", "Note", "")),
     ],
 )
@@ -109,3 +110,7 @@ def test_commas_in_titles_and_figures_are_not_taken_for_the_separator(read, name
     text = "Staff, by height\nMonday, 1 May\nName;Height\nAda;1,70\nBo;1,85\nChecked, twice\n"
     table = read(name, text.replace(";", separator))[-1]
     assert (table.header, table.rows[0]) == (("Name", "Height"), ("Ada", "1,70"))
+
+
+def test_one_column_with_decimal_commas_is_not_two(lines):
+    assert lines("a.csv", "Betrag\r\n1,5\r\n-1.200,25\r\n7\r\n") == ["Betrag", "1,5", "-1.200,25", "7"]

@@ -66,6 +66,13 @@ def test_markdown_keeps_code_and_angle_brackets_as_text(read):
             ["To: Ada ☒ Paid"],
         ),
         ("<select><option>S<option selected>M</select><textarea>a\nb</textarea>", ["M", "a", "b"]),
+        ("10<sup>‑3</sup> 10<sup>±2</sup>", ["10^(‑3) 10^±2"]),
+        ("<pre>4<span style='display:none'>0</span></pre><button>1</button><button>2</button>", ["4", "1 2"]),
+        (
+            "<table><tr><th>a<th>b<tr><td><h3>c</h3><td>1"
+            "<tbody style='text-decoration:line-through'><tr><td>d<td>2</table>",
+            ["a | b", "c | 1"],
+        ),
         ("log<sub>2</sub>8", ["log2 8"]),
         (
             "<p>4<span style='font-size:0'>0</span><p style='font-size:0'><b style='font-size:9pt'>a</b>",

@@ -73,7 +73,9 @@ def filled_cells(cells: Sequence[str]) -> Row:
 
 
 def _header_index(rows: Sequence[Row]) -> int:
-    fullest = max(rows, key=len)
+    fullest, *others = sorted(rows, key=len, reverse=True)
+    if len(others) > 1 and has_figures(fullest) and len(others[0]) > 1:  # One row may have notes beside it.
+        fullest = others[0]
     for index, row in enumerate(rows):
         lacks_only_the_corner = list(row) == list(fullest)[1:]
         if len(row) > len(fullest) / 2 or lacks_only_the_corner:

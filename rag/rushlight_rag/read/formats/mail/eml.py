@@ -6,6 +6,7 @@ import mimetypes
 import re
 from collections.abc import Iterator
 from email import policy
+from email.errors import CloseBoundaryNotFoundDefect
 from email.message import Message
 from functools import partial
 
@@ -58,7 +59,10 @@ def _kept_message(content: bytes, number: int, source: Source) -> list[Part]:
 
 def _message(message: Message, source: Source, untitled: str = "") -> list[Part]:
     fields = {name: _header(message, name) for name in SHOWN_FIELDS}
-    return list(message_parts(_header(message, "Subject") or untitled, fields, _content(message, source)))
+    content = _content(message, source)
+    if any(isinstance(defect, CloseBoundaryNotFoundDefect) for defect in message.defects):
+        content.append(Gap("the end", "The message is cut short."))
+    return list(message_parts(_header(message, "Subject") or untitled, fields, content))
 
 
 def _header(message: Message, name: str) -> str:

@@ -15,7 +15,7 @@ APART = "\uffff"
 _FUSED = re.compile(rf"(?<=[\w)]){APART}+(?=[\w(√∑∏∫])")
 _ONE_TERM = re.compile(r"[-−+±]?(?:\d+(?:[.,]\d+)*|[^\W\d]+|.)[-−+]?|\([^()]*\)")
 _ORDINAL = re.compile(r"(?:st|nd|rd|th|e|er|re|ère|ème|nde?)\b", re.IGNORECASE)
-_EXPONENT = re.compile(r"[-−–+(]?\w|[-−+]$")
+_EXPONENT = re.compile(r"[-−–‐‑+±(]{0,2} ?\w|[-−+]$")
 _LONGEST_SCRIPT = 24  # More is small print.
 _TYPED_FRACTION = re.compile(rf"\^(\d+){APART}([/⁄])_(\d+)")
 
@@ -44,21 +44,19 @@ def shifted(look: Look, half_points: int) -> Look:
 class Runs:
     def __init__(self) -> None:
         self._pieces: list[tuple[str, str]] = []
-        self.left_some_out = False
-
-    @property
-    def has_text(self) -> bool:
-        return any(text.strip() for _, text in reversed(self._pieces))
+        self.left_some_out = self.has_text = False
 
     def add(self, text: str, look: Look = PLAIN) -> None:
         if look.hidden or look.struck:
             self.left_some_out = True
         elif text:
+            self.has_text = self.has_text or not text.isspace()
             self._pieces.append((look.script, as_drawn(text, look.font) if look.font else text))
 
     def take(self) -> str:
         """The text so far, which is then forgotten."""
-        pieces, self._pieces, self.left_some_out = self._pieces, [], False
+        pieces, self._pieces = self._pieces, []
+        self.left_some_out = self.has_text = False
         parts: list[str] = []
         for script, group in groupby(pieces, lambda piece: piece[0]):
             text = "".join(piece[1] for piece in group)

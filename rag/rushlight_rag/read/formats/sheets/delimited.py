@@ -12,6 +12,7 @@ from rushlight_rag.read.formats.tables import filled_cells
 from rushlight_rag.read.source import Source
 
 _EXCEL_SEPARATOR_LINE = re.compile(r'"?sep=([^\n"])"?[^\w\n]*\n')
+_ONE_COLUMN_OF_DECIMALS = re.compile(r"\s*+[^\t\n,;|]++(?:\n++-?[\d.]++(?:,\d++)?(?: ?[€%])?)++\n*")
 _COLUMN_NAME = re.compile(r"[^\t]*[^\W\d_]{2}")
 _SAMPLE_CHARACTERS = 65_536
 _SAMPLE_ROWS = 100
@@ -25,6 +26,8 @@ def delimited_blocks(text: str, source: Source) -> Iterator[Block]:
     text = "\n".join(line.rstrip("\r") for line in text.split("\n")).replace("\r", "\n")
     if declared := _EXCEL_SEPARATOR_LINE.match(text):
         delimiter, text = declared[1], "\n" + text[declared.end() :]
+    elif _ONE_COLUMN_OF_DECIMALS.fullmatch(text):
+        delimiter = ";"
     else:
         is_tabbed = source.suffix != ".csv" and "\t" in text[:_SAMPLE_CHARACTERS]
         delimiter = "\t" if is_tabbed else max("\t;,|", key=lambda candidate: _fit(text, candidate))

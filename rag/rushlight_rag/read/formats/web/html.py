@@ -94,7 +94,9 @@ class _Page:
             if node is None:
                 continue
             look = inline.look_of(look, tag, attributes, style)
-            if not is_block and ("number" in style or style.get("display") == "table-cell"):
+            if not is_block and (
+                "number" in style or tag == "button" or style.get("display") == "table-cell"
+            ):
                 runs.add(f" {style.get('number', '')} ", look)
             if (replaced := inline.replaced_text(node, tag, attributes)) is not None:
                 runs.add(replaced, look)
@@ -139,26 +141,37 @@ class _Page:
         if tag in _HEADINGS:
             text = flat_text(self.items(node, look, structured=False)).removesuffix("¶").strip()
             return [Heading(f"{label.strip('-')} {text}".lstrip(), _HEADINGS[tag])] if text else []
-        if tag == "pre" and look.is_current and node.css_first("s, del, strike, sup, [hidden]") is None:
+        if tag == "pre" and look.is_current and all(map(self._is_plain, node.css("*"))):
             for line_break in node.css("br"):
                 line_break.replace_with("\n")
             code = "\n".join(line.rstrip() for line in visible(node.text()).splitlines() if line.strip())
             return [Paragraph(code)] if code else []
-        # A table that holds headings or tables lays out a page, and is read as running text.
-        if tag == "table" and node.css_first("tr:has(table, h1, h2, h3)") is None:
+        # A table that holds tables, or headings and no names, lays out a page, and is read as running text.
+        if tag == "table" and not node.css_first(
+            "tr:has(table)" if node.css_first("th") else "tr:has(table, h1, h2, h3)"
+        ):
             return self._table(node, look)
         return None
+
+    def _is_plain(self, node: LexborNode) -> bool:
+        tag, attributes, style = self._describe(node)
+        return bool(tag) and inline.look_of(PLAIN, tag, attributes, style) == PLAIN
 
     def _table(self, table: LexborNode, look: Look) -> list[Item]:
         captions = [item for node, _, _ in self._shown(table, "caption") for item in self.items(node, look)]
         rows: list[list[Cell]] = []
         tags: list[list[str | None]] = []
         taken_until: dict[int, int] = {}
-        groups = [group for tag in ("thead", "tbody", "tfoot") for group, _, _ in self._shown(table, tag)]
-        for row, attributes, style in (row for group in groups for row in self._shown(group, "tr")):
-            row_look, cells = inline.look_of(look, "tr", attributes, style), self._shown(row, "td", "th")
-            rows.append(self._cells(cells, row_look, len(rows), taken_until))
-            tags.append([cell.tag for cell, _, _ in cells])
+        groups = [group for tag in ("thead", "tbody", "tfoot") for group in self._shown(table, tag)]
+        for group, attributes, style in groups:
+            group_look = inline.look_of(look, "tbody", attributes, style)
+            for row, own, own_style in self._shown(group, "tr"):
+                row_look, cells = (
+                    inline.look_of(group_look, "tr", own, own_style),
+                    self._shown(row, "td", "th"),
+                )
+                rows.append(self._cells(cells, row_look, len(rows), taken_until))
+                tags.append([cell.tag for cell, _, _ in cells])
         if any(row == ["th", "td"] for row in tags) and all(row in (["th", "td"], row[:1]) for row in tags):
             # Labels down the side, as in a list of specifications.
             texts = ([flat_text(cell.items) for cell in row] for row in rows)

@@ -124,7 +124,7 @@ class _Reader:
             story.add(_CHARACTERS[tag], look._replace(font=""))
         elif tag == "sym":
             story.add(chr(int(content.get("char", "20"), 16)), look._replace(font=content.get("font", "")))
-        elif (emoji := content.find("Choice/symEx") if len(content) else None) is not None:
+        elif tag == "AlternateContent" and (emoji := content.find("Choice/symEx")) is not None:
             story.add(chr(int(emoji.get("char", "20"), 16)), look._replace(font=""))
         elif tag == "fldChar":
             _field_character(story, content, look)
