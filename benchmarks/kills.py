@@ -40,7 +40,7 @@ def server(home: Path, *arguments: str, qdrant: bool) -> Iterator[Callable[[], h
     """Yields what waits for the ready line. Leaving kills the server."""
     reading, writing = os.pipe()
     if not (pid := os.fork()):
-        os.dup2(writing, 1)
+        sys.stdout = os.fdopen(writing, "w")
         os.environ |= {"RUSHLIGHT_HOME": str(home), "RUSHLIGHT_LOG_LEVEL": "error"}
         os.environ |= {"RUSHLIGHT_RAG__QDRANT_PATH": str(home / "qdrant")} if qdrant else {}
         sys.argv = ["rushlight", "serve", "--port", "0", *arguments]
