@@ -99,7 +99,7 @@ class ModelFacts:
     stop: tuple[str, ...] = ()
     measured_peak: MeasuredPeak | None = None
     maturity: str | None = None
-    fused_bytes: int | None = None
+    fused_bytes: int | None = field(default=None, compare=False)  # Learning it makes no other model.
     encoder: EncoderFacts | None = None
     built_for_cpu: bool = False
     digest: str = ""

@@ -11,6 +11,7 @@ import os
 import re
 import shutil
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
@@ -161,6 +162,9 @@ class Store:
         # A local bundle is loaded where it lies, so our checks and our graph hold only while it is unchanged.
         if recipe.local and recipe.form == "bundle" and not is_unchanged(recipe.local):
             return None
+        if recipe.facts.can_be_fused and not recipe.facts.fused_bytes:  # Stored before the kernels.
+            facts = replace(recipe.facts, fused_bytes=fused.sealed_bytes(folder / fused.FOLDER))
+            manifest = manifest.model_copy(update={"recipe": replace(recipe, facts=facts)})
         return manifest if folder == self._folder(recipe.facts.id) else None
 
     def _folder(self, model_id: str) -> Path:

@@ -49,6 +49,7 @@ def test_a_released_conversion_is_fused_and_left_as_it_was(tmp_path, precision):
     fused = open_forward(Load(**load, fused=provisioner.fuse(provisioner.get("tiny"))))
     found, expected = (model.append(range(40, 56), 16) for model in (fused, open_forward(Load(**load))))
     assert np.std(found - expected) < 0.15 * expected.std()  # Each rounds its inputs in its own way.
+    assert provisioner.get("tiny").facts.fused_bytes > 0
     for file in (RELEASED / precision).iterdir():
         assert (folder / file.name).read_bytes() == file.read_bytes()
 

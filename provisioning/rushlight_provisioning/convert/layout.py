@@ -76,9 +76,8 @@ INT4 = replace(
     layers=Blocks(4, 64),
     error_feedback=True,
     overrides=(
-        Override("qkv", Blocks(6, 64)),
-        Override("output", Blocks(5, 64)),
-        Override("down", Blocks(5, 64)),
+        *(Override(matrix, Blocks(5, 64)) for matrix in ("qkv", "output", "down")),
+        Override("gate_up", Blocks(5, 64), end=0.5),
     ),
 )
 
