@@ -139,9 +139,7 @@ def _price(
     per_token = kv_bytes_per_token(facts.geometry) if facts.geometry else 0
     recurrent = facts.geometry.recurrent_state_bytes if facts.geometry else 0
     weights = (fused and facts.fused_bytes) or facts.weights_bytes
-    workspace = settings.workspace_bytes
-    if workspace is None:
-        workspace = estimate_workspace(facts, fused=fused)
+    workspace = estimate_workspace(facts) if settings.workspace_bytes is None else settings.workspace_bytes
     predicted = weights + per_token * context_tokens + recurrent + workspace
     peak_bytes, measured_on = None, None
     if context_tokens in peaks:

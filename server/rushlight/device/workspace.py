@@ -7,14 +7,12 @@ from rushlight_rag.encode.card import LONG_PASS_TOKENS
 _FIXED_BYTES = 232 * MIB  # two interpreters, the runtimes' code, and the default embedder
 DEFAULT_EMBEDDER_BYTES = 64 * MIB  # its part of that
 _BYTES_PER_VOCABULARY_ENTRY = 2048  # the tokenizer, the grammar's own copy of it, and logits
-# A wider model has larger activations. Our own kernels use the same few buffers for every layer.
-_STOCK_SHARE_OF_WEIGHTS, _FUSED_SHARE_OF_WEIGHTS = 0.07, 0.01
+_SHARE_OF_WEIGHTS = 0.07  # A larger model has larger activations, and often more merges in its tokenizer.
 
 
-def estimate_workspace(facts: ModelFacts, *, fused: bool) -> int:
+def estimate_workspace(facts: ModelFacts) -> int:
     vocabulary = facts.geometry.vocab if facts.geometry else 0
-    share = _FUSED_SHARE_OF_WEIGHTS if fused else _STOCK_SHARE_OF_WEIGHTS
-    size = _FIXED_BYTES + vocabulary * _BYTES_PER_VOCABULARY_ENTRY + facts.weights_bytes * share
+    size = _FIXED_BYTES + vocabulary * _BYTES_PER_VOCABULARY_ENTRY + facts.weights_bytes * _SHARE_OF_WEIGHTS
     return round(size / MIB) * MIB
 
 
