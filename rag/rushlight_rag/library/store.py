@@ -42,9 +42,8 @@ class Store:
         self.id = record.id
 
     def summary(self) -> StoreSummary:
-        is_being_listed = self._parts.watcher.is_listing(
-            self.id
-        )  # First: once it ends, the counts are whole.
+        # First: once the listing ends, the counts are whole.
+        is_being_listed = self._parts.watcher.is_listing(self.id)
         record = self._parts.indexes.check(self._records.stores.find(self.id) or self.record)
         counts = self._records.entries.counts("store", self.id)
         usage_bytes, hidden, with_gaps = self._records.entries.totals(self.id)

@@ -13,7 +13,7 @@ _FEWEST_QUOTED_CHARACTERS = 12  # A name or a figure alone is the model's answer
 
 
 def file_ids_in(value: Any) -> set[str]:
-    return {node["file_id"] for node in _objects(value) if isinstance(node.get("file_id"), str)}
+    return {file_id for node in _objects(value) if (file_id := _file_id_of(node)) is not None}
 
 
 def erase_quotes(value: Any, present_texts: Mapping[str, str | None]) -> None:
@@ -39,7 +39,8 @@ def _erase_sentences(part: dict[str, Any], quoted: str) -> None:
         letters = _letters(part["text"][start:end])
         if len(letters.encode()) >= _FEWEST_QUOTED_CHARACTERS and letters in quoted:
             part["text"] = part["text"][:start] + DELETED + part["text"][end:]
-            part.update({"logprobs": []} if part.get("logprobs") else {})
+            if part.get("logprobs"):
+                part["logprobs"] = []
             for annotation in part.get("annotations", ()):
                 for key in {"index", "start_index", "end_index"} & annotation.keys():
                     if annotation[key] > start:
@@ -52,19 +53,20 @@ def _letters(text: str) -> str:
 
 def _lost_text(item: Any, present: Mapping[str, str | None]) -> list[str]:
     """The letters of each sentence or row of a source or citation that its file no longer has."""
-    if (
-        not isinstance(item, dict)
-        or not isinstance(item.get("file_id"), str)
-        or item["file_id"] not in present
-    ):
+    if (file_id := _file_id_of(item)) is None or file_id not in present:
         return []
-    text, kept = str(item.get("text") or item.get("quote") or ""), present[item["file_id"]]
+    text, kept = str(item.get("text") or item.get("quote") or ""), present[file_id]
     if not kept:
         return [_letters(text)]
     sentences = [
         _letters(line[start:end]) for line in text.splitlines() for start, end in split_sentences(line)
     ]
     return [sentence for sentence in sentences if sentence not in kept]
+
+
+def _file_id_of(item: Any) -> str | None:
+    file_id = item.get("file_id") if isinstance(item, dict) else None
+    return file_id if isinstance(file_id, str) else None
 
 
 def _objects(value: Any) -> Iterator[dict[str, Any]]:

@@ -111,14 +111,14 @@ class Lanes:
             try:
                 future.result()
             except RagError as error:
-                if not self._outages.wait_out(f"the move of {store_id}", error):
+                if not self._outages.wait_out(_move_of(store_id), error):
                     logger.error("The store %s keeps its embedder. %s", store_id, error.message)
                     self._moving.call_off(store_id)
-                    self._outages.end(f"the move of {store_id}")
+                    self._outages.end(_move_of(store_id))
         if self._move is None:
             paused = self._outages.paused()
             for store in self._records.stores.moving():
-                if f"the move of {store.id}" not in paused:
+                if _move_of(store.id) not in paused:
                     self._move = self._file_threads.submit(self._move_once, store), store.id
                     return
 
@@ -126,3 +126,8 @@ class Lanes:
         embedder = self._embedders.get(store.next_embedder or "")
         with suppress(AbandonedError):
             self._moving.run(store.id, Embedding(embedder, self._pacer, self._embedding_threads))
+
+
+def _move_of(store_id: str) -> str:
+    """A move has outages of its own, which hold up none of its store's files."""
+    return f"the move of {store_id}"

@@ -19,10 +19,14 @@ def source_of(file: FileRecord, entry: Entry) -> str | None:
     """All that a file's chunks follow from, but for the reader."""
     if file.owner_id and not file.sha256:
         return None
-    kind = "note" if file.note_key is not None else "".join(PurePath(file.name.lower()).suffixes[-2:])
-    # A name's last part but one tells the format only inside gzip. Elsewhere it may be anything.
-    kind = kind if kind.endswith(".gz") else kind[kind.rfind(".") + 1 :]
+    kind = "note" if file.note_key is not None else _ending(file.name)
     return f"{file.sha256 or file.id} {entry.options.chunk_tokens} {entry.options.overlap_tokens} {kind}"
+
+
+def _ending(name: str) -> str:
+    """A name's last part but one tells the format only inside gzip. Elsewhere it may be anything."""
+    suffixes = PurePath(name.lower()).suffixes
+    return "".join(suffixes[-2:]) if suffixes[-1:] == [".gz"] else "".join(suffixes[-1:])[1:]
 
 
 class FileReader:
