@@ -1,11 +1,13 @@
 """The passages that bear on a question. A search always finds something, which may not."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from rushlight_rag.ground.overlap import Keywords, Overlap
 from rushlight_rag.ground.question import Question
+from rushlight_rag.ground.reach import Reach
+from rushlight_rag.ground.shown import Limits, Shown
 from rushlight_rag.passage import Passage
 
 _WORD = re.compile(r"[A-Za-z0-9]+(?:[-_./][A-Za-z0-9]+)*")
@@ -21,16 +23,20 @@ class Evidence:
     """Empty when nothing matches, or nothing was searched."""
     failure: str | None = None
     """Why the store could not be searched."""
+    refusal: str | None = None
+    """Why there are no passages, said in place of the usual no-match answer."""
+    file_ids: frozenset[str] = frozenset()
+    """The files that the question names, to which any further search keeps."""
+    show: Callable[[Limits], Shown] | None = None
+    """Takes the place of choosing the sentences that match. It may be called again with a smaller budget."""
 
 
-def weigh_results(
-    question: Question, found: Sequence[Passage], keywords: Keywords, min_similarity: float | None
-) -> Evidence:
-    passages = [passage for passage in found if passage.text.strip()]
+def find_evidence(question: Question, reach: Reach) -> Evidence:
+    passages = [passage for passage in reach.search(question.query) if passage.text.strip()]
     if question.scope == "collection":
         # The scores of such a search mean nothing.
         passages = [replace(p, score=1.0) for p in sorted(passages, key=lambda p: p.position)]
-    elif not _anything_matches(question.query, passages, keywords, min_similarity):
+    elif not _anything_matches(question.query, passages, reach.keywords, reach.min_similarity):
         passages = []
     return Evidence(question, passages)
 

@@ -3,23 +3,26 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Literal
 
 from rushlight_rag.errors import StoreError
 from rushlight_rag.ground import prompt
 from rushlight_rag.ground.cite import Citation, Citations, cite
-from rushlight_rag.ground.gather import Evidence, weigh_results
+from rushlight_rag.ground.conversation import Conversation, Said, up_to_the_question
+from rushlight_rag.ground.gather import Evidence, find_evidence
 from rushlight_rag.ground.overlap import Keywords
-from rushlight_rag.ground.question import Question, build_query, is_about_all_documents, needs_search
-from rushlight_rag.ground.select import Limits, Selection, select_sources
+from rushlight_rag.ground.question import Question, build_query, needs_search, understand
+from rushlight_rag.ground.reach import Reach, Rerank, Retriever
+from rushlight_rag.ground.select import Selection, select_sources
+from rushlight_rag.ground.shown import Limits, Shown
 from rushlight_rag.ground.sources import Source
 from rushlight_rag.index.terms import terms
-from rushlight_rag.passage import Passage
+from rushlight_rag.shelf import Shelf
 
 log = logging.getLogger(__name__)
 
 Message = Mapping[str, Any]
-Retriever = Callable[[str, int], Sequence[Passage]]
 
 
 def estimate_tokens(text: str) -> int:
@@ -51,7 +54,7 @@ class Grounder:
     """`retrieve(query, limit)` gives passages, best first.
 
     `answer` and `prepare` take messages in OpenAI's shape. For any other, call their steps:
-    `question`, `gather`, `select` and `cite`.
+    `gather`, `select` and `cite`.
     """
 
     retrieve: Retriever
@@ -68,60 +71,76 @@ class Grounder:
     keywords: Keywords = field(default=terms)
     needs_search: Callable[[str], bool] = field(default=needs_search)
     build_query: Callable[[Sequence[str]], str] = field(default=build_query)
+    shelf: Shelf | None = None
+    rerank: Rerank | None = field(default=None)
 
     def answer(self, messages: Sequence[Message], chat: Callable[[Sequence[Message]], str]) -> GroundedAnswer:
         prepared = self.prepare(messages)
         text = chat(prepared.messages) if prepared.fixed_answer is None else prepared.fixed_answer
-        return GroundedAnswer(text, self.cite(prepared, text).attached, prepared.sources, prepared.failure)
+        citations = self.cite(prepared, text).attached
+        return GroundedAnswer(text + prepared.note, citations, prepared.sources, prepared.failure)
 
     def prepare(self, messages: Sequence[Message], *, must_call_model: bool = False) -> Prepared:
         """Set `must_call_model` for tools or a schema, which a fixed no-match answer would break."""
         asked_at = [index for index, message in enumerate(messages) if message["role"] == "user"]
         after_the_question = messages[asked_at[-1] :] if asked_at else []
         must_call_model |= any(message["role"] == "tool" for message in after_the_question)
-        evidence = self.gather(self.question([_text_of(messages[index]) for index in asked_at]))
+        said = [
+            Said(each["role"], _text_of(each)) for each in messages if each["role"] in ("user", "assistant")
+        ]
+        evidence = self.gather(up_to_the_question(said))
         selection = self.select(evidence, must_call_model=must_call_model)
         if selection.prompt is not None:
             grounded = _with_text(after_the_question[0], selection.prompt)
             messages = [*messages[: asked_at[-1]], grounded, *after_the_question[1:]]
         return Prepared(messages, **vars(selection))
 
-    def question(self, user_messages: Sequence[str]) -> Question:
-        text = user_messages[-1] if user_messages else ""
-        if not user_messages or not (self.mode == "extractive" or self.needs_search(text)):
-            return Question(text, "conversation")
-        query = self.build_query(user_messages)
-        return Question(text, "collection" if is_about_all_documents(query) else "passages", query)
-
-    def gather(self, question: Question) -> Evidence:
-        """The one step that calls the retriever."""
-        if question.scope == "conversation":
-            return Evidence(question)
+    def gather(self, conversation: Conversation) -> Evidence:
+        """The one step that calls the retriever or the shelf."""
+        rerank = self.rerank and cache(self.rerank)
+        reach = Reach(self.retrieve, self.top_k, self.keywords, self.min_similarity, self.shelf, rerank)
         try:
-            found = self.retrieve(question.query, self.top_k)[: self.top_k]
+            return self._gather(conversation, reach)
         except StoreError as error:
             if self.mode == "extractive" or self.on_failure == "fail":
                 raise
             log.warning("Answering without sources: %s", error)
-            return Evidence(question, failure=str(error))
-        return weigh_results(question, found, self.keywords, self.min_similarity)
+            return Evidence(
+                Question(conversation[-1].text, "passages", conversation[-1].text), failure=str(error)
+            )
+
+    def _gather(self, conversation: Conversation, reach: Reach) -> Evidence:
+        needs_search = self.needs_search if self.mode == "generative" else lambda message: True
+        question = understand(conversation, needs_search, self.build_query)
+        if question.scope == "conversation":
+            return Evidence(question)
+        return find_evidence(question, reach)
 
     def select(self, evidence: Evidence, *, must_call_model: bool = False) -> Selection:
         question, extractive = evidence.question, self.mode == "extractive"
         query = None if question.scope == "conversation" else question.query
         limits = Limits(self._context_tokens, self.max_context_tokens, self.max_source_characters)
-        if not (sources := select_sources(evidence, self.keywords, limits)):
-            calls_model = not extractive and (
-                must_call_model or query is None or evidence.failure is not None
-            )
-            fixed_answer = None if calls_model else self.no_match_answer
-            return Selection(fixed_answer=fixed_answer, query=query, failure=evidence.failure)
+        shown = (
+            evidence.show(limits) if evidence.show else Shown(select_sources(evidence, self.keywords, limits))
+        )
+        fixed_answer, sources = shown.answer, shown.sources or ()
+        if must_call_model and not extractive:
+            fixed_answer = None
+        elif fixed_answer is None and sources:
+            fixed_answer = prompt.quote_sources(sources) if extractive else None
+        elif fixed_answer is None and (extractive or not (query is None or evidence.failure is not None)):
+            fixed_answer = evidence.refusal or self.no_match_answer
+        instructions = shown.instructions or self.instructions
         return Selection(
-            fixed_answer=prompt.quote_sources(sources) if extractive else None,
-            prompt=None if extractive else self.layout(self.instructions, sources, question.text),
+            fixed_answer=fixed_answer,
+            prompt=self.layout(instructions, sources, question.text)
+            if sources and fixed_answer is None
+            else None,
             query=query,
             sources=sources,
-            context_tokens=self._context_tokens(sources),
+            context_tokens=self._context_tokens(sources) if sources else 0,
+            failure=evidence.failure,
+            note=f"\n\n{shown.note}" if shown.note else "",
         )
 
     def cite(self, prepared: Selection, answer: str, *, markers: bool = True) -> Citations:

@@ -5,10 +5,11 @@ the ones before it when it is very short.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from rushlight_rag.ground.conversation import Conversation
 from rushlight_rag.index.terms import terms
 
 _MOST_EARLIER_MESSAGES = 3
@@ -54,6 +55,18 @@ class Question:
     """Where its answer lies: in no document, in those passages that match, or in the documents at large."""
     query: str = ""
     """What to search for, which may take in earlier messages."""
+
+
+def understand(
+    conversation: Conversation,
+    needs_search: Callable[[str], bool],
+    build_query: Callable[[Sequence[str]], str],
+) -> Question:
+    asked = [said.text for said in conversation if said.role == "user"]
+    if not asked or not needs_search(asked[-1]):
+        return Question(asked[-1] if asked else "", "conversation")
+    query = build_query(asked)
+    return Question(asked[-1], "collection" if is_about_all_documents(query) else "passages", query)
 
 
 def needs_search(message: str) -> bool:

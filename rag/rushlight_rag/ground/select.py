@@ -1,6 +1,6 @@
 """What the model is shown of the evidence, or else what is answered without it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rushlight_rag.errors import InputTooLongError
@@ -9,6 +9,7 @@ from rushlight_rag.ground.gather import Evidence
 from rushlight_rag.ground.overlap import Keywords
 from rushlight_rag.ground.question import searched_part
 from rushlight_rag.ground.ranking import rank_units
+from rushlight_rag.ground.shown import Limits
 from rushlight_rag.ground.sources import Source
 from rushlight_rag.ground.units import split_units
 
@@ -25,19 +26,8 @@ class Selection:
     """Why the store could not be searched."""
     prompt: str | None = None
     """Takes the place of the last user message. None leaves that as it is."""
-
-
-@dataclass(frozen=True)
-class Limits:
-    count_tokens: Callable[[Sequence[Source]], int]
-    tokens: int
-    characters_per_source: int
-
-    def admit(self, sources: Sequence[Source]) -> bool:
-        return (
-            all(len(source.text) <= self.characters_per_source for source in sources)
-            and self.count_tokens(sources) <= self.tokens
-        )
+    note: str = ""
+    """Follows the answer."""
 
 
 def select_sources(evidence: Evidence, keywords: Keywords, limits: Limits) -> list[Source]:

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from operator import ge, gt, le, lt
 from typing import Literal
 
 from rushlight_rag.errors import InvalidFilterError
@@ -15,6 +16,7 @@ MAX_FILTER_DEPTH = 8
 MAX_FILTER_CONDITIONS = 128
 MAX_FILTER_VALUES = 1024
 
+_COMPARE = {"gt": gt, "gte": ge, "lt": lt, "lte": le}
 _EXAMPLE = '{"type": "eq", "key": "year", "value": 2024}'
 
 
@@ -52,6 +54,18 @@ def attribute_tag(key: str, value: AttributeValue) -> str:
 
 def numeric_attributes(attributes: Attributes) -> dict[str, float]:
     return {key: float(value) for key, value in attributes.items() if not isinstance(value, str | bool)}
+
+
+def admits(condition: Filter, attributes: Attributes) -> bool:
+    if isinstance(condition, Compound):
+        combine = all if condition.operator == "and" else any
+        return combine(admits(each, attributes) for each in condition.filters)
+    key = condition.key
+    if isinstance(condition, Bound):
+        number = numeric_attributes(attributes).get(key)
+        return number is not None and _COMPARE[condition.operator](number, condition.value)
+    wanted = {attribute_tag(key, value) for value in condition.values}
+    return (key in attributes and attribute_tag(key, attributes[key]) in wanted) != condition.negated
 
 
 def parse_filter(raw: object) -> Filter:

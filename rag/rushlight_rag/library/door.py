@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,9 +14,10 @@ from rushlight_rag.library.records.files import FileRecord
 from rushlight_rag.library.records.paging import Page, PageRequest
 from rushlight_rag.library.records.stores import IndexKind, StoreDraft, StoreRecord
 from rushlight_rag.library.roots.paths import resolve_roots
-from rushlight_rag.library.search import best_of
+from rushlight_rag.library.shelf import StoreShelf
 from rushlight_rag.library.store import Store, check_can_index, queue_files
 from rushlight_rag.passage import Passage
+from rushlight_rag.shelf import Shelf
 
 logger = logging.getLogger(__name__)
 
@@ -130,13 +130,16 @@ class Library:
         base_url: str | None = None,
     ) -> list[Passage]:
         """`base_url` is where the caller reached this program, for the links to uploaded files."""
-        records = {store.id: store for store in map(self._records.stores.live, stores)}.values()
-        found = [p for store in records for p in self._parts.search.run(store, query, limit, filter)]
-        link_to = self._parts.host.link_to
-        return [
-            replace(p, title=p.title or p.file_id, url=p.url or link_to(p.file_id, base_url))
-            for p in best_of(found, limit)
-        ]
+        return self.shelf(stores, filter=filter, base_url=base_url).search(query, limit)
+
+    def shelf(
+        self,
+        stores: Sequence[str],
+        *,
+        filter: Filter | None = None,  # noqa: A002
+        base_url: str | None = None,
+    ) -> Shelf:
+        return StoreShelf(self._parts, stores, filter, base_url)
 
     def _store_for_folders(self, name: str) -> StoreRecord | None:
         found = self._records.stores.matching(name)

@@ -1,6 +1,6 @@
 """Searches stores, each with its own embedder, for what the records allow to be found."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -29,23 +29,27 @@ class Search:
         self._embedders = embedders
         self._strays: dict[str, set[str]] = {}  # By store: files in its index that have no record.
 
-    def run(self, store: StoreRecord, query: str, limit: int, condition: Filter | None) -> list[Passage]:
+    def run(
+        self, store: StoreRecord, query: str, limit: int, condition: Filter | None, left_out: Collection[str]
+    ) -> list[Passage]:
         try:
-            passages = self._run(store, query, limit, condition)
+            passages = self._run(store, query, limit, condition, left_out)
         except ReplacedIndexError:
-            passages = self._run(self._records.stores.live(store.id), query, limit, condition)
+            passages = self._run(self._records.stores.live(store.id), query, limit, condition, left_out)
         except InputTooLongError as error:
             raise RagError(error.code, error.message, param="query") from error
         with suppress(RagError):  # A full disk does not stop a search.
             self._records.stores.note_activity(store)
         return passages
 
-    def _run(self, store: StoreRecord, query: str, limit: int, condition: Filter | None) -> list[Passage]:
+    def _run(
+        self, store: StoreRecord, query: str, limit: int, condition: Filter | None, left_out: Collection[str]
+    ) -> list[Passage]:
         entries, embedder = self._records.entries, self._embedders.get(store.embedder)
         strays = self._strays.get(store.id, set())
         while True:
             with self._indexes.open(store, embedder.spec) as index:
-                hidden = [*entries.hidden(store.id), *strays]
+                hidden = [*entries.hidden(store.id), *strays, *left_out]
                 passages = search(
                     [index], embedder, query, limit=limit, filter=condition, hidden_file_ids=hidden
                 )

@@ -12,6 +12,7 @@ from typing import Any
 from rushlight.chat.backends.grounded.budget import budget_after_refusal, source_budget
 from rushlight.chat.backends.grounded.turn import (
     Documents,
+    conversation_of,
     fixed_reply,
     make_grounder,
     must_call_model,
@@ -96,18 +97,17 @@ class GroundedBackend:
         last = (len(searched.sources), search_ms, selection.context_tokens, searched.grounded)
         self._last = dict(zip(_LAST, last, strict=True))
         cite = partial(grounder.cite, selection, markers=turn.schema is None)
-        return self._cited(events, searched, cite, search_ms)
+        return self._cited(events, searched, cite, search_ms, selection.note if turn.schema is None else "")
 
     async def _gather(self, grounder: Grounder, turn: Turn) -> Evidence:
-        asked = [message.content for message in turn.messages if message.role == "user"]
         try:
-            return await asyncio.to_thread(lambda: grounder.gather(grounder.question(asked)))
+            return await asyncio.to_thread(grounder.gather, conversation_of(turn))
         except StoreError:
             self._counts["failures"] += 1
             raise
 
     async def _spare_tokens(self, grounder: Grounder, evidence: Evidence, turn: Turn) -> int | None:
-        if not evidence.passages or grounder.mode == "extractive":
+        if not (evidence.passages or evidence.show) or grounder.mode == "extractive":
             return None
         no_sources = Selection(prompt=grounder.layout(grounder.instructions, [], evidence.question.text))
         return await self._inner.spare_tokens(with_sources(turn, no_sources))
@@ -118,6 +118,7 @@ class GroundedBackend:
         searched: Searched,
         cite: Callable[[str], Citations],
         search_ms: float,
+        note: str,
     ) -> AsyncIterator[Event]:
         yield searched
         pieces: list[str] = []
@@ -126,6 +127,8 @@ class GroundedBackend:
                 pieces.append(event.text)
             elif isinstance(event, Finish):
                 answer, pieces = "".join(pieces), []
+                if note and answer:
+                    yield TextDelta(note)
                 found = await asyncio.to_thread(cite, answer)
                 self._counts.update(
                     citations_attached=len(found.attached), citations_unresolved=found.unresolved

@@ -15,12 +15,14 @@ from rushlight.errors import RushlightError
 from rushlight.settings import RagSettings
 from rushlight_rag import Grounder, Passage
 from rushlight_rag.errors import InvalidFilterError
+from rushlight_rag.ground.conversation import Conversation, Said, up_to_the_question
 from rushlight_rag.ground.select import Selection
 from rushlight_rag.index.filters import Filter, parse_filter
+from rushlight_rag.shelf import Shelf
 
 
 class Documents(Protocol):
-    """The user's stores. Both calls block, and raise `StoreError` when a store fails."""
+    """The user's stores. The calls block, and raise `StoreError` when a store fails."""
 
     @property
     def index_kind(self) -> str: ...
@@ -36,6 +38,8 @@ class Documents(Protocol):
         filter: Filter | None,  # noqa: A002
         base_url: str | None,
     ) -> list[Passage]: ...
+
+    def shelf(self, stores: Sequence[str], *, filter: Filter | None, base_url: str | None) -> Shelf: ...  # noqa: A002
 
 
 def question_as_message(turn: Turn) -> Turn:
@@ -80,6 +84,7 @@ def make_grounder(
         min_similarity=settings.min_similarity,
         mode=asked.mode,
         on_failure=settings.on_failure,
+        shelf=documents.shelf(asked.stores, filter=condition, base_url=asked.server_url),
     )
     if asked.always_search:
         grounder = replace(grounder, needs_search=lambda message: True)
@@ -88,6 +93,11 @@ def make_grounder(
         note = f"{files} still being indexed, so ask again in a moment."
         grounder = replace(grounder, no_match_answer=f"{grounder.no_match_answer} {note}")
     return grounder
+
+
+def conversation_of(turn: Turn) -> Conversation:
+    said = [Said(m.role, m.content) for m in turn.messages if m.role == "user" or m.role == "assistant"]
+    return up_to_the_question(said)
 
 
 def must_call_model(turn: Turn) -> bool:

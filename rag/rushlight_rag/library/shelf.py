@@ -1,0 +1,79 @@
+"""Some stores under one filter, as grounding sees them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from rushlight_rag.index.filters import Filter, admits
+from rushlight_rag.library.indexes.writer import stored_file
+from rushlight_rag.library.parts import Parts
+from rushlight_rag.library.records.entries import Entry
+from rushlight_rag.library.records.stores import StoreRecord
+from rushlight_rag.library.search import best_of
+from rushlight_rag.passage import Passage
+from rushlight_rag.shelf import ShelvedFile
+
+
+class StoreShelf:
+    """For one turn: it lists the files once."""
+
+    def __init__(
+        self, parts: Parts, stores: Sequence[str], condition: Filter | None, base_url: str | None
+    ) -> None:
+        self._parts = parts
+        self._references = stores
+        self._condition = condition
+        self._base_url = base_url
+
+    def files(self) -> list[ShelvedFile]:
+        return [file for file, _ in self._listed.values()]
+
+    def passages(self, file_id: str) -> list[Passage]:
+        if file_id not in self._listed:
+            return []
+        entry, held = self._parts.writer.held(self._listed[file_id][1].store_id, file_id)
+        record = self._parts.records.files.find(file_id)
+        if not (entry and record and self._parts.records.entries.findable([file_id], entry.store_id)):
+            return []
+        file = stored_file(record, entry)
+        whole = self._linked(
+            Passage("", file.title, file.url, file.id, attributes=file.attributes, path=file.path)
+        )
+        return [
+            replace(whole, text=c.text, heading=c.heading, page=c.page, position=c.position, layout=c.layout)
+            for c, _ in held
+        ]
+
+    def search(self, query: str, limit: int, file_ids: Collection[str] | None = None) -> list[Passage]:
+        others = self._listed.keys() - file_ids if file_ids else ()
+        run = self._parts.search.run
+        found = [p for store in self._stores for p in run(store, query, limit, self._condition, others)]
+        return list(map(self._linked, best_of(found, limit)))
+
+    def similarity(self, first: str, second: str) -> float:
+        embedder = self._parts.host.embedders.get(self._stores[0].embedder)
+        cosine = float(embedder.embed_long(first, "query") @ embedder.embed_long(second, "passage"))
+        usual = embedder.card.cosines
+        return max(cosine - usual.unrelated, 0.0) / (usual.related - usual.unrelated)
+
+    @property
+    def _stores(self) -> list[StoreRecord]:
+        live = map(self._parts.records.stores.live, self._references)
+        return list({store.id: store for store in live}.values())
+
+    @cached_property
+    def _listed(self) -> dict[str, tuple[ShelvedFile, Entry]]:
+        records, listed = self._parts.records, {}
+        entries = [entry for store in self._stores for entry in records.entries.of_store(store.id)]
+        for entry in sorted(entries, key=lambda entry: entry.searchable):
+            record = records.files.find(entry.file_id)
+            if record and not record.absent and entry.status != "cancelled":
+                file = stored_file(record, entry)
+                shelved = ShelvedFile(file.id, file.title, file.path, entry.searchable, entry.error_message)
+                if self._condition is None or admits(self._condition, file.attributes):
+                    listed[file.id] = shelved, entry
+        return listed
+
+    def _linked(self, passage: Passage) -> Passage:
+        url = passage.url or self._parts.host.link_to(passage.file_id, self._base_url)
+        return replace(passage, title=passage.title or passage.file_id, url=url)
