@@ -1,10 +1,12 @@
 """What a library can tell grounding beyond a search. A bare retriever has no shelf."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
+from rushlight_rag.index.filters import Attributes
 from rushlight_rag.passage import Passage
+from rushlight_rag.read.document import Gap
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,14 @@ class ShelvedFile:
     searchable: bool = True
     problem: str | None = None
     """Why it could not be read, as a sentence."""
+    url: str = ""
+    attributes: Attributes = field(default_factory=dict)
+    gaps: tuple[Gap, ...] = ()
+    """The parts that are missing from a file that was read."""
+
+    @property
+    def name(self) -> str:
+        return self.path or self.title
 
 
 class Shelf(Protocol):
@@ -23,8 +33,11 @@ class Shelf(Protocol):
     def files(self) -> list[ShelvedFile]:
         """Also those that wait or could not be read. Another program's collection lists none."""
 
+    def lists_all(self) -> bool:
+        """False if any of the stores is another program's collection."""
+
     def passages(self, file_id: str) -> list[Passage]:
-        """All of a file, in order. Each `layout` marks the tables."""
+        """All of a file, in order and each sentence once. Empty for one that a search could not find."""
 
     def search(self, query: str, limit: int, file_ids: Collection[str] | None = None) -> list[Passage]:
         """Best first, and only from `file_ids` if there are any."""

@@ -5,7 +5,9 @@ from dataclasses import replace
 from functools import cached_property
 
 from rushlight_rag.index.filters import Filter, admits
+from rushlight_rag.index.protocol import StoredFile
 from rushlight_rag.library.indexes.writer import stored_file
+from rushlight_rag.library.overlaps import without_overlaps
 from rushlight_rag.library.parts import Parts
 from rushlight_rag.library.records.entries import Entry
 from rushlight_rag.library.records.stores import StoreRecord
@@ -28,6 +30,9 @@ class StoreShelf:
     def files(self) -> list[ShelvedFile]:
         return [file for file, _ in self._listed.values()]
 
+    def lists_all(self) -> bool:
+        return all(store.index_kind != "attached" for store in self._stores)
+
     def passages(self, file_id: str) -> list[Passage]:
         if file_id not in self._listed:
             return []
@@ -39,9 +44,10 @@ class StoreShelf:
         whole = self._linked(
             Passage("", file.title, file.url, file.id, attributes=file.attributes, path=file.path)
         )
+        chunks = [chunk for chunk, _ in held]
         return [
             replace(whole, text=c.text, heading=c.heading, page=c.page, position=c.position, layout=c.layout)
-            for c, _ in held
+            for c in (without_overlaps(chunks) if entry.options.overlap_tokens else chunks)
         ]
 
     def search(self, query: str, limit: int, file_ids: Collection[str] | None = None) -> list[Passage]:
@@ -65,14 +71,18 @@ class StoreShelf:
     def _listed(self) -> dict[str, tuple[ShelvedFile, Entry]]:
         records, listed = self._parts.records, {}
         entries = [entry for store in self._stores for entry in records.entries.of_store(store.id)]
+        present = {record.id: record for store in self._stores for record in records.files.in_store(store.id)}
         for entry in sorted(entries, key=lambda entry: entry.searchable):
-            record = records.files.find(entry.file_id)
-            if record and not record.absent and entry.status != "cancelled":
-                file = stored_file(record, entry)
-                shelved = ShelvedFile(file.id, file.title, file.path, entry.searchable, entry.error_message)
+            if entry.file_id in present and entry.status != "cancelled":
+                file = stored_file(present[entry.file_id], entry)
                 if self._condition is None or admits(self._condition, file.attributes):
-                    listed[file.id] = shelved, entry
+                    listed[file.id] = self._shelved(file, entry), entry
         return listed
+
+    def _shelved(self, file: StoredFile, entry: Entry) -> ShelvedFile:
+        url = file.url or self._parts.host.link_to(file.id, self._base_url)
+        state = (entry.searchable, entry.error_message)
+        return ShelvedFile(file.id, file.title, file.path, *state, url, file.attributes, entry.gaps)
 
     def _linked(self, passage: Passage) -> Passage:
         url = passage.url or self._parts.host.link_to(passage.file_id, self._base_url)

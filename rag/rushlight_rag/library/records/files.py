@@ -138,6 +138,9 @@ class Files:
     def owned_by(self, store_id: str) -> list[FileRecord]:
         return self._where("found_for = ?", store_id)
 
+    def in_store(self, store_id: str) -> list[FileRecord]:
+        return self._where("id IN (SELECT file FROM entries WHERE store = ?) AND NOT absent", store_id)
+
     def by_path(self, store_id: str) -> dict[str, FileRecord]:
         return {file.original.path: file for file in self.owned_by(store_id) if file.original}
 
