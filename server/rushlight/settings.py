@@ -43,6 +43,7 @@ Size = Annotated[int, Field(ge=0)]
 Seconds = Annotated[float, Field(gt=0)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Text = Annotated[str, Field(min_length=1)]
+Truncation = Literal["disabled", "auto"]
 Secret = Annotated[SecretStr, AfterValidator(_header_value)]
 
 
@@ -100,10 +101,17 @@ class ChatSettings(Section):
     """Stop strings added to every request's."""
     reply_reserve_tokens: Count = 64
     """Context that a prompt must leave free for the reply."""
+    truncation: Truncation = "disabled"
+    """Default for requests. `auto` shortens a conversation that does not fit, and the reply says so."""
     max_history_turns: Count | None = None
     """With `truncation: "auto"`, the most user turns to keep."""
     max_history_tokens: Count | None = None
     """With `truncation: "auto"`, the most tokens of history to keep."""
+
+
+class EmbeddingSettings(Section):
+    truncation: Truncation = "disabled"
+    """Default for requests. `auto` cuts the end off an input that is too long, and the reply says so."""
 
 
 class LimitSettings(Section):
@@ -270,6 +278,7 @@ class Settings(Section):
 
     engine: EngineSettings = EngineSettings()
     chat: ChatSettings = ChatSettings()
+    embeddings: EmbeddingSettings = EmbeddingSettings()
     limits: LimitSettings = LimitSettings()
     provisioning: ProvisioningSettings = ProvisioningSettings()
     memory: MemorySettings = MemorySettings()

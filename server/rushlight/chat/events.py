@@ -63,6 +63,15 @@ class Usage:
 
 
 @dataclass(frozen=True)
+class Relaxation:
+    """A keyword of a tool's schema that its arguments were not held to."""
+
+    tool: str
+    path: str  # a JSON pointer into its parameters
+    keyword: str
+
+
+@dataclass(frozen=True)
 class Report:
     """How a turn went. None means that the figure does not apply, or that an upstream gave none."""
 
@@ -73,6 +82,8 @@ class Report:
     context_tokens: int | None = None
     seed: int | None = None
     messages_dropped: int = 0
+    characters_cut: int = 0  # from the middle of earlier answers and tool results
+    relaxed: tuple[Relaxation, ...] = ()
     thermal: str = "unknown"
 
 

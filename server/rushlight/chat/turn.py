@@ -29,6 +29,7 @@ class Tool:
     name: str
     description: str
     parameters: Mapping[str, Any]
+    strict: bool = False  # A schema that cannot be enforced is then refused, rather than relaxed.
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ class Turn:
     messages: tuple[Message, ...] = ()
     prompt: str | tuple[int, ...] | None = None  # continued as it stands, with no template and no messages
     echo: bool = False  # the reply starts with `prompt`
+    continues: bool = False  # The last message is the start of the reply, and is not sent back.
     sampling: SamplingOptions = SamplingOptions()
     max_tokens: int | None = None
     choices: int = 1
@@ -85,7 +87,7 @@ class Turn:
     reasoning_effort: str | None = None
     template_arguments: Mapping[str, Any] = field(default_factory=dict)
     prediction: str | None = None
-    truncate: bool = False
+    truncate: bool | None = None  # None leaves it to `chat.truncation`
     use_cache: bool = True
     cache_key: str | None = None
     grounding: Grounding | None = None

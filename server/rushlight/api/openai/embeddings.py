@@ -14,14 +14,13 @@ from rushlight.api.http.streams import DeferredResponse
 from rushlight.api.openai.options import Positive, invalid, unsupported
 from rushlight.chat.checks import check_count
 from rushlight.errors import RushlightError
-from rushlight.settings import Settings
+from rushlight.settings import Settings, Truncation
 from rushlight.state.encoders import Encoders
+from rushlight.state.encoders.inputs import fit_inputs
 from rushlight_rag.encode.card import Card, Role
 from rushlight_rag.encode.embedder import Embedder
 from rushlight_rag.errors import RagError
 
-# The tokenizer reads no word longer than this, so a longer text is refused before it is tokenised.
-_MOST_CHARACTERS_PER_TOKEN = 100
 _ROLES: dict[str, Role] = {"query": "query", "passage": "passage", "document": "passage"}
 
 
@@ -31,6 +30,7 @@ class EmbeddingRequest(Wire):
     encoding_format: Literal["float", "base64"] = "float"
     dimensions: Positive | None = None
     input_type: str | None = Field(None, description="`query` or `passage`, for a model with prefixes.")
+    truncation: Truncation | None = None
     user: str | None = None
 
     def role(self, card: Card) -> Role | None:
@@ -65,17 +65,18 @@ def embeddings_router(encoders: Encoders, settings: Settings) -> APIRouter:
             role = body.role(embedder.card)
             if body.dimensions not in (None, size := embedder.spec.dimensions):
                 raise unsupported("dimensions", f"This model's vectors have {size}, and cannot be shortened.")
-            tokens = await asyncio.to_thread(_count_within_window, embedder, texts)
+            truncate = (body.truncation or settings.embeddings.truncation) == "auto"
+            fitted = await asyncio.to_thread(fit_inputs, embedder, texts, truncate=truncate)
             data = []
-            for index, text in enumerate(texts):  # One at a time, so that a disconnect ends the work.
+            for index, text in enumerate(fitted.texts):  # One at a time, so that a disconnect ends it.
                 embedding = await asyncio.to_thread(_embed, embedder, text, role, body.encoding_format)
                 data.append({"object": "embedding", "index": index, "embedding": embedding})
             reply = {
                 "object": "list",
                 "data": data,
                 "model": body.model,
-                "usage": {"prompt_tokens": tokens, "total_tokens": tokens},
-                "rushlight": {"ignored": body.ignored},
+                "usage": {"prompt_tokens": fitted.tokens, "total_tokens": fitted.tokens},
+                "rushlight": {"ignored": body.ignored, "inputs_cut": fitted.cut},
             }
             return await asyncio.to_thread(JSONResponse, reply)
 
@@ -93,23 +94,6 @@ def _find(encoders: Encoders, model: str, settings: Settings) -> Embedder:
     names = list(dict.fromkeys([settings.rag.embedder, *encoders.provisioned()]))
     message = f"{model!r} is no embedding model here. Use {' or '.join(names)}, or make it an alias of one."
     raise RushlightError("model_not_found", message, param="model", details={"models": names})
-
-
-def _count_within_window(embedder: Embedder, texts: list[str]) -> int:
-    total, longest = 0, embedder.window * _MOST_CHARACTERS_PER_TOKEN
-    for index, text in enumerate(texts):
-        tokens = embedder.count_tokens(text[:longest])
-        if tokens > embedder.window or len(text) > longest:
-            size = f"{tokens} tokens" if len(text) <= longest else f"{len(text)} characters"
-            raise RushlightError(
-                "context_length_exceeded",
-                f"The prompt is too long: input[{index}] has {size}, and {embedder.spec.name} reads "
-                f"{embedder.window} tokens. Split the text; it is never cut for you.",
-                param=f"input[{index}]",
-                details={"prompt_tokens": tokens, "context_tokens": embedder.window},
-            )
-        total += tokens
-    return total
 
 
 def _embed(embedder: Embedder, text: str, role: Role | None, encoding: str) -> str | list[float]:

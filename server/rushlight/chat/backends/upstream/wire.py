@@ -11,12 +11,14 @@ from rushlight.chat.events import (
     Finish,
     FinishReason,
     ReasoningDelta,
+    Relaxation,
     Report,
     TextDelta,
     TokenLogprob,
     ToolCalled,
     Usage,
 )
+from rushlight.chat.markup.dialect import declaration
 from rushlight.chat.prompt import with_system_prompt
 from rushlight.chat.turn import Message, SamplingOptions, ToolCall, Turn
 from rushlight.settings import ChatSettings
@@ -81,7 +83,7 @@ def _chat_fields(turn: Turn, settings: ChatSettings) -> Json:
     if tools := turn.allowed_tools:
         is_named = choice.mode == "required" and len(tools) == 1 and not choice.parallel
         body |= {
-            "tools": [{"type": "function", "function": vars(tool)} for tool in tools],
+            "tools": [declaration(tool) for tool in tools],
             "tool_choice": {"type": "function", "function": {"name": tools[0].name}}
             if is_named
             else choice.mode,
@@ -150,6 +152,7 @@ class StreamReader:
         for index, choice in sorted(self._choices.items()):
             reason: Any = choice.finish_reason if choice.finish_reason in get_args(FinishReason) else "stop"
             known = {f.name: choice.report[f.name] for f in fields(Report) if f.name in choice.report}
+            known["relaxed"] = tuple(Relaxation(**entry) for entry in known.get("relaxed", ()))
             report = Report(**{"stop_reason": choice.finish_reason, **known})
             events += [*choice.waiting, *map(ToolCalled, choice.calls.values())]
             events.append(Finish(reason, Usage() if index else self._usage, report))

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import asdict
 
-from rushlight.chat.markup.dialect import to_json
+from rushlight.chat.markup.dialect import declaration, to_json
 from rushlight.chat.markup.prompted import Prompted, listed_calls
 from rushlight.chat.turn import Tool
 
@@ -37,7 +36,7 @@ class SmolLM2(Prompted):
         return "named SmolLM" in template_source and "<tool_call>" not in template_source
 
     def explain(self, tools: Sequence[Tool]) -> str:
-        listing = "".join(f"{to_json(asdict(tool))}\n" for tool in tools)
+        listing = "".join(f"{to_json(declaration(tool)['function'])}\n" for tool in tools)
         return f"{_INSTRUCTIONS}<tools>\n{listing}</tools>"
 
     def report(self, results: Sequence[tuple[str, str]]) -> str:
