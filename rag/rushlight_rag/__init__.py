@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rushlight_rag.errors import InputTooLongError, StoreError
-    from rushlight_rag.ground.cite import Citation, Citations
+    from rushlight_rag.ground.cite import Citation, Citations, Unsupported
     from rushlight_rag.ground.grounder import GroundedAnswer, Grounder, Prepared
     from rushlight_rag.ground.sources import Source
     from rushlight_rag.passage import Passage
@@ -23,6 +23,7 @@ __all__ = [
     "Prepared",
     "Source",
     "StoreError",
+    "Unsupported",
 ]
 
 _MODULE_OF = {
@@ -35,6 +36,7 @@ _MODULE_OF = {
     "Prepared": "ground.grounder",
     "Source": "ground.sources",
     "StoreError": "errors",
+    "Unsupported": "ground.cite",
 }
 
 

@@ -222,6 +222,10 @@ class RagSettings(Section):
     """Below this cosine, and with no rare keyword in common, nothing matches. Unset: the embedder's own."""
     source_bias: Annotated[float, Field(ge=0, le=10)] = 1.0
     """Added to the logits of the sources' tokens, so that a local model keeps to their wording. 0 is off."""
+    append_sources: bool = False
+    """End an answer's text with the sources that it cites, for clients that show no annotations."""
+    append_warning: bool = True
+    """End an answer's text with a line that names what the sources do not confirm, if anything."""
     on_failure: Literal["ungrounded", "fail"] = "fail"
     """When the store fails: fail with `retrieval_failed`, or answer without it and say so."""
     reader_timeout_seconds: Seconds = 120

@@ -40,6 +40,16 @@ class Citation:
 
 
 @dataclass(frozen=True)
+class Unsupported:
+    """A sentence that the sources do not bear out. The indexes are as in a citation."""
+
+    start_index: int
+    end_index: int
+    reason: str
+    """A sentence to show to the user."""
+
+
+@dataclass(frozen=True)
 class Citations:
     attached: tuple[Citation, ...] = ()
     unresolved: int = 0

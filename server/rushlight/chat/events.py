@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rushlight.chat.turn import ToolCall
-from rushlight_rag import Citation, Source
+from rushlight_rag import Citation, Source, Unsupported
 
 FinishReason = Literal["stop", "length", "tool_calls", "content_filter"]
 
@@ -93,6 +93,7 @@ class Finish:
     usage: Usage
     report: Report
     citations: tuple[Citation, ...] = ()
+    unsupported: tuple[Unsupported, ...] = ()
 
 
 Event = Searched | TextDelta | ReasoningDelta | ToolCalled | Finish

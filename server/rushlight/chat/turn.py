@@ -66,6 +66,9 @@ class Grounding:
     mode: Literal["generative", "extractive"] = "generative"
     always_search: bool = False  # even for a greeting, as the `file_search` tool promises
     score_threshold: float | None = None
+    # For a client that shows only text. None leaves the choice to the settings.
+    append_sources: bool | None = None
+    append_warning: bool | None = None
 
 
 @dataclass(frozen=True)

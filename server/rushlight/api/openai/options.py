@@ -42,6 +42,8 @@ class RagOptions(Wire):
     max_context_tokens: Positive | None = None
     filters: dict[str, Any] | None = None
     mode: Literal["generative", "extractive"] = "generative"
+    append_sources: bool | None = None
+    append_warning: bool | None = None
 
 
 class StreamOptions(Wire):
@@ -116,7 +118,8 @@ class TurnOptions(Wire):
         stores = tuple(dict.fromkeys([store, *rag.vector_store_ids] if store else rag.vector_store_ids))
         if not stores:
             raise invalid("rag.vector_store_ids", "name at least one vector store")
-        return Grounding(stores, caller.server_url, rag.top_k, rag.max_context_tokens, rag.filters, rag.mode)
+        options = rag.model_dump(exclude={"vector_store_ids"})
+        return Grounding(stores, caller.server_url, **options)
 
 
 def invalid(param: str, problem: str) -> RushlightError:

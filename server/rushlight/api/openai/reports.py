@@ -40,6 +40,7 @@ def rushlight_object(finish: Finish, searched: Searched | None, ignored: Sequenc
             "grounded": searched.grounded,
             "files_pending": searched.files_pending,
             "sources": [describe_source(source) for source in searched.sources],
+            "unsupported": [asdict(span) for span in finish.unsupported],
         }
         if searched.failure:
             report["retrieval_error"] = searched.failure
@@ -49,7 +50,12 @@ def rushlight_object(finish: Finish, searched: Searched | None, ignored: Sequenc
 def joined_report(chunks: Sequence[dict[str, Any]]) -> dict[str, Any]:
     """The first choice's, with the last one's `stop_reason`: a turn that is cut short shows it there."""
     reports: list[dict[str, Any]] = [chunk["rushlight"] for chunk in chunks if "rushlight" in chunk]
-    return reports[0] | {"stop_reason": reports[-1]["stop_reason"]}
+    joined = reports[0] | {"stop_reason": reports[-1]["stop_reason"]}
+    if len(reports) > 1 and "unsupported" in joined:
+        joined["unsupported"] = [
+            span | {"choice": choice} for choice, each in enumerate(reports) for span in each["unsupported"]
+        ]
+    return joined
 
 
 def url_citations(finish: Finish) -> list[dict[str, Any]]:
