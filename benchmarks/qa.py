@@ -1,78 +1,160 @@
-"""The share of questions that a model answers rightly from a store, on sets of documents and questions.
+"""How often answers from a store are right, cited and declined, on sets of documents and questions.
 
-Each set is a JSON file of `documents` (name, text) and `questions` (history, question, answers). It is
-indexed once, as the store qa-NAME. An answer is right if it holds an accepted one as whole words.
+Each set is indexed once, as the store qa-NAME of the data folder. With no `--model`, the turns are
+extractive, which gives every figure that needs none. Read only the development part's misses.
 """
 
 import argparse
-import json
-import random
-import re
-import subprocess
-import sys
+import asyncio
+import shutil
+import statistics
 import tempfile
-import unicodedata
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
-import openai
+from benchmarks.qa_sets import RECORD, SETS, Case, Record, index, read_cases, read_records, shuffled
+from rushlight import load_settings
+from rushlight.app import Parts
+from rushlight.chat.events import Finish, Searched, TextDelta
+from rushlight.chat.turn import Grounding, Message, SamplingOptions, Turn
 
-from benchmarks.serving import rushlight_server
-
-SETS = ("squad2", "hotpotqa", "coqa", "tatqa", "nq")
 MAX_TOKENS = 64
+# Each fold removes a quarter of the gold files, so that the others stay to mislead.
+FOLDS = 4
 
 
-def words(text: str) -> str:
-    folded = unicodedata.normalize("NFKC", text).casefold()
-    return " ".join(["", *re.findall(r"[^\W_]+", folded), ""])
-
-
-def index(store: str, documents: list[dict[str, str]]) -> None:
-    folder = Path(tempfile.gettempdir(), "rushlight-qa", store)  # The same each time, so it is indexed once.
-    folder.mkdir(parents=True, exist_ok=True)
-    for document in documents:
-        if not (path := folder / Path(document["name"]).name).exists():
-            path.write_text(document["text"], encoding="utf-8")
-    command = [sys.executable, "-m", "rushlight", "ingest", str(folder), "--store", store, "--yes"]
-    subprocess.run(command, check=True, stdout=sys.stderr)
-
-
-def ask(client: openai.OpenAI, model: str, question: dict[str, Any]) -> str:
-    messages = [*question["history"], {"role": "user", "content": question["question"]}]
-    reply = client.chat.completions.create(
-        model=model, messages=messages, temperature=0, max_tokens=MAX_TOKENS
+async def ask(parts: Parts, case: Case, model: str | None) -> Record:
+    said = [*case.history, {"role": "user", "content": case.question}]
+    turn = Turn(
+        model or "none",
+        tuple(Message(**message) for message in said),
+        sampling=SamplingOptions(temperature=0),
+        max_tokens=MAX_TOKENS,
+        grounding=Grounding((case.store,), "http://127.0.0.1", mode="generative" if model else "extractive"),
     )
-    return reply.choices[0].message.content or ""
+    async with parts.backend.open(turn) as stream:
+        events = [event async for event in stream]
+    searched, finish = events[0], events[-1]
+    assert isinstance(searched, Searched)
+    assert isinstance(finish, Finish)
+    return Record(
+        case,
+        "".join(event.text for event in events if isinstance(event, TextDelta)),
+        searched.query,
+        searched.sources,
+        declined=finish.report.stop_reason == "no_match",
+        cited=bool(finish.citations),
+        prompt_tokens=finish.usage.prompt_tokens,
+        first_token_ms=finish.report.ttft_ms,
+    )
+
+
+async def ask_all(parts: Parts, cases: Sequence[Case], model: str | None, out: Path | None) -> list[Record]:
+    known = {record.case.id: record for record in read_records(out)} if out else {}
+    for case in cases:
+        if case.id not in known:
+            # An unanswerable question only counts if it is declined, which takes no model.
+            known[case.id] = await ask(parts, case, model if case.answers else None)
+            if out:
+                with out.open("ab") as lines:
+                    lines.write(RECORD.dump_json(known[case.id]) + b"\n")
+    return [known[case.id] for case in cases]
+
+
+def copy_home(home: Path, copy: Path) -> Path:
+    shutil.copytree(home / "stores", copy / "stores")
+    for database in home.glob("library.db*"):
+        shutil.copy(database, copy)
+    (copy / "models").symlink_to(home / "models")
+    return copy
+
+
+async def ask_without_gold(home: Path, cases: Sequence[Case], out: Path | None) -> list[Record]:
+    """In copies of the data folder, from which the files that hold the answers are removed."""
+    records, firsts = [], sorted({(case.set, shuffled(case.sources[0])) for case in cases})
+    for fold in range(FOLDS):
+        asked = [case for case in cases if (case.set, shuffled(case.sources[0])) in firsts[fold::FOLDS]]
+        with tempfile.TemporaryDirectory() as temporary:
+            parts = Parts(load_settings(home=copy_home(home, Path(temporary))))
+            async with parts.running():
+                for name in {case.store for case in asked}:
+                    gold = {file for case in asked if case.store == name for file in case.sources}
+                    store = parts.library.store(name)
+                    for entry in store.all_files():
+                        if entry.path in gold:
+                            store.remove_file(entry.file_id)
+                records += await ask_all(parts, asked, None, out)
+    return records
+
+
+def print_row(
+    title: str, records: Sequence[Record], counts: Callable[[Record], bool], mean: bool = True
+) -> None:
+    """`mean` gives each set the same weight; otherwise each answer has."""
+    by_set = {name: [counts(each) for each in records if each.case.set == name] for name in SETS}
+    by_set = {name: verdicts for name, verdicts in by_set.items() if verdicts}
+    if by_set:
+        shares = map(statistics.mean, by_set.values()) if mean else map(counts, records)
+        cells = (f"{name} {sum(verdicts)}/{len(verdicts)}" for name, verdicts in by_set.items())
+        print(f"{title:<36}{statistics.mean(shares):>6.1%}  {', '.join(cells)}", flush=True)
+
+
+def report(records: Sequence[Record], model: str | None) -> None:
+    answerable = [record for record in records if record.case.answers]
+    print_row("The sources hold the answer", answerable, lambda record: record.held)
+    print_row("Declined though answerable", answerable, lambda record: record.declined)
+    print_row(
+        "Declined, labelled unanswerable", [r for r in records if not r.case.answers], lambda r: r.declined
+    )
+    characters = statistics.median(sum(len(source.text) for source in r.sources) for r in answerable)
+    print(f"Median characters of sources: {characters:.0f}")
+    if model:
+        given = [record for record in answerable if not record.declined]
+        print_row("Right", answerable, lambda record: record.right)
+        print_row(
+            "Right answers that are cited", [r for r in given if r.right], lambda r: r.cited, mean=False
+        )
+        print_row(
+            "Wrong answers that are cited", [r for r in given if not r.right], lambda r: r.cited, mean=False
+        )
+        waits = [record.first_token_ms for record in given if record.first_token_ms is not None]
+        tokens = statistics.median(record.prompt_tokens for record in given)
+        print(f"Median prompt: {tokens:.0f} tokens, and {statistics.median(waits):.0f} ms to the first token")
+
+
+async def run(arguments: argparse.Namespace) -> None:
+    settings, out = load_settings(), arguments.out
+    cases = []
+    for name in arguments.only:
+        part = read_cases(arguments.data, name, arguments.part)
+        cases += [case for case in part if case.answers][: arguments.sample]
+        cases += [case for case in part if not case.answers][: arguments.sample]
+    parts = Parts(settings)
+    async with parts.running():
+        for name in arguments.only:
+            if parts.library.find_store(f"qa-{name}") is None:
+                await asyncio.to_thread(index, arguments.data, name)
+        report(await ask_all(parts, cases, arguments.model, out), arguments.model)
+    if arguments.without_gold:
+        answerable = [case for case in cases if case.answers]
+        records = await ask_without_gold(
+            settings.home, answerable, out and out.with_suffix(".without-gold.jsonl")
+        )
+        print_row("Declined without the gold files", records, lambda record: record.declined)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="holds qa/NAME.json")
-    parser.add_argument("--model", default="granite-4.0-350m")
+    parser.add_argument("--part", choices=["development", "reported"], default="development")
+    parser.add_argument("--model")
     parser.add_argument("--only", choices=SETS, nargs="+", default=SETS)
     parser.add_argument("--sample", type=int, help="answerable questions from each set; all by default")
-    parser.add_argument("--verbose", action="store_true", help="print every answer")
-    arguments = parser.parse_args()
-    sets = {
-        name: json.loads((arguments.data / "qa" / f"{name}.json").read_bytes()) for name in arguments.only
-    }
-    for name, content in sets.items():
-        index(f"qa-{name}", content["documents"])
-    verdicts: list[bool] = []
-    with rushlight_server(arguments.model) as server:
-        for name, content in sets.items():
-            client = openai.OpenAI(base_url=f"{server.url}/rag/qa-{name}", api_key="unused", max_retries=0)
-            questions = [question for question in content["questions"] if question["answers"]]
-            random.Random(0).shuffle(questions)
-            before = len(verdicts)
-            for question in questions[: arguments.sample]:
-                answer = ask(client, arguments.model, question)
-                verdicts.append(any(words(accepted) in words(answer) for accepted in question["answers"]))
-                if arguments.verbose:
-                    print(question["id"], verdicts[-1], question["answers"], repr(answer), flush=True)
-            print(f"{name}: {sum(verdicts[before:])} of {len(verdicts) - before} right", flush=True)
-    print(f"all: {sum(verdicts)} of {len(verdicts)} right")
+    parser.add_argument("--without-gold", action="store_true", help="ask again with the gold files removed")
+    parser.add_argument(
+        "--out", type=Path, help="answers as JSON lines; those already there are not asked again"
+    )
+    asyncio.run(run(parser.parse_args()))
 
 
 if __name__ == "__main__":
