@@ -41,6 +41,7 @@ from rushlight.engine.process import Launcher, WorkerProcess
 from rushlight.engine.steward import Steward
 from rushlight.settings import Settings
 from rushlight.state.encoders import Encoders
+from rushlight.state.encoders.judging import find_judge
 from rushlight.state.library import open_library
 from rushlight.state.responses import StoredResponses
 from rushlight_provisioning import Jobs
@@ -81,7 +82,9 @@ class Parts:
         )
         self.planner.encoder_bytes_to_come = self._encoder_bytes_to_come
         self.responses: StoredResponses = StoredResponses(settings.home, settings.responses)
-        grounded, tally = GroundedBackend(self.upstream or self.local, self.library, settings.rag), Tally()
+        judge = partial(find_judge, self.encoders, settings.rag.reranker)
+        grounded = GroundedBackend(self.upstream or self.local, self.library, settings.rag, judge)
+        tally = Tally()
         self.backend: Backend = ObservedBackend(grounded, tally)
         self.diagnostics = Diagnostics(
             settings,

@@ -210,6 +210,8 @@ class RagSettings(Section):
     """Existing Qdrant collections to serve read-only, by store name."""
     embedder: Text = "all-minilm-l6-v2"
     """The embedding model of new stores. Each store keeps the one that it was made with."""
+    reranker: str = "ms-marco-minilm-l6-v2"
+    """The cross-encoder that helps to choose the sources, if it is on this machine. Empty: none."""
     encoder_idle_seconds: Seconds = 600
     """Unload an embedder after this long without use."""
     top_k: Count = 5

@@ -58,6 +58,9 @@ class FakeEmbedders:
             return embedder
         raise RagError("model_not_provisioned", f"{name} is not on this machine.")
 
+    def reranker(self, name):
+        raise RagError("model_not_provisioned", f"{name} is not on this machine.")
+
     def languages(self, name):
         return self.get(name).card.languages
 

@@ -28,6 +28,7 @@ from rushlight.settings import RagSettings
 from rushlight_rag import Citations, Grounder, InputTooLongError, StoreError
 from rushlight_rag.ground.gather import Evidence
 from rushlight_rag.ground.grounder import estimate_tokens
+from rushlight_rag.ground.reach import Rerank
 from rushlight_rag.ground.select import Selection
 
 _COUNTS = ("asks", "grounded", "failures", "extractive_answers", "citations_attached", "citations_unresolved")
@@ -37,10 +38,17 @@ _LAST = ("last_count", "last_time_ms", "last_context_tokens", "last_grounded")
 class GroundedBackend:
     """A turn that asks for no grounding passes straight through."""
 
-    def __init__(self, inner: Answerer, documents: Documents, settings: RagSettings) -> None:
+    def __init__(
+        self,
+        inner: Answerer,
+        documents: Documents,
+        settings: RagSettings,
+        find_judge: Callable[[], Rerank | None],
+    ) -> None:
         self._inner = inner
         self._documents = documents
         self._settings = settings
+        self._find_judge = find_judge
         self._counts: Counter[str] = Counter(dict.fromkeys(_COUNTS, 0))
         self._last: dict[str, Any] = dict.fromkeys(_LAST)
 
@@ -69,6 +77,7 @@ class GroundedBackend:
         count = estimate_tokens if asked.mode == "extractive" else await self._inner.token_counter(turn.model)
         pending = await asyncio.to_thread(self._documents.files_pending, asked.stores)
         grounder = make_grounder(turn, asked, self._documents, self._settings, count, pending)
+        grounder = replace(grounder, rerank=await asyncio.to_thread(self._find_judge))
         self._counts["asks"] += 1
         evidence = await self._gather(grounder, turn)
         spare_tokens = await self._spare_tokens(grounder, evidence, turn)
