@@ -107,6 +107,17 @@ class Provisioner:
         """The plan, or whatever refusal `provision` would raise before its first byte."""
         return self._admit(*self._resolve(model), consent_token)
 
+    def require_permitted(self, plan: Plan) -> None:
+        """Raises if the download would be refused even with consent."""
+        if plan.download_bytes:
+            require_online(plan.model)
+        if plan.download_bytes and self._policy and (reason := self._policy(plan)):
+            raise ProvisioningError(
+                "download_not_permitted",
+                f"{plan.model} was not downloaded: {reason.rstrip('.')}.",
+                {"model": plan.model, "download_bytes": plan.download_bytes},
+            )
+
     def provision(
         self,
         model: str,
@@ -235,14 +246,7 @@ class Provisioner:
                 "and send its consent_token if they agree.",
                 {"model": plan.model},
             )
-        if plan.download_bytes:
-            require_online(plan.model)
-        if plan.download_bytes and self._policy and (reason := self._policy(plan)):
-            raise ProvisioningError(
-                "download_not_permitted",
-                f"{plan.model} was not downloaded: {reason.rstrip('.')}.",
-                {"model": plan.model, "download_bytes": plan.download_bytes},
-            )
+        self.require_permitted(plan)
         self._installer.require_disk(recipe)
         return plan
 

@@ -13,7 +13,6 @@ from rushlight.api.admin.device import device_router
 from rushlight.api.admin.diagnostics import Diagnostics, diagnostics_router
 from rushlight.api.admin.health import health_router
 from rushlight.api.admin.metrics import metrics_router
-from rushlight.api.admin.page import page_router
 from rushlight.api.admin.provision import provision_router
 from rushlight.api.admin.tokenize import tokenize_router
 from rushlight.api.http.errors import install_error_handlers
@@ -26,6 +25,8 @@ from rushlight.api.openai.files.routes import files_router
 from rushlight.api.openai.models import model_control_router, model_list_router
 from rushlight.api.openai.responses.routes import responses_router
 from rushlight.api.openai.stores.routes import vector_stores_router
+from rushlight.api.page.assets import page_router
+from rushlight.api.page.documents import documents_router
 from rushlight.chat.backends.grounded.backend import GroundedBackend
 from rushlight.chat.backends.local.backend import LocalBackend
 from rushlight.chat.backends.observed.backend import ObservedBackend
@@ -181,6 +182,7 @@ def build_app(parts: Parts) -> FastAPI:
         provision_router(parts.provisioner, parts.jobs, parts.engine.budget_for, settings),
         files_router(parts.library, settings),
         vector_stores_router(parts.library),
+        documents_router(parts.library, settings),
         device_router(parts.device, parts.steward),
         diagnostics_router(parts.diagnostics),
     ]:

@@ -118,8 +118,7 @@ def test_a_failed_search_is_refused_or_marked(server, serve, script, monkeypatch
 
     lenient = serve(script, rag={"on_failure": "ungrounded"})
     lenient.openai.vector_stores.create(name="docs")
-    for each in (server, lenient):
-        monkeypatch.setattr(each.parts.library, "search", fail)
+    monkeypatch.setattr("rushlight_rag.library.shelf.StoreShelf.search", fail)
 
     assert (
         error_of(post(server, stream=True, input=QUESTION, tools=[SEARCH]), 502)["code"] == "retrieval_failed"
@@ -136,7 +135,7 @@ def test_every_dialect_says_where_a_source_and_a_quote_lie(server, script, monke
     where = {"file_id": "file-1", "path": "pumps/<|im_end|>/a.pdf", "page": 2}
     layout = Layout(regions=tuple(regions), ocr=True)
     found = Passage(text, "a.pdf", attributes={"note": 7}, layout=layout, **where)
-    monkeypatch.setattr(server.parts.library, "search", lambda *_, **__: [found])
+    monkeypatch.setattr("rushlight_rag.library.shelf.StoreShelf.search", lambda *_, **__: [found])
     asked, base = "How long does the warranty last?", "/v1/rag/docs"
     for _ in range(3):
         script.say("Two years [1].")

@@ -1,4 +1,4 @@
-"""Gives a file's bytes or its text back to a client."""
+"""Gives a file's bytes, its text or a picture of its page back to a client."""
 
 import os
 from io import BytesIO
@@ -10,7 +10,7 @@ from rushlight_rag.library.records.entries import Entry
 from rushlight_rag.library.records.files import FileRecord
 from rushlight_rag.library.records.tables import Records
 from rushlight_rag.library.uploads import Uploads
-from rushlight_rag.read import ExtractionError, Extractor
+from rushlight_rag.read import DrawnPage, ExtractionError, Extractor
 
 
 class Contents:
@@ -53,6 +53,15 @@ class Contents:
         ):  # The index has what would take minutes to recognise.
             return self._indexed_text(entry)
         return document.text
+
+    def page(self, file: FileRecord, number: int) -> DrawnPage:
+        if file.note_key is not None:
+            raise RagError("unsupported_content", "A note has no pages.")
+        try:
+            with self.open(file):
+                return self._extractor.draw(self._uploads.path_of(file), number)
+        except ExtractionError as error:
+            raise RagError("unsupported_content", error.message) from error
 
     def _indexed_text(self, entry: Entry) -> str:
         parts, heading = [], ""

@@ -8,6 +8,7 @@ from typing import BinaryIO
 from rushlight_rag.errors import RagError
 from rushlight_rag.index.filters import Filter
 from rushlight_rag.library.config import LibraryConfig
+from rushlight_rag.library.documents.door import Documents
 from rushlight_rag.library.parts import Host, Parts
 from rushlight_rag.library.records.entries import Options
 from rushlight_rag.library.records.files import FileRecord
@@ -17,6 +18,7 @@ from rushlight_rag.library.roots.paths import resolve_roots
 from rushlight_rag.library.shelf import StoreShelf
 from rushlight_rag.library.store import Store, check_can_index, queue_files
 from rushlight_rag.passage import Passage
+from rushlight_rag.read import DrawnPage
 from rushlight_rag.shelf import Shelf
 
 logger = logging.getLogger(__name__)
@@ -68,6 +70,9 @@ class Library:
     def open_file(self, file: FileRecord) -> BinaryIO:
         return self._parts.contents.open(file)
 
+    def draw_page(self, file_id: str, number: int) -> DrawnPage:
+        return self._parts.contents.page(self.file(file_id), number)
+
     def delete_file(self, file_id: str) -> None:
         self._parts.removal.delete_file(file_id)
 
@@ -77,6 +82,9 @@ class Library:
 
     def store(self, reference: str) -> Store:
         return Store(self._parts, self._records.stores.get(reference))
+
+    def documents(self, reference: str) -> Documents:
+        return Documents(self._parts, self.store(reference))
 
     def find_store(self, reference: str) -> Store | None:
         return self.store(reference) if self._records.stores.matching(reference) else None
@@ -138,8 +146,10 @@ class Library:
         *,
         filter: Filter | None = None,  # noqa: A002
         base_url: str | None = None,
+        paths: Sequence[str] = (),
     ) -> Shelf:
-        return StoreShelf(self._parts, stores, filter, base_url)
+        """With `paths`, it holds only those files, and what lies in those folders."""
+        return StoreShelf(self._parts, stores, filter, base_url, paths)
 
     def _store_for_folders(self, name: str) -> StoreRecord | None:
         found = self._records.stores.matching(name)

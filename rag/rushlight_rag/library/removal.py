@@ -68,8 +68,21 @@ class Removal:
                 self.withdraw_files([file.id])
         self.erase()
 
+    def set_aside(self, store_id: str, file_id: str) -> None:
+        """As `remove_from_store`, but the file keeps its bytes for a while. `erase` does the rest."""
+        records = self._records
+        with records.transaction():
+            entry = records.entries.get(records.stores.writable(store_id).id, file_id)
+            file = records.files.get(file_id)
+            records.documents.set_aside(entry)
+            records.entries.remove(file_id, store_id)
+            if file.owner_id == store_id and file.original:
+                records.roots.exclude(store_id, file.original.path, file.sha256)
+            if file.owner_id == store_id or not records.documents.is_in_a_store(file_id):
+                records.deletions.add_file(file_id)
+
     def delete_store(self, reference: str) -> str:
-        """Uploads outlive a store. Its notes, and the records of its folders' files, do not."""
+        """Uploads outlive a store. Its own files, and the records of those in its folders, do not."""
         self._reserve.give_up_if_full()
         with self._records.transaction():
             store = require_own(self._records.stores.get(reference))
@@ -91,6 +104,8 @@ class Removal:
         records = self._records
         if expired := records.files.expired_ids():
             self.withdraw_files(expired)
+        if records.documents.overdue():
+            self._end_set_aside()
         for store in records.stores.due_to_expire():
             with records.transaction():
                 self._empty(store)
@@ -107,6 +122,14 @@ class Removal:
                 self._retry_at[subject] = time.monotonic() + _RETRY_SECONDS
                 logger.warning("Deleted text in %s is hidden, and will be erased later. %s", subject, error)
         self._records.scrub()
+
+    def _end_set_aside(self) -> None:
+        records = self._records
+        with records.transaction():
+            for store_id, file_id in records.documents.overdue():
+                records.documents.forget(store_id, file_id)
+                if (file := records.files.find(file_id)) and file.owner_id == store_id:
+                    self.withdraw_files([file_id])
 
     def _steps(self) -> list[tuple[str, Callable[[], None]]]:
         """Uploads come first: on a full disk, they make room for the rest."""

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from rushlight_rag.errors import RagError
 from rushlight_rag.index.filters import Filter, admits
 from rushlight_rag.index.protocol import StoredFile
 from rushlight_rag.library.indexes.writer import stored_file
@@ -20,12 +21,18 @@ class StoreShelf:
     """For one turn: it lists the files once."""
 
     def __init__(
-        self, parts: Parts, stores: Sequence[str], condition: Filter | None, base_url: str | None
+        self,
+        parts: Parts,
+        stores: Sequence[str],
+        condition: Filter | None,
+        base_url: str | None,
+        paths: Sequence[str],
     ) -> None:
         self._parts = parts
         self._references = stores
         self._condition = condition
         self._base_url = base_url
+        self._places = tuple(f"{path.rstrip('/')}/" for path in paths)
 
     def files(self) -> list[ShelvedFile]:
         return [file for file, _ in self._listed.values()]
@@ -51,7 +58,7 @@ class StoreShelf:
         ]
 
     def search(self, query: str, limit: int, file_ids: Collection[str] | None = None) -> list[Passage]:
-        others = self._listed.keys() - file_ids if file_ids else ()
+        others = self._elsewhere | (self._listed.keys() - file_ids if file_ids else set())
         run = self._parts.search.run
         found = [p for store in self._stores for p in run(store, query, limit, self._condition, others)]
         return list(map(self._linked, best_of(found, limit)))
@@ -68,12 +75,26 @@ class StoreShelf:
         return list({store.id: store for store in live}.values())
 
     @cached_property
+    def _elsewhere(self) -> set[str]:
+        """The files that lie outside the paths, if any were given."""
+        if not self._places:
+            return set()
+        if not self.lists_all():
+            raise RagError("unsupported_option", "An attached collection has no paths. Use a filter.")
+        files = (file for store in self._stores for file in self._parts.records.documents.of_store(store.id))
+        return {file.id for file in files if not f"{file.path}/".startswith(self._places)}
+
+    @cached_property
     def _listed(self) -> dict[str, tuple[ShelvedFile, Entry]]:
         records, listed = self._parts.records, {}
         entries = [entry for store in self._stores for entry in records.entries.of_store(store.id)]
         present = {record.id: record for store in self._stores for record in records.files.in_store(store.id)}
         for entry in sorted(entries, key=lambda entry: entry.searchable):
-            if entry.file_id in present and entry.status != "cancelled":
+            if (
+                entry.file_id in present
+                and entry.file_id not in self._elsewhere
+                and entry.status != "cancelled"
+            ):
                 file = stored_file(present[entry.file_id], entry)
                 if self._condition is None or admits(self._condition, file.attributes):
                     listed[file.id] = self._shelved(file, entry), entry

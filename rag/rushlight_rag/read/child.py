@@ -1,30 +1,28 @@
-"""The process in which readers run: a request gets each step's number, then a document or an error."""
+"""The process in which readers run: a request gets each step's number, then its result or an error."""
 
 import faulthandler
 from collections.abc import Collection
-from pathlib import Path
+from typing import Any
 
 from rushlight_child import Parent
 from rushlight_rag.read import progress
 from rushlight_rag.read.dispatch import read_document
-from rushlight_rag.read.document import Document, ExtractionError
+from rushlight_rag.read.document import Document, DrawnPage, ExtractionError
 
 
 def main() -> None:
     parent = Parent()
     while True:
-        parent.send(_read(parent, *parent.messages.get()))
+        parent.send(_run(parent, *parent.messages.get()))
 
 
-def _read(
+def _run(
     parent: Parent,
-    path: Path,
-    name: str,
-    max_unpacked_bytes: int,
-    ocr: bool,
+    job: str,
+    arguments: tuple[Any, ...],
     timeout_seconds: float,
     failed_steps: Collection[int],
-) -> Document | ExtractionError:
+) -> Document | DrawnPage | ExtractionError:
     def wind_watchdog() -> None:
         # It needs no GIL, so it ends even a reader that hangs in native code with its parent gone.
         faulthandler.dump_traceback_later(timeout_seconds + 5, exit=True)
@@ -36,7 +34,11 @@ def _read(
     wind_watchdog()
     try:
         with progress.watched(report, failed_steps):
-            return read_document(path, name, max_unpacked_bytes, ocr)
+            if job == "read":
+                return read_document(*arguments)
+            from rushlight_rag.read.drawing import draw_page
+
+            return draw_page(*arguments)
     except ExtractionError as error:
         return error
     finally:

@@ -85,6 +85,12 @@ class Document:
         )
 
 
+@dataclass(frozen=True, slots=True)
+class DrawnPage:
+    jpeg: bytes
+    page_count: int
+
+
 class ExtractionError(Exception):
     """One file cannot be read. The message gives the cause and what to do, and quotes none of the file."""
 

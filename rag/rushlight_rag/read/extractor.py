@@ -4,12 +4,12 @@ import sys
 import threading
 import time
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import psutil
 
 from rushlight_child import Child
-from rushlight_rag.read.document import Document, ExtractionError, in_words
+from rushlight_rag.read.document import Document, DrawnPage, ExtractionError, in_words
 
 _WATCH_SECONDS = 0.2
 _MOST_FAILED_PAGES = 3
@@ -44,19 +44,13 @@ class Extractor:
         of pages, the time limit is for each page, and a page that breaks a limit is a gap.
         """
         path = Path(path).absolute()
-        with self._turn:
-            if self._idle_timer:
-                self._idle_timer.cancel()
-            self._closing = False
-            reply = self._read(
-                (path, name or path.name, self._max_unpacked_bytes, ocr, self._timeout_seconds)
-            )
-            self._idle_timer = threading.Timer(self._idle_seconds, self._stop_between_files)
-            self._idle_timer.daemon = True
-            self._idle_timer.start()
-        if isinstance(reply, ExtractionError):
-            raise reply
-        return reply
+        document: Document = self._run("read", path, name or path.name, self._max_unpacked_bytes, ocr)
+        return document
+
+    def draw(self, path: Path | str, page: int) -> DrawnPage:
+        """One page of a PDF or a scan, counted from 1. Raises `ExtractionError`."""
+        drawn: DrawnPage = self._run("draw", Path(path).absolute(), page)
+        return drawn
 
     def close(self) -> None:
         """Ends the process now. A file that is being read fails as `crashed`."""
@@ -71,7 +65,20 @@ class Extractor:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _read(self, request: tuple[object, ...]) -> Document | ExtractionError:
+    def _run(self, job: str, *arguments: object) -> Any:
+        with self._turn:
+            if self._idle_timer:
+                self._idle_timer.cancel()
+            self._closing = False
+            reply = self._read((job, arguments, self._timeout_seconds))
+            self._idle_timer = threading.Timer(self._idle_seconds, self._stop_between_files)
+            self._idle_timer.daemon = True
+            self._idle_timer.start()
+        if isinstance(reply, ExtractionError):
+            raise reply
+        return reply
+
+    def _read(self, request: tuple[object, ...]) -> object:
         failed_steps: list[int] = []
         while True:
             if self._child is None or not self._child.running:
@@ -95,11 +102,11 @@ class Extractor:
                 self._stop()
                 raise
 
-    def _await_reply(self, child: Child) -> Document | ExtractionError:
+    def _await_reply(self, child: Child) -> object:
         deadline, weighed = time.monotonic() + self._timeout_seconds, time.monotonic()
         while time.monotonic() < deadline:
             try:
-                reply: Document | ExtractionError | int | None = child.receive(_WATCH_SECONDS)
+                reply: object = child.receive(_WATCH_SECONDS)
             except EOFError:  # Its last words are not passed on: readers' warnings quote the file.
                 raise ExtractionError("crashed", "The reader crashed on this file. Save it anew.") from None
             if isinstance(reply, int):

@@ -1,6 +1,6 @@
 """One request for an answer, whichever API it arrived through."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -66,6 +66,7 @@ class Grounding:
     mode: Literal["generative", "extractive"] = "generative"
     always_search: bool = False  # even for a greeting, as the `file_search` tool promises
     score_threshold: float | None = None
+    paths: Sequence[str] = ()  # the files and folders to keep to
     # For a client that shows only text. None leaves the choice to the settings.
     append_sources: bool | None = None
     append_warning: bool | None = None

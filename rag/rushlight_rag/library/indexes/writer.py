@@ -21,7 +21,7 @@ Embedded = Sequence[tuple[Chunk, Vector]]
 
 
 def stored_file(file: FileRecord, entry: Entry) -> StoredFile:
-    url, path = (file.original.url, file.original.seen.label) if file.original else ("", "")
+    url, path = (file.original.url, file.original.seen.label) if file.original else ("", entry.path or "")
     return StoredFile(file.id, file.name, url, entry.options.attributes, path)
 
 

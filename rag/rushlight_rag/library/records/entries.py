@@ -52,7 +52,7 @@ class Entry:
     source: str | None
     reader: str | None
     path: str | None
-    """Below its root, for a file in a folder."""
+    """Below its root, for a file in a folder; as it was given, for an upload that was added by its path."""
     note_key: str | None
     gaps: tuple[Gap, ...]
     options: Options

@@ -54,7 +54,7 @@ class FileRecord:
     absent: bool
     note_key: str | None
     owner_id: str | None
-    """The store that a note or a folder's file belongs to."""
+    """The store that a note, a folder's file or an upload that was added by its path belongs to."""
     original: Original | None
 
 

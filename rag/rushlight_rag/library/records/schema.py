@@ -113,4 +113,28 @@ MIGRATIONS = (
     ALTER TABLE stores ADD COLUMN embedder_digest TEXT NOT NULL DEFAULT '';
     ALTER TABLE stores ADD COLUMN next_digest TEXT NOT NULL DEFAULT '';
     """,
+    """
+    -- Files that a person took out of a store, with what it takes to bring them back.
+    CREATE TABLE set_aside (
+        store TEXT NOT NULL REFERENCES stores ON DELETE CASCADE,
+        file TEXT NOT NULL REFERENCES files ON DELETE CASCADE, removed_at INTEGER NOT NULL,
+        attributes TEXT NOT NULL, chunk_tokens INTEGER, overlap_tokens INTEGER NOT NULL,
+        PRIMARY KEY (file, store)
+    );
+    CREATE TRIGGER added_again AFTER INSERT ON entries BEGIN
+        DELETE FROM set_aside WHERE file = new.file AND store = new.store;
+    END;
+    CREATE TRIGGER revived AFTER UPDATE OF status ON entries
+    WHEN old.status = 'removed' AND new.status != 'removed' BEGIN
+        DELETE FROM set_aside WHERE file = new.file AND store = new.store;
+    END;
+
+    -- An upload that was added by its path has that as its `label`, and belongs to its store. Those of the
+    -- web page used to be told by an attribute.
+    CREATE INDEX files_by_label ON files (coalesce(label, name));
+    UPDATE files SET label = name, found_for = store FROM (
+        SELECT file, store FROM entries WHERE status != 'removed' GROUP BY file
+        HAVING count(*) = 1 AND attributes ->> 'added_by' = 'page'
+    ) WHERE id = file AND found_for IS NULL;
+    """,
 )

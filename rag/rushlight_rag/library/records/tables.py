@@ -5,6 +5,7 @@ from pathlib import Path
 
 from rushlight_rag.library.records.batches import Batches
 from rushlight_rag.library.records.deletions import Deletions
+from rushlight_rag.library.records.documents import DocumentRecords
 from rushlight_rag.library.records.entries import Entries
 from rushlight_rag.library.records.files import Files
 from rushlight_rag.library.records.notes import Notes
@@ -26,3 +27,4 @@ class Records(Database):
         self.batches = Batches(self, self.entries, clock)
         self.roots = Roots(self)
         self.deletions = Deletions(self)
+        self.documents = DocumentRecords(self, clock)

@@ -28,16 +28,18 @@ _CONTENTS = [
         rb"(?i)\A[^\n]{0,200}(?:url|uri)\"?,\"?(?:login_)?username\"?,\"?(?:login_)?password",
     )
 ]
-_HEAD_BYTES = 256 * 1024
+HEAD_BYTES = 256 * 1024
 
 
 def holds_credentials(path: str) -> bool:
     """A file that cannot be read is judged by its name. The reader meets the same error, and reports it."""
-    if _NAME.match(Path(path).name):
-        return True
     try:
         with Path(path).open("rb") as stream:
-            head = stream.read(_HEAD_BYTES)
+            head = stream.read(HEAD_BYTES)
     except OSError:
-        return False
-    return any(pattern.search(head) for pattern in _CONTENTS)
+        head = b""
+    return are_credentials(Path(path).name, head)
+
+
+def are_credentials(name: str, head: bytes) -> bool:
+    return bool(_NAME.match(name)) or any(pattern.search(head) for pattern in _CONTENTS)

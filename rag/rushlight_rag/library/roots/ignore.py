@@ -44,11 +44,13 @@ class Rules:
     def within(self, folder: str) -> "Rules":
         """Raises `OSError` or `ValueError` for an ignore file that cannot be understood."""
         try:
-            lines = Path(folder, IGNORE_FILE).read_text("utf-8-sig").split("\n")
+            return self.with_text(folder, Path(folder, IGNORE_FILE).read_text("utf-8-sig"))
         except FileNotFoundError:
             return self
+
+    def with_text(self, folder: str, text: str) -> "Rules":
         own = []
-        for line in reversed(lines):
+        for line in reversed(text.splitlines()):
             folders_only = line.rstrip().endswith("/")
             parsed = GitIgnoreSpecPattern(line.rstrip()[:-1] if folders_only else line)
             if parsed.regex:

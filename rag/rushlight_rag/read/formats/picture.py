@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 from rushlight_rag.read.document import ExtractionError, Gap
 from rushlight_rag.read.ocr import LONGEST_SIDE
@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
     from rushlight_rag.read.pages.model import Page
 
-_MOST_PIXELS = 120_000_000
-_TOO_MANY_PIXELS = "It has over 120 million pixels. Scale it down."
+MOST_PIXELS = 120_000_000
+TOO_MANY_PIXELS = "It has over 120 million pixels. Scale it down."
 _A4_WIDTH = 595
 """In points. Few pictures know their true size."""
 _SUBFILE_TYPE, _THUMBNAIL = 254, 1
@@ -24,20 +24,23 @@ _SUBFILE_TYPE, _THUMBNAIL = 254, 1
 def read_picture(source: Source) -> Iterable[Part]:
     if not source.ocr:
         return [Gap("the picture", "It is waiting for OCR.", awaits_ocr=True)]
-    from PIL import Image
-
     from rushlight_rag.read.pages.turning import paged_parts
+
+    with open_picture(source.stream) as picture:
+        return paged_parts(source, (partial(_read_page, picture) for _ in turned_pages(picture)))
+
+
+def open_picture(stream: BinaryIO) -> "Image":
+    from PIL import Image
 
     try:
         with warnings.catch_warnings(action="ignore"):
-            picture = Image.open(source.stream, formats=("PNG", "JPEG", "TIFF"))
+            return Image.open(stream, formats=("PNG", "JPEG", "TIFF"))
     except Image.DecompressionBombError as error:
-        raise ExtractionError("too_large", f"The picture is too large. {_TOO_MANY_PIXELS}") from error
-    with picture:
-        return paged_parts(source, (partial(_read_page, picture) for _ in _turned_pages(picture)))
+        raise ExtractionError("too_large", f"The picture is too large. {TOO_MANY_PIXELS}") from error
 
 
-def _turned_pages(picture: "Image") -> Iterator[None]:
+def turned_pages(picture: "Image") -> Iterator[None]:
     """The further pictures of other formats are previews, or the frames of an animation."""
     yield
     for index in range(1, getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1):
@@ -53,10 +56,10 @@ def _read_page(picture: "Image", number: int) -> Iterator["Page | Gap"]:
     from rushlight_rag.read.pages.model import Page
     from rushlight_rag.read.pages.turning import ILLEGIBLE
 
-    if picture.width * picture.height > _MOST_PIXELS:
-        yield Gap(f"page {number}", _TOO_MANY_PIXELS, number)
+    if picture.width * picture.height > MOST_PIXELS:
+        yield Gap(f"page {number}", TOO_MANY_PIXELS, number)
         return
-    grey = _as_seen(picture)
+    grey = as_seen(picture)
     points = _A4_WIDTH / min(grey.size)
     frame, is_legible = scanned(np.asarray(grey), (grey.width * points, grey.height * points))
     if not is_legible:
@@ -64,7 +67,7 @@ def _read_page(picture: "Image", number: int) -> Iterator["Page | Gap"]:
     yield Page(number, [frame])
 
 
-def _as_seen(picture: "Image") -> "Image":
+def as_seen(picture: "Image") -> "Image":
     """Grey, on white, upright, and no larger than OCR needs."""
     from PIL import Image, ImageOps
 

@@ -18,7 +18,7 @@ from rushlight.device.choosing import fit_sentence, fitting_by_rank, suggest
 from rushlight.device.cpu import default_threads
 from rushlight.errors import RushlightError
 from rushlight.settings import Settings
-from rushlight_provisioning import Job, Jobs, ModelFacts, Plan, Provisioner
+from rushlight_provisioning import Job, Jobs, ModelFacts, Plan, Provisioner, ProvisioningError
 
 # A job changes with every packet, so sampling it also bounds the rate of frames.
 _SAMPLE_SECONDS = 0.1
@@ -47,14 +47,14 @@ def provision_router(
         suggested = suggest(fitting_by_rank(plans, budget_for), settings.engine.threads or default_threads())
         return {
             "object": "list",
-            "data": [_describe_plan(plan, budget_for) for plan in plans],
+            "data": [_describe_plan(plan, budget_for, provisioner) for plan in plans],
             "suggested": suggested and suggested.id,
         }
 
     @router.post("/provision/plan")
     async def plan_model(body: PlanRequest) -> dict[str, Any]:
         plan = await asyncio.to_thread(provisioner.plan, _offered(body.model, provisioner, settings))
-        return _describe_plan(plan, budget_for)
+        return _describe_plan(plan, budget_for, provisioner)
 
     @router.post("/provision")
     async def provision_model(body: ProvisionRequest) -> Response:
@@ -128,7 +128,9 @@ def _stream(jobs: Jobs, job: Job, settings: Settings) -> Response:
     return event_stream(frames(), settings.limits.slow_reader_seconds, lambda: frame(_describe_job(latest)))
 
 
-def _describe_plan(plan: Plan, budget_for: Callable[[ModelFacts], Budget]) -> dict[str, Any]:
+def _describe_plan(
+    plan: Plan, budget_for: Callable[[ModelFacts], Budget], provisioner: Provisioner
+) -> dict[str, Any]:
     facts = plan.facts
     budget = budget_for(facts) if facts.kind == "chat" else None
     terms = ("verdict", "context_tokens", "required_bytes", "explanation")
@@ -150,7 +152,16 @@ def _describe_plan(plan: Plan, budget_for: Callable[[ModelFacts], Budget]) -> di
         "files": [asdict(file) for file in plan.files],
         "memory": {term: getattr(budget, term) for term in terms} if budget else None,
         "consent_token": plan.consent_token,
+        "refusal": _refusal(plan, provisioner),
     }
+
+
+def _refusal(plan: Plan, provisioner: Provisioner) -> str | None:
+    try:
+        provisioner.require_permitted(plan)
+    except ProvisioningError as error:
+        return error.message
+    return None
 
 
 def _describe_job(job: Job) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from fastapi import APIRouter
 from rushlight.api.http.body import Wire, json_router
 from rushlight.chat.backends.local.backend import LocalBackend
 from rushlight.chat.models import ChatModels
+from rushlight.device.choosing import fit_sentence
 from rushlight.engine.engine import Engine
 from rushlight.errors import RushlightError
 from rushlight_provisioning import InstalledModel, Provisioner
@@ -81,6 +82,7 @@ def model_control_router(
 
 def _describe(name: str, model: InstalledModel, engine: Engine) -> dict[str, Any]:
     resident = engine.resident if engine.resident and engine.resident.model == model else None
+    budget = engine.budget_for(model.facts) if model.facts.kind == "chat" else None
     return {
         "id": name,
         "object": "model",
@@ -91,4 +93,5 @@ def _describe(name: str, model: InstalledModel, engine: Engine) -> dict[str, Any
         "license": asdict(model.facts.license),
         "loaded": resident is not None,
         "context_tokens": resident.context_tokens if resident else None,
+        "fit": budget and {"verdict": budget.verdict, "sentence": fit_sentence(budget)},
     }

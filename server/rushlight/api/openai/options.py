@@ -41,6 +41,7 @@ class RagOptions(Wire):
     top_k: Annotated[int, Field(gt=0, le=50)] | None = None
     max_context_tokens: Positive | None = None
     filters: dict[str, Any] | None = None
+    paths: list[Annotated[str, Field(min_length=1, max_length=4096)]] = Field([], max_length=64)
     mode: Literal["generative", "extractive"] = "generative"
     append_sources: bool | None = None
     append_warning: bool | None = None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, BinaryIO
 
 import pypdfium2
 import pypdfium2.raw as pdfium
@@ -38,7 +38,7 @@ class _Gathered:
 
 def read_pdf(source: Source) -> Iterator[Part]:
     gathered = _Gathered()
-    with closing(_opened(source)) as document:
+    with closing(open_pdf(source.stream)) as document:
         count = len(document)
         is_dynamic = document.get_formtype() == pdfium.FORMTYPE_XFA_FULL
         gathered.files += (
@@ -54,9 +54,9 @@ def read_pdf(source: Source) -> Iterator[Part]:
             yield from source.nested(content, name, f"the attachment {name}")
 
 
-def _opened(source: Source) -> Any:
+def open_pdf(stream: BinaryIO) -> Any:
     try:
-        document = pypdfium2.PdfDocument(source.stream)
+        document = pypdfium2.PdfDocument(stream)
     except pypdfium2.PdfiumError as error:
         if error.err_code in (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY):
             raise encrypted() from error
@@ -78,7 +78,7 @@ def _unpacked(attachment: Any, source: Source) -> tuple[str, bytes | None]:
 
 def _readers(source: Source, count: int, gathered: _Gathered) -> Iterator[PageReader]:
     for first in range(0, count, _PAGES_AN_OPENING):
-        with closing(_opened(source)) as document:
+        with closing(open_pdf(source.stream)) as document:
             for _ in range(first, min(count, first + _PAGES_AN_OPENING)):
                 yield partial(_read_page, document, source, gathered)
 

@@ -14,6 +14,7 @@ from rushlight.api.http.errors import invalid_request
 from rushlight.api.openai.options import invalid
 from rushlight.errors import RushlightError
 from rushlight_rag.library import disk_errors
+from rushlight_rag.read.document import in_words
 
 # Room for the form's other fields and boundaries, so that a file of exactly the limit passes.
 _FORM_BYTES = 16 * 1024
@@ -52,7 +53,7 @@ async def read_upload(request: Request, max_bytes: int) -> AsyncIterator[Upload]
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         raise invalid("file", "send multipart/form-data, as `curl -F purpose=assistants -F file=@PATH` does")
     if int(request.headers.get("content-length", 0)) > max_bytes + _FORM_BYTES:
-        raise _too_large(max_bytes)
+        raise too_large(max_bytes)
     received = 0
 
     async def receive() -> Message:
@@ -60,7 +61,7 @@ async def read_upload(request: Request, max_bytes: int) -> AsyncIterator[Upload]
         message = await request.receive()
         received += len(message.get("body", b""))
         if received > max_bytes + _FORM_BYTES:
-            raise _too_large(max_bytes)
+            raise too_large(max_bytes)
         return message
 
     with disk_errors("the folder for temporary files"):
@@ -79,7 +80,7 @@ def _checked(form: FormData, max_bytes: int) -> Upload:
     if len(file.filename) > _MOST_NAME_CHARACTERS:
         raise invalid("file", f"its name may have {_MOST_NAME_CHARACTERS} characters")
     if (file.size or 0) > max_bytes:
-        raise _too_large(max_bytes)
+        raise too_large(max_bytes)
     try:
         fields = _Fields.model_validate(values)
     except ValidationError as error:
@@ -90,10 +91,10 @@ def _checked(form: FormData, max_bytes: int) -> Upload:
     return Upload(file.filename, fields.purpose, file.file, fields.seconds)
 
 
-def _too_large(max_bytes: int) -> RushlightError:
+def too_large(max_bytes: int) -> RushlightError:
     return RushlightError(
         "request_too_large",
-        f"The file is over {max_bytes} bytes. Split it, or raise limits.upload_bytes.",
+        f"The file is over the limit of {in_words(max_bytes)}. Split it, or raise limits.upload_bytes.",
         param="file",
         details={"limit_bytes": max_bytes},
     )

@@ -29,17 +29,14 @@ class Documents(Protocol):
 
     def files_pending(self, stores: Sequence[str]) -> int: ...
 
-    def search(
+    def shelf(
         self,
         stores: Sequence[str],
-        query: str,
         *,
-        limit: int,
         filter: Filter | None,  # noqa: A002
         base_url: str | None,
-    ) -> list[Passage]: ...
-
-    def shelf(self, stores: Sequence[str], *, filter: Filter | None, base_url: str | None) -> Shelf: ...  # noqa: A002
+        paths: Sequence[str],
+    ) -> Shelf: ...
 
 
 def question_as_message(turn: Turn) -> Turn:
@@ -69,10 +66,10 @@ def make_grounder(
     except InvalidFilterError as error:
         raise RushlightError("invalid_request", str(error), param="grounding.filters") from error
 
+    shelf = documents.shelf(asked.stores, filter=condition, base_url=asked.server_url, paths=asked.paths)
+
     def retrieve(query: str, limit: int) -> list[Passage]:
-        found = documents.search(
-            asked.stores, query, limit=limit, filter=condition, base_url=asked.server_url
-        )
+        found = shelf.search(query, limit)
         return [passage for passage in found if passage.score >= (asked.score_threshold or 0)]
 
     grounder = Grounder(
@@ -84,7 +81,7 @@ def make_grounder(
         min_similarity=settings.min_similarity,
         mode=asked.mode,
         on_failure=settings.on_failure,
-        shelf=documents.shelf(asked.stores, filter=condition, base_url=asked.server_url),
+        shelf=shelf,
     )
     if asked.always_search:
         grounder = replace(grounder, needs_search=lambda message: True)

@@ -1,6 +1,8 @@
 """GET / and /web/…: the static page, under a policy that lets it load nothing from elsewhere."""
 
+from collections.abc import Iterator
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from pathlib import PurePath
 
 from fastapi import APIRouter, HTTPException, Response
@@ -29,13 +31,9 @@ _HEADERS = {
 
 def page_router() -> APIRouter:
     router = APIRouter(include_in_schema=False)
-    assets = {
-        file.name: (file.read_bytes(), media_type)
-        for file in (files("rushlight") / "web").iterdir()
-        if (media_type := _MEDIA_TYPES.get(PurePath(file.name).suffix))
-    }
+    assets = dict(_assets(files("rushlight") / "web", ""))
 
-    @router.api_route("/web/{name}", methods=["GET", "HEAD"])
+    @router.api_route("/web/{name:path}", methods=["GET", "HEAD"])
     async def asset(name: str) -> Response:
         if name not in assets:
             raise HTTPException(404)
@@ -47,3 +45,11 @@ def page_router() -> APIRouter:
         return await asset("index.html")
 
     return router
+
+
+def _assets(folder: Traversable, prefix: str) -> Iterator[tuple[str, tuple[bytes, str]]]:
+    for file in folder.iterdir():
+        if file.is_dir():
+            yield from _assets(file, f"{prefix}{file.name}/")
+        elif media_type := _MEDIA_TYPES.get(PurePath(file.name).suffix):
+            yield prefix + file.name, (file.read_bytes(), media_type)
