@@ -69,7 +69,7 @@ class Parts:
         self.jobs = Jobs(self.provisioner)
         self.models = ChatModels(self.provisioner, settings.aliases, settings.chat.template)
         launch = partial(WorkerProcess.launch, step_timeout_seconds=settings.engine.step_timeout_seconds)
-        self.engine = Engine(settings.engine, self.planner, launch_worker or launch, self.provisioner.fuse)
+        self.engine = Engine(settings.engine, self.planner, launch_worker or launch, self.provisioner)
         self.steward = Steward(settings.device, self.device, self.planner, self.engine)
         self.local = LocalBackend(settings, self.models, self.engine, lambda: self.device.signals().thermal)
         self.upstream = _upstream(settings) if settings.upstream.url else None

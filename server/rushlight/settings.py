@@ -70,14 +70,14 @@ class EngineSettings(Section):
     """Append the tokens that a grammar forces in one pass."""
     cache_scope: Literal["shared", "key"] = "shared"
     """With `key`, a turn without a `prompt_cache_key` never hits the prefix cache."""
-    queue_size: Size = 4
+    queue_size: Size = 64
     """Turns that may wait; the next one is `busy`."""
-    queue_timeout_seconds: Seconds = 30
-    """A waiting turn gives up when the line has not moved for this long."""
+    queue_timeout_seconds: Seconds = 150
+    """A waiting turn gives up when the one ahead has made no progress for this long."""
     load_timeout_seconds: Seconds = 120
     """Time allowed for loading a model."""
     step_timeout_seconds: Seconds = 120
-    """A worker that is silent for this long during a turn is replaced."""
+    """A worker that is silent for this long during a turn, even an abandoned one, is replaced."""
 
 
 class ChatSettings(Section):

@@ -1,9 +1,11 @@
 """Queueing, and clients that vanish or stall, on real sockets."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from rushlight_provisioning import Provisioner
 from tests.support.provisioning import wait_until
 from tests.support.scripted import Hold
 from tests.support.server import HELLO, error_of
@@ -19,7 +21,18 @@ def hold_the_gate(server, script, *steps, **options):
     return hold, connection
 
 
-def test_four_turns_wait_in_order_and_the_next_is_busy(server, script):
+def test_a_burst_is_answered_with_no_retry(server, script):
+    hold, connection = hold_the_gate(server, script)
+    with connection, ThreadPoolExecutor(64) as pool:
+        burst = [pool.submit(server.chat) for _ in range(64)]
+        wait_until(lambda: server.parts.engine.queue_depth == 64)
+        assert error_of(server.chat(), 429)["code"] == "busy"
+        hold.released.set()
+        assert [turn.result().status_code for turn in burst] == [200] * 64
+
+
+def test_turns_wait_in_order_and_the_next_is_busy(serve, script):
+    server = serve(script, engine={"queue_size": 4})
     hold, connection = hold_the_gate(server, script)
     with connection, ThreadPoolExecutor(4) as pool:
         waiting = []
@@ -30,7 +43,7 @@ def test_four_turns_wait_in_order_and_the_next_is_busy(server, script):
         hold.released.set()
         assert [turn.result().status_code for turn in waiting] == [200] * 4
     assert error_of(refused, 429)["code"] == "busy"
-    assert "Retry-After" in refused.headers
+    assert int(refused.headers["Retry-After"]) == refused.json()["error"]["details"]["retry_after_seconds"]
     assert [request.sampling.seed for request in script.requests[1:]] == [0, 1, 2, 3]
 
 
@@ -42,6 +55,33 @@ def test_a_turn_gives_up_when_the_line_does_not_move(serve, script):
         hold.released.set()
         wait_until(lambda: not server.parts.engine.busy)
     assert server.chat().status_code == 200
+
+
+def test_a_turn_waits_for_as_long_as_the_one_ahead_makes_progress(serve, script):
+    server, steps = serve(script, engine={"queue_timeout_seconds": 1}), [Hold() for _ in range(8)]
+    script.say(*(step for hold in steps for step in (hold, "word")))
+    with server.send_raw(CHAT, {"model": "tiny", "messages": HELLO}), ThreadPoolExecutor() as pool:
+        assert steps[0].reached.wait(30)
+        waiting = pool.submit(server.chat)
+        for hold in steps:
+            time.sleep(0.2)
+            hold.released.set()
+        assert waiting.result().json()["rushlight"]["queue_ms"] > 1000
+
+
+def test_a_model_is_removed_after_the_turns_ahead_and_those_behind_cannot_load_it(server, script, home):
+    hold, connection = hold_the_gate(server, script)
+    with connection, ThreadPoolExecutor(3) as pool:
+        line = []
+        for request in (server.chat, lambda: server.http.delete("/v1/models/tiny"), server.chat):
+            line.append(pool.submit(request))
+            wait_until(lambda: server.parts.engine.queue_depth == len(line))
+        assert Provisioner(home).installed()
+        hold.released.set()
+        assert [request.result().status_code for request in line] == [200, 200, 428]
+    assert not Provisioner(home).installed()
+    assert server.http.get("/ready").status_code == 503
+    assert len(script.loads) == 1
 
 
 @pytest.mark.parametrize("stream", [True, False])

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from rushlight.device.occupancy import occupied
 from rushlight_provisioning import Provisioner
 from tests.support.hub import FakeHub, Fault
 from tests.support.server import environment, rushlight, serve_command
@@ -109,8 +110,21 @@ def test_ctrl_c_stops_quietly_and_the_next_pull_resumes(home, hub):
     assert Provisioner(home).plan(MODEL).provisioned
 
 
-def test_rm_has_a_running_server_unload_the_model(home):
-    with serve_command(home, "tiny") as server:
+def test_rm_leaves_a_model_alone_if_it_cannot_reach_the_server(home):
+    with occupied(home):
+        refused = rushlight(home, "rm", "tiny")
+    assert (refused.returncode, "DELETE /v1/models/" in refused.stderr) == (1, True)
+    assert Provisioner(home).installed()
+
+
+def test_rm_has_a_running_server_unload_the_model_or_fails(home):
+    endless = {"model": "tiny", "prompt": "a", "ignore_eos": True, "stream": True}
+    with serve_command(home, "tiny", RUSHLIGHT_ENGINE__QUEUE_SIZE="0") as server:
+        server.http.post("/v1/device", json={"thermal": "serious"})  # so that the turn lasts
+        with server.http.stream("POST", "/v1/completions", json=endless):
+            refused = rushlight(home, "rm", "tiny")
+        assert (refused.returncode, "was not removed" in refused.stderr) == (1, True)
+        assert Provisioner(home).installed()
         assert server.http.get("/ready").status_code == 200
         assert rushlight(home, "rm", "tiny").returncode == 0
         assert server.http.get("/ready").status_code == 503

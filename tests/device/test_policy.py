@@ -8,8 +8,8 @@ from tests.support.machine import sample_device, thermal_zone, write_tree
 HOT = thermal_zone(0, 85, passive=80)
 
 
-def directive(signals, idle_seconds=0, **settings):
-    return direct(Signals(**signals), DeviceSettings(**settings), idle_seconds)
+def directive(signals, **settings):
+    return direct(Signals(**signals), DeviceSettings(**settings))
 
 
 @pytest.mark.parametrize(
@@ -17,7 +17,7 @@ def directive(signals, idle_seconds=0, **settings):
     [{}, {"thermal": "fair"}, {"thermal_headroom": 0.99}, {"low_power": True}, {"network": "metered"}],
 )
 def test_nothing_is_done_to_a_device_that_copes(signals):
-    assert directive(signals, idle_seconds=1e9) == Directive()
+    assert directive(signals) == Directive()
 
 
 @pytest.mark.parametrize("signals", [{"thermal": "serious"}, {"thermal": "nominal", "thermal_headroom": 1.0}])
@@ -68,11 +68,6 @@ def test_background_work_gives_way_to_a_strained_device(tmp_path, signal, strain
     device = sample_device(tmp_path)
     device.post(signal)
     assert device.is_strained() is strained
-
-
-def test_idle_unload():
-    assert directive({}, 59.9, idle_unload_seconds=60).unload_reason is None
-    assert directive({}, 60, idle_unload_seconds=60).unload_reason == "idle"
 
 
 def test_a_posted_signal_takes_precedence_until_withdrawn(tmp_path):

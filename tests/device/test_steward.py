@@ -1,5 +1,7 @@
 """The device's signals, posted over HTTP, and what they do to turns."""
 
+import asyncio
+import math
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -7,6 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
+from rushlight import load_settings
+from rushlight.app import Parts
+from rushlight.chat.turn import Message, Turn
 from rushlight.engine.messages import DropCache, Pace
 from rushlight.settings import MIB
 from tests.support.provisioning import wait_until
@@ -201,6 +206,23 @@ def test_an_idle_model_is_unloaded_but_never_a_busy_one(serve, script):
     assert report(server)["runtime"]["unloads_by_reason"] == {"idle": 1}
     assert server.http.get("/ready").status_code == 200
     assert server.chat().status_code == 200
+
+
+def test_a_turn_may_say_how_long_its_model_stays_loaded(home, script):
+    async def scenario():
+        device = {"read_platform": False, "idle_unload_seconds": 300}
+        parts = Parts(load_settings(home=home, device=device), launch_worker=script.launch)
+        async with parts.running():
+            for asked, expected in ((60, 60), (math.inf, math.inf), (None, 300), (0, 0)):
+                turn = Turn("tiny", (Message("user", "Hello"),), keep_alive_seconds=asked)
+                async with parts.local.open(turn) as events:
+                    await parts.steward.settle()
+                    assert [event async for event in events][-1].reason == "stop"
+                await parts.steward.settle()
+                assert parts.steward.seconds_to_unload == pytest.approx(expected, abs=30)
+                assert (parts.engine.resident is None) == (asked == 0)
+
+    asyncio.run(scenario())
 
 
 def test_the_platform_is_polled_only_while_it_could_matter(serve, script, monkeypatch):

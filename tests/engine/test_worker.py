@@ -50,6 +50,17 @@ def test_a_worker_that_hangs_is_replaced(serve):
     assert answer(server) == before
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGSTOP")
+def test_a_worker_that_hangs_is_replaced_though_every_client_gives_up_first(serve):
+    server = serve(engine={"step_timeout_seconds": 2})
+    before, hung = answer(server), worker_of(server)
+    hung.suspend()
+    with server.send_raw("/v1/chat/completions", ENDLESS):
+        wait_until(lambda: server.parts.engine.busy)
+    wait_until(lambda: not hung.is_running())
+    assert answer(server) == before
+
+
 def test_abandoned_turns_leave_nothing_for_the_next(serve):
     server = serve()
     before = answer(server)

@@ -94,6 +94,7 @@ class Turn:
     truncate: bool | None = None  # None leaves it to `chat.truncation`
     use_cache: bool = True
     cache_key: str | None = None
+    keep_alive_seconds: float | None = None  # how long the model then stays loaded, from 0 to infinity
     grounding: Grounding | None = None
     source_text: str = ""  # what grounding put into the messages, whose wording the reply should prefer
 

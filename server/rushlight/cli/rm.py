@@ -2,14 +2,16 @@
 
 from contextlib import suppress
 from typing import Annotated
+from urllib.parse import quote
 
 import typer
 
 from rushlight.cli.options import Config
-from rushlight.cli.running import connect, find_announced
+from rushlight.cli.running import connect
 from rushlight.configuration import load_settings
-from rushlight.device.occupancy import Address
-from rushlight_provisioning import Provisioner, ProvisioningError
+from rushlight.device.occupancy import Note, occupant
+from rushlight.errors import RushlightError
+from rushlight_provisioning import InstalledModel, Provisioner, ProvisioningError
 
 
 def rm(
@@ -20,14 +22,32 @@ def rm(
     settings = load_settings(config)
     provisioner = Provisioner(settings.home, provider=settings.engine.provider)
     model = settings.aliases.get(model, model)
-    if server := find_announced(settings):
-        _unload(server, provisioner, model)
-    print(f"Removed {provisioner.remove(model)}.")
+    installed = None
+    with suppress(ProvisioningError):  # One that is not whole cannot be loaded.
+        installed = provisioner.get(model)
+    server = occupant(settings.home)
+    removed = _remove_through(server, installed) if server and installed else provisioner.remove(model)
+    print(f"Removed {removed}.")
 
 
-def _unload(server: Address, provisioner: Provisioner, model: str) -> None:
-    """A loaded model would keep its memory, and its files open. One that is not whole cannot be loaded."""
+def _remove_through(server: Note, model: InstalledModel) -> str:
+    """Only the server can unload it, once the turns ahead are done, and keep others from loading it again."""
     import httpx
 
-    with suppress(ProvisioningError, httpx.TransportError), connect(server) as client:
-        client.post("/v1/models/unload", json={"model": provisioner.get(model).facts.id})
+    path = f"/v1/models/{quote(model.facts.id, safe='')}"
+    if not server.address:
+        message = (
+            f"The server with pid {server.pid} may be using {model.facts.id}, and has given no address. "
+            f"Stop it, or send it DELETE {path}."
+        )
+        raise RushlightError("not_ready", message)
+    try:
+        with connect(server.address) as client:
+            response = client.delete(path)
+    except httpx.TransportError as error:
+        message = f"The server with pid {server.pid} did not answer ({error}). Try again, or stop it first."
+        raise RushlightError("not_ready", message) from None
+    if response.is_error:
+        refusal = response.json()["error"]
+        raise RushlightError(refusal["code"], f"{model.facts.id} was not removed. {refusal['message']}")
+    return model.facts.id

@@ -43,8 +43,8 @@ _LOW_POWER = Refusal(
 )
 
 
-def direct(signals: Signals, settings: DeviceSettings, idle_seconds: float) -> Directive:
-    """`idle_seconds` is 0 while a turn is running or waiting."""
+def direct(signals: Signals, settings: DeviceSettings, *, expired: bool = False) -> Directive:
+    """`expired` says that the model has been idle for as long as it may stay loaded."""
     sleeping = signals.lifecycle == "sleeping"
     hot = (
         signals.thermal in ("serious", "critical") or (signals.thermal_headroom or 0) >= _THROTTLING_HEADROOM
@@ -53,13 +53,13 @@ def direct(signals: Signals, settings: DeviceSettings, idle_seconds: float) -> D
         refusal=_refusal(signals, settings),
         tokens_per_second=settings.paced_tokens_per_second if hot else None,
         drop_cache=sleeping or signals.memory_pressure == "warning",
-        unload_reason=_unload_reason(signals, settings, idle_seconds),
+        unload_reason=_unload_reason(signals, settings, expired),
     )
 
 
 def is_strained(signals: Signals, settings: DeviceSettings) -> bool:
     """Whether background work should give way, as it does to a turn."""
-    directive = direct(signals, settings, idle_seconds=0)
+    directive = direct(signals, settings)
     return bool(directive.refusal or directive.tokens_per_second)
 
 
@@ -73,11 +73,9 @@ def _refusal(signals: Signals, settings: DeviceSettings) -> Refusal | None:
     return _LOW_POWER if signals.low_power and settings.refuse_on_low_power else None
 
 
-def _unload_reason(signals: Signals, settings: DeviceSettings, idle_seconds: float) -> str | None:
+def _unload_reason(signals: Signals, settings: DeviceSettings, expired: bool) -> str | None:
     if signals.memory_pressure == "critical":
         return "memory_pressure"
     if signals.lifecycle == "sleeping" and settings.unload_on_sleep:
         return "sleeping"
-    if settings.idle_unload_seconds is not None and idle_seconds >= settings.idle_unload_seconds:
-        return "idle"
-    return None
+    return "idle" if expired else None

@@ -14,13 +14,13 @@ from rushlight.device.cpu import default_threads
 from rushlight.device.kernels import Kernels, expect_kernels
 from rushlight.device.memory import ProcessMemory, read_process_memory
 from rushlight.device.planner import MemoryPlanner
-from rushlight.engine.fusing import Fuse, prepare_kernels
+from rushlight.engine.fusing import prepare_kernels
 from rushlight.engine.gate import Gate
 from rushlight.engine.messages import DropCache, Ended, Generate, Load, Pace, Update
 from rushlight.engine.process import Launcher, Worker
 from rushlight.errors import RushlightError
 from rushlight.settings import EngineSettings
-from rushlight_provisioning import InstalledModel, ModelFacts
+from rushlight_provisioning import InstalledModel, ModelFacts, Provisioner
 
 logger = logging.getLogger(__name__)
 
@@ -46,8 +46,9 @@ class Counters:
 class Lease:
     """A turn's hold on the resident model."""
 
-    def __init__(self, resident: Resident, queue_seconds: float) -> None:
+    def __init__(self, resident: Resident, queue_seconds: float, on_progress: Callable[[], None]) -> None:
         self._worker = resident.worker
+        self._on_progress = on_progress
         self.context_tokens = resident.context_tokens
         self.queue_seconds = queue_seconds
         self.end_reason: str | None = None
@@ -58,6 +59,7 @@ class Lease:
             return
         async with aclosing(self._worker.generate(request)) as updates:
             async for update in updates:
+                self._on_progress()
                 yield update
 
     def end(self, reason: str) -> None:
@@ -67,20 +69,23 @@ class Lease:
 
 class Engine:
     def __init__(
-        self, settings: EngineSettings, planner: MemoryPlanner, launch: Launcher, fuse: Fuse
+        self, settings: EngineSettings, planner: MemoryPlanner, launch: Launcher, provisioner: Provisioner
     ) -> None:
         self._settings = settings
         self._planner = planner
         self._launch = launch
-        self._fuse = fuse
+        self._provisioner = provisioner
         self._gate = Gate(settings.queue_size, settings.queue_timeout_seconds)
         self._lease: Lease | None = None
+        self._arriving: InstalledModel | None = None  # It is being loaded.
+        self._withdrawn: list[str] = []  # the ids of models that are being removed
         self._tokens_per_second: float | None = None
         self._closed = False
         self.threads = settings.threads or default_threads()
         self.resident: Resident | None = None
         # The model that was last loaded, unless a caller has released it: it comes back on demand.
         self.serving: InstalledModel | None = None
+        self.keep_alive_seconds: float | None = None  # as the last turn asked; None leaves it to the settings
         self.refusal: RushlightError | None = None  # While set, every new turn gets it.
         self.before_turn: list[Callable[[], None]] = []  # A chance to bring `refusal` up to date.
         self.counters = Counters()
@@ -115,7 +120,9 @@ class Engine:
         return expect_kernels(facts, self._settings)
 
     @asynccontextmanager
-    async def lease(self, model: InstalledModel) -> AsyncIterator[Lease]:
+    async def lease(
+        self, model: InstalledModel, keep_alive_seconds: float | None = None
+    ) -> AsyncIterator[Lease]:
         """Waits at the gate, and loads `model` if it is not the resident one."""
         self.check_accepting()
         arrived = time.monotonic()
@@ -125,10 +132,11 @@ class Engine:
                 self.check_accepting()
                 if not (self.resident and self.resident.model == model):
                     await self._load(model)
+                self.keep_alive_seconds = keep_alive_seconds
                 self._notify()
                 self.check_accepting()
                 assert self.resident
-                self._lease = Lease(self.resident, queue_seconds)
+                self._lease = Lease(self.resident, queue_seconds, self._gate.note_progress)
                 try:
                     yield self._lease
                 finally:
@@ -138,15 +146,25 @@ class Engine:
 
     async def release(self, model_id: str | None) -> bool:
         """Unloads that model, or any, once the turns ahead are done. False if it was not loaded."""
-        if not self.serving or model_id not in (None, self.serving.facts.id):
+        if not self._holds(model_id):
             return False
         async with self._gate.enter():
-            if not self.serving or model_id not in (None, self.serving.facts.id):
+            if not self._holds(model_id):
                 return False
             was_loaded = self.resident is not None
             self.serving = None
             await self.unload("request")
             return was_loaded
+
+    @asynccontextmanager
+    async def withdrawn(self, model_id: str) -> AsyncIterator[None]:
+        """Releases that model, and lets no waiting turn load it again while its files are removed."""
+        self._withdrawn.append(model_id)
+        try:
+            await self.release(model_id)
+            yield
+        finally:
+            self._withdrawn.remove(model_id)
 
     async def unload(self, reason: str) -> None:
         """Unloads at once, ending any running turn."""
@@ -176,8 +194,23 @@ class Engine:
         self._closed = True
         await self.unload("shutdown")
 
+    def _holds(self, model_id: str | None) -> bool:
+        return any(model and model_id in (None, model.facts.id) for model in (self.serving, self._arriving))
+
     async def _load(self, model: InstalledModel) -> None:
-        kernels, fused = await prepare_kernels(model, self._settings, self._fuse)
+        if model.facts.id in self._withdrawn:
+            message = f"{model.facts.id} is being removed. Name another model, or pull it again."
+            raise RushlightError("model_not_provisioned", message, param="model")
+        self._provisioner.get(model.facts.id)  # It may have been removed while this turn waited.
+        self._arriving = model
+        try:
+            with self._gate.loading():
+                await self._switch_to(model)
+        finally:
+            self._arriving = None
+
+    async def _switch_to(self, model: InstalledModel) -> None:
+        kernels, fused = await prepare_kernels(model, self._settings, self._provisioner.fuse)
         # Decided before unloading, so that a model which does not fit leaves the resident one in place.
         budget = self._planner.decide(model.facts, self._worker_memory(), stock=not kernels.fused)
         context_tokens = budget.require()

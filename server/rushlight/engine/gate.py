@@ -1,12 +1,17 @@
-"""Lets one turn through at a time, first come first served, with a short line that must keep moving."""
+"""Lets one turn through at a time, first come first served, for as long as the one ahead makes progress."""
 
 import asyncio
+import math
 import time
 from collections import deque
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from statistics import fmean
 
 from rushlight.errors import RushlightError
+
+_RECENT_TURNS = 16
+_LONGEST_RETRY_SECONDS = 60  # OpenAI's clients ignore a longer one, or give up at once.
 
 
 class Gate:
@@ -14,7 +19,10 @@ class Gate:
         self._queue_size = queue_size
         self._timeout_seconds = timeout_seconds
         self._line: deque[asyncio.Event] = deque()
-        self._moved_at = 0.0
+        self._progressed_at = 0.0
+        self._entered_at = 0.0
+        self._loading = False
+        self._turn_seconds: deque[float] = deque(maxlen=_RECENT_TURNS)
         self.held = False
 
     @property
@@ -26,17 +34,34 @@ class Gate:
         if self.held:
             await self._wait_in_line()
         self.held = True
+        self._entered_at = time.monotonic()
         try:
             yield
         finally:
+            self._turn_seconds.append(time.monotonic() - self._entered_at)
             self._hand_over()
+
+    def note_progress(self) -> None:
+        self._progressed_at = time.monotonic()
+
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        """A load has a timeout of its own, and says nothing of how long turns take."""
+        self._loading = True
+        try:
+            yield
+        finally:
+            self._loading = False
+            self._entered_at = self._progressed_at = time.monotonic()
 
     async def _wait_in_line(self) -> None:
         if len(self._line) >= self._queue_size:
+            seconds = self._seconds_to_clear()
             raise RushlightError(
                 "busy",
-                f"The model is answering, and {len(self._line)} more turns are waiting. Try again shortly.",
-                details={"queue_size": self._queue_size},
+                f"The model is answering, and {len(self._line)} more turns are waiting. "
+                f"Try again in {seconds} s, or raise engine.queue_size.",
+                details={"queue_size": self._queue_size, "retry_after_seconds": seconds},
             )
         called = asyncio.Event()
         self._line.append(called)
@@ -49,22 +74,30 @@ class Gate:
                 self._line.remove(called)
             raise
 
+    def _seconds_to_clear(self) -> int:
+        """For the whole line: were all who are refused told of the next free place, one would get it."""
+        running = time.monotonic() - self._entered_at
+        usual = fmean(self._turn_seconds or [running])
+        # A turn that has outlasted the usual is likely to run for as long again.
+        seconds = (usual - running if running < usual else running) + usual * len(self._line)
+        return min(max(math.ceil(seconds), 1), _LONGEST_RETRY_SECONDS)
+
     async def _wait_while_moving(self, called: asyncio.Event) -> None:
         joined_at = time.monotonic()
         while not called.is_set():
-            patience = max(joined_at, self._moved_at) + self._timeout_seconds - time.monotonic()
-            if patience <= 0:
+            still_seconds = 0 if self._loading else time.monotonic() - max(joined_at, self._progressed_at)
+            if still_seconds >= self._timeout_seconds:
                 raise RushlightError(
                     "queue_timeout",
-                    f"The turn ahead has not finished in {self._timeout_seconds:g} s. "
+                    f"The turn ahead has made no progress for {self._timeout_seconds:g} s. "
                     "Try again, or raise engine.queue_timeout_seconds.",
                 )
             with suppress(TimeoutError):
-                async with asyncio.timeout(patience):
+                async with asyncio.timeout(self._timeout_seconds - still_seconds):
                     await called.wait()
 
     def _hand_over(self) -> None:
-        self._moved_at = time.monotonic()
+        self.note_progress()
         if self._line:
             self._line.popleft().set()
         else:

@@ -59,6 +59,8 @@ class WorkerProcess:
         self._replies: asyncio.Queue[Reply] = asyncio.Queue()
         self._running = False
         self._cancelled_requests = 0  # whose remaining replies are still to come, and to be dropped
+        self._watchdog: asyncio.TimerHandle | None = None
+        self._cause_of_death = _DIED
         self._listener = asyncio.create_task(self._listen(process.stdout))
 
     @classmethod
@@ -102,6 +104,7 @@ class WorkerProcess:
             self._running = False
             self._cancelled_requests += 1
             self.send(Cancel())
+            self._expect_reply()
             self._replies.put_nowait(Ended(reason))
 
     def send(self, command: Command) -> None:
@@ -114,17 +117,9 @@ class WorkerProcess:
         await asyncio.shield(self._listener)
 
     async def _next_update(self) -> Update:
-        try:
-            async with asyncio.timeout(self._step_timeout_seconds):
-                reply = await self._replies.get()
-        except TimeoutError:
-            self._kill()
-            await asyncio.shield(self._listener)
-            reply = Failed(
-                "engine_failed",
-                f"The model made no progress for {self._step_timeout_seconds:g} s and was stopped. "
-                "Try again; on a slow machine, raise engine.step_timeout_seconds.",
-            )
+        if self._replies.empty():
+            self._expect_reply()
+        reply = await self._replies.get()
         if isinstance(reply, Failed):
             raise RushlightError(reply.code, reply.message, param=reply.param)
         assert not isinstance(reply, Loaded)
@@ -139,16 +134,37 @@ class WorkerProcess:
         self._commands.close()
         await self._process.wait()
         self._running = False
-        self._replies.put_nowait(Failed("engine_failed", _DIED))
+        self._stop_watchdog()
+        self._replies.put_nowait(Failed("engine_failed", self._cause_of_death))
 
     def _deliver(self, reply: Reply) -> None:
         is_last = isinstance(reply, Ended | Failed)
+        self._stop_watchdog()
         if self._cancelled_requests:
             self._cancelled_requests -= is_last
+            if self._cancelled_requests or self._running:
+                self._expect_reply()
             return
         if is_last:
             self._running = False
         self._replies.put_nowait(reply)
+
+    def _expect_reply(self) -> None:
+        """The time runs on when a turn is abandoned, or impatient clients would hide a hung worker."""
+        if not self._watchdog:
+            self._watchdog = asyncio.get_running_loop().call_later(self._step_timeout_seconds, self._give_up)
+
+    def _stop_watchdog(self) -> None:
+        if self._watchdog:
+            self._watchdog.cancel()
+            self._watchdog = None
+
+    def _give_up(self) -> None:
+        self._cause_of_death = (
+            f"The model made no progress for {self._step_timeout_seconds:g} s and was stopped. "
+            "Try again; on a slow machine, raise engine.step_timeout_seconds."
+        )
+        self._kill()
 
     def _kill(self) -> None:
         with contextlib.suppress(ProcessLookupError):

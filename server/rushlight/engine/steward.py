@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 
 from rushlight.device.allocator import return_freed_memory
 from rushlight.device.device import Device
@@ -40,6 +41,14 @@ class Steward:
         engine.on_change.append(self._review)
         engine.before_turn.append(self._review)
 
+    @property
+    def seconds_to_unload(self) -> float:
+        """Until the resident model is unloaded for being idle, counted from the end of any running turn."""
+        asked = self._engine.keep_alive_seconds
+        allowed = (self._settings.idle_unload_seconds or math.inf) if asked is None else asked
+        idle = 0 if self._engine.busy else self._device.clock() - self._idle_since
+        return max(allowed - idle, 0)
+
     async def settle(self) -> None:
         """Applies the present signals, and returns once their effects are complete."""
         self._review()
@@ -69,8 +78,8 @@ class Steward:
         self._schedule_review()
 
     def _directive(self) -> Directive:
-        idle_seconds = 0 if self._engine.busy else self._device.clock() - self._idle_since
-        return direct(self._device.signals(), self._settings, idle_seconds)
+        expired = not self._engine.busy and not self.seconds_to_unload
+        return direct(self._device.signals(), self._settings, expired=expired)
 
     def _apply(self, directive: Directive) -> None:
         engine, refusal = self._engine, directive.refusal
@@ -116,8 +125,9 @@ class Steward:
         times = [time for time in (self._device.next_lapse(), self._tidy_at) if time is not None]
         if engine.busy or (settings.read_platform and (engine.resident or engine.refusal)):
             times.append(now + settings.poll_seconds)
-        if engine.resident and settings.idle_unload_seconds and not self._applied.unload_reason:
-            times.append(self._idle_since + settings.idle_unload_seconds)
+        resting = engine.resident and not engine.busy and not self._applied.unload_reason
+        if resting and self.seconds_to_unload < math.inf:
+            times.append(now + self.seconds_to_unload)
         if self._timer:
             self._timer.cancel()
         self._timer = asyncio.get_running_loop().call_later(min(times) - now, self._review) if times else None

@@ -119,7 +119,7 @@ def error_response(error: Exception) -> JSONResponse:
     if code not in _WORTH_A_RETRY:
         headers["x-should-retry"] = "false"
     if code == "busy":
-        headers["Retry-After"] = "1"
+        headers["Retry-After"] = str(body["error"].get("details", {}).get("retry_after_seconds", 1))
     return JSONResponse(body, STATUS_OF[code], headers)
 
 

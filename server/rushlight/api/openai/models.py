@@ -74,8 +74,9 @@ def model_control_router(
     @router.delete("/models/{model:path}")
     async def delete_model(model: str) -> dict[str, Any]:
         target = models.canonical_name(model)
-        await engine.release(target)
-        return {"id": await asyncio.to_thread(provisioner.remove, target), "object": "model", "deleted": True}
+        async with engine.withdrawn(target):
+            removed = await asyncio.to_thread(provisioner.remove, target)
+        return {"id": removed, "object": "model", "deleted": True}
 
     return router
 

@@ -35,13 +35,13 @@ class LocalBackend:
             spare_tokens, turn, model, self._settings.chat, self._context_for(model)
         )
 
-    async def load(self, name: str) -> int:
+    async def load(self, name: str, keep_alive_seconds: float | None = None) -> int:
         """Loads the model and prefills its system prompt. Returns the context it was given."""
         installed = self._models.find_chat_model(name)
         was_resident = self._engine.resident
         opening = asyncio.create_task(self._opening_tokens(name))  # while the worker starts
         try:
-            async with self._engine.lease(installed) as lease:
+            async with self._engine.lease(installed, keep_alive_seconds) as lease:
                 tokens = (await opening)[: lease.context_tokens - 1]
                 if tokens and self._engine.resident is not was_resident:
                     async with aclosing(lease.generate(Generate(tokens, max_tokens=0))) as updates:
@@ -57,7 +57,7 @@ class LocalBackend:
         model = await self._models.open(turn.model)
         # Built before the gate, so that a bad request neither waits nor displaces the resident model.
         prompt, request = await self._prepare(turn, model, self._context_for(model))
-        async with self._engine.lease(model.installed) as lease:
+        async with self._engine.lease(model.installed, turn.keep_alive_seconds) as lease:
             if lease.context_tokens != prompt.context_tokens:
                 prompt, request = await self._prepare(turn, model, lease.context_tokens)
             async with aclosing(self._events(turn, model, prompt, request, lease, arrived)) as events:
