@@ -42,5 +42,8 @@ class Shelf(Protocol):
     def search(self, query: str, limit: int, file_ids: Collection[str] | None = None) -> list[Passage]:
         """Best first, and only from `file_ids` if there are any."""
 
+    def holding(self, words: str) -> list[Passage]:
+        """For every file that has them, one passage with all of the words, in its text or its file's name."""
+
     def similarity(self, first: str, second: str) -> float:
         """By meaning: 0 for unrelated texts, and about 1 for a question and the passage that answers it."""

@@ -55,7 +55,11 @@ def transaction(
             connection.execute("ROLLBACK")
 
 
-def migrate(connection: apsw.Connection, migrations: Sequence[Migration]) -> None:
+def migrate(
+    connection: apsw.Connection,
+    migrations: Sequence[Migration],
+    before_commit: Callable[[], None] = lambda: None,
+) -> None:
     """Migration N takes the file from format N - 1 to N. One that is current, or newer, is not written."""
     if (found := connection.pragma("user_version")) > len(migrations):
         raise RagError(
@@ -74,6 +78,7 @@ def migrate(connection: apsw.Connection, migrations: Sequence[Migration]) -> Non
             else:
                 migration(connection)
         connection.pragma("user_version", len(migrations))
+        before_commit()
 
 
 def scrub(connection: apsw.Connection) -> None:

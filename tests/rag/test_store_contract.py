@@ -12,7 +12,7 @@ from rushlight_rag.errors import IncompatibleStoreError
 from rushlight_rag.index.filters import parse_filter
 from rushlight_rag.index.fusion import embed_chunk, search
 from rushlight_rag.index.protocol import Probe, StoredFile
-from rushlight_rag.index.terms import term_ids
+from rushlight_rag.index.terms import term_id
 from rushlight_rag.layout import Layout, Region
 from tests.support.stores import bytes_kept, put_texts
 
@@ -187,7 +187,7 @@ def test_old_names_and_attributes_leave_no_trace(backend, store, embedder):
 
 def test_edits_do_not_wear_a_keywords_weight_down(store, embedder):
     def keyword_score():
-        probe = Probe(embedder.embed("gasket"), frozenset(term_ids("gasket")), 100)
+        probe = Probe(embedder.embed("gasket"), {term_id("gasket"): 1.0}, 100)
         return max(found.keyword_score for found in store.candidates(probe))
 
     put_texts(store, embedder, "others", *[f"Note {i}." for i in range(20)])

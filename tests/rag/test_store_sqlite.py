@@ -13,7 +13,7 @@ import pytest
 from rushlight_rag.errors import DamagedStoreError, IncompatibleStoreError, RagError, UnavailableStoreError
 from rushlight_rag.index.fusion import search
 from rushlight_rag.index.sqlite import file as store_file
-from rushlight_rag.index.terms import term_ids
+from rushlight_rag.index.terms import term_id
 from tests.support.embedder import WordEmbedder
 from tests.support.stores import bytes_on_disk, put_texts, watched_disk
 
@@ -138,7 +138,7 @@ path, vector = Path(sys.argv[1]), np.ones(32, "f")
 for limit in 0, path.stat().st_size:
     resource.setrlimit(resource.RLIMIT_FSIZE, (limit, resource.getrlimit(resource.RLIMIT_FSIZE)[1]))
     store = SqliteIndex(path, EmbedderSpec("words", 32))
-    print(len(store.candidates(Probe(vector, frozenset(), 500))))
+    print(len(store.candidates(Probe(vector, {}, 500))))
     try:
         store.put(StoredFile("new", "new"), [Chunk("-" * 100_000, "", None, 0)], [vector])
     except RagError as error:
@@ -170,7 +170,7 @@ def test_keywords_are_erased_whether_cut_out_or_rewritten(sqlite, path, embedder
 
     wears = []
     for word in words:
-        tail = str(term_ids(word)[0])[-5:].encode()  # A term's start is shared with the one before it.
+        tail = str(term_id(word))[-5:].encode()  # A term's start is shared with the one before it.
         assert tail in segments()[0]
         store.remove([word])
         blocks, wear = segments()

@@ -120,8 +120,9 @@ class _Collection:
             case "points/count":
                 return {"count": self.shard.count(edge.CountRequest(filter=where))}
             case "points/scroll":
-                points, _ = self.shard.scroll(edge.ScrollRequest(limit=body["limit"], filter=where, **parts))
-                return {"points": [_record(point) for point in points]}
+                request = edge.ScrollRequest(body.get("offset"), body["limit"], where, **parts)
+                points, offset = self.shard.scroll(request)
+                return {"points": list(map(_record, points)), "next_page_offset": offset and str(offset)}
             case "facet":
                 hits = self.shard.facet(edge.FacetRequest(body["key"], body["limit"], filter=where))
                 return {"hits": [{"value": hit.value, "count": hit.count} for hit in hits]}

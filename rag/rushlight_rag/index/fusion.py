@@ -1,6 +1,6 @@
 """Hybrid search: each store's nearest and best-matching chunks, fused here so that all stores rank alike."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Set
 from dataclasses import replace
 
 import numpy as np
@@ -10,9 +10,10 @@ from rushlight_rag.encode.card import Cosines
 from rushlight_rag.encode.embedder import Embedder, Vector
 from rushlight_rag.errors import InputTooLongError
 from rushlight_rag.index.filters import Filter
-from rushlight_rag.index.protocol import Candidate, Index, Probe, read_layout
+from rushlight_rag.index.protocol import Candidate, Index, Probe, Wanted, read_layout
+from rushlight_rag.index.query import Query, read_query
 from rushlight_rag.index.relevance import Scores, relevance
-from rushlight_rag.index.terms import term_ids
+from rushlight_rag.index.terms import term_id
 from rushlight_rag.passage import Passage
 
 MAX_QUERY_CHARACTERS = 8000
@@ -23,6 +24,7 @@ _LEAST_NEARNESS_RANGE = 0.55
 _FLUENT_CHARACTERS_PER_TOKEN = 4
 _TRUSTED_FLUENCY = 0.85
 _STANDING_EXPONENT = 0.25
+_SHORTEST_SURE_GUESS = 7  # A shorter word is one letter away from too many others.
 
 
 def embed_chunk(embedder: Embedder, chunk: Chunk) -> Vector:
@@ -39,12 +41,10 @@ def search(
     hidden_file_ids: Collection[str] = (),
 ) -> list[Passage]:
     """The best passages of all the stores, best first."""
-    if len(query) > MAX_QUERY_CHARACTERS:
-        raise InputTooLongError("The query", len(query), MAX_QUERY_CHARACTERS, "characters")
+    asked = _read(query, stores)
     side = max(limit, _CANDIDATES_PER_SIDE)
-    probe = Probe(
-        embedder.embed_long(query, "query"), frozenset(term_ids(query)), side, filter, hidden_file_ids
-    )
+    weights = {term_id(term): weight for term, weight in asked.weights.items()}
+    probe = Probe(embedder.embed_long(query, "query"), weights, side, filter, hidden_file_ids)
     # A file may be in several of the stores.
     distinct = {
         (found.passage.file_id, found.passage.position, found.passage.text): found
@@ -56,7 +56,9 @@ def search(
     candidates = [distinct[key] for key in sorted(distinct)]  # So that every store breaks a tie alike.
     cosines, fluency = embedder.card.cosines, _fluency(query, embedder)
     standings = _standings(candidates, side, cosines, weight_of_meaning=fluency / 2)
-    fits = relevance(candidates, len(probe.term_ids), cosines, _trust_in_meaning(query, fluency, embedder))
+    trust = _trust_in_meaning(query, fluency, embedder)
+    fits = relevance(candidates, _word_ids(asked), cosines, trust)
+    least = cosines.unrelated + (cosines.threshold - cosines.unrelated) / max(trust, 1e-3)
     order = np.argsort(-standings, kind="stable")
     scores = _in_order(fits[order], standings[order])
     return [
@@ -64,11 +66,39 @@ def search(
             found.passage,
             score=float(score),
             similarity=found.similarity,
-            min_similarity=cosines.threshold,
+            min_similarity=least,
             layout=read_layout(found.saved_layout),
         )
         for score, found in zip(scores, (candidates[index] for index in order[:limit]), strict=False)
     ]
+
+
+def holders(
+    store: Index, words: str, condition: Filter | None = None, hidden_file_ids: Collection[str] = ()
+) -> list[Passage]:
+    """One passage of each file that has one with all the words, however many files that is."""
+    asked = _read(words, [store])
+    if any(word.is_guessed and len(word.text) < _SHORTEST_SURE_GUESS for word in asked.words):
+        return []
+    wanted = _word_ids(asked)
+    return store.holders(Wanted(wanted, condition, hidden_file_ids)) if wanted and all(wanted) else []
+
+
+def _read(query: str, stores: Sequence[Index]) -> Query:
+    def held(terms: Set[str]) -> set[str]:
+        ids = {term: term_id(term) for term in terms}
+        found = set().union(*(store.held(set(ids.values())) for store in stores))
+        return {term for term in terms if ids[term] in found}
+
+    if len(query) > MAX_QUERY_CHARACTERS:
+        raise InputTooLongError("The query", len(query), MAX_QUERY_CHARACTERS, "characters")
+    return read_query(query, held)
+
+
+def _word_ids(query: Query) -> list[frozenset[int]]:
+    """A word that is asked twice counts once."""
+    distinct = {word.text.casefold(): word for word in query.words}
+    return [frozenset(map(term_id, word.terms)) for word in distinct.values()]
 
 
 def _standings(candidates: list[Candidate], side: int, cosines: Cosines, weight_of_meaning: float) -> Scores:

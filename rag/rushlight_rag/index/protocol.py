@@ -1,6 +1,6 @@
 """The interface of a store."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -8,7 +8,6 @@ from rushlight_rag.chunk import Chunk
 from rushlight_rag.encode.embedder import EmbedderSpec, Vector
 from rushlight_rag.errors import DamagedStoreError, IncompatibleStoreError
 from rushlight_rag.index.filters import Attributes, Filter
-from rushlight_rag.index.terms import term_ids
 from rushlight_rag.layout import Layout
 from rushlight_rag.passage import Passage
 
@@ -27,8 +26,18 @@ class Probe:
     """One query as a store sees it. The filter and the hidden files apply before the limit."""
 
     vector: Vector
-    term_ids: frozenset[int]
+    terms: Mapping[int, float]
+    """The weight of each term, by its id."""
     limit: int
+    filter: Filter | None = None
+    hidden_file_ids: Collection[str] = ()
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The chunks that hold every one of some words, each by any of its terms."""
+
+    words: Sequence[Set[int]]
     filter: Filter | None = None
     hidden_file_ids: Collection[str] = ()
 
@@ -39,8 +48,8 @@ class Candidate:
     similarity: float
     keyword_score: float = 0.0
     """BM25, over the rarity of a term that one chunk holds; 0 if it is not among the best by keyword."""
-    matched_terms: int = 0
-    """How many of the query's terms that score comes from."""
+    matched_terms: frozenset[int] = frozenset()
+    """Those of the query's terms that the score comes from."""
     saved_layout: str | None = None
     """As `Layout.to_json` gave it. Reading it is left for the few candidates that are returned."""
 
@@ -67,14 +76,14 @@ class Index(Protocol):
     def candidates(self, probe: Probe) -> list[Candidate]:
         """The nearest chunks by vector and the best by keyword, `probe.limit` of each, in no order."""
 
+    def held(self, term_ids: Set[int]) -> set[int]:
+        """Those of the terms that any chunk has."""
+
+    def holders(self, wanted: Wanted) -> list[Passage]:
+        """One chunk of every file that has such chunks, in no order."""
+
     def close(self) -> None:
         """Release what is open."""
-
-
-def chunk_term_ids(file: StoredFile, chunk: Chunk) -> list[int]:
-    """People ask for a document by its name or its folder, so those are searched too."""
-    names = [name for name in file.path.split("/") if name != file.title]
-    return term_ids("\n".join([*names, file.title, chunk.heading, chunk.text]))
 
 
 def read_layout(saved: str | None) -> Layout | None:

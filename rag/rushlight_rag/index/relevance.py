@@ -1,7 +1,8 @@
 """How well a passage fits a query, from 0 to 1, on one scale for every query, store and embedder."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,15 +19,16 @@ _STEEPNESS = 4
 
 
 def relevance(
-    candidates: Sequence[Candidate], query_terms: int, cosines: Cosines, trust_in_meaning: float
+    candidates: Sequence[Candidate], words: Sequence[Set[int]], cosines: Cosines, trust_in_meaning: float
 ) -> Scores:
     """The odds by meaning and by keywords add up. The first are even at the embedder's threshold."""
+    count_words = cache(lambda terms: sum(not terms.isdisjoint(word) for word in words))
     similarity, keyword_score, matched = np.array(
-        [(found.similarity, found.keyword_score, found.matched_terms) for found in candidates]
+        [(found.similarity, found.keyword_score, count_words(found.matched_terms)) for found in candidates]
     ).T
     nearness = np.maximum(similarity - cosines.unrelated, 0.0) / (cosines.threshold - cosines.unrelated)
     # Repeating one word, or holding it in a short chunk, makes up for no word that is missing.
-    rare_terms, asked = np.minimum(keyword_score, matched), max(query_terms, 1)
+    rare_terms, asked = np.minimum(keyword_score, matched), max(len(words), 1)
     evidence = rare_terms / math.sqrt(asked) * matched / asked
     odds: Scores = (trust_in_meaning * nearness) ** _STEEPNESS + (
         evidence / _EVEN_KEYWORD_EVIDENCE

@@ -4,28 +4,21 @@ Stores keep `term_id`s and `term_weight`s, so a change to either is a change of 
 """
 
 import re
-import unicodedata
 import zlib
-from typing import Any
+from collections.abc import Sequence
+from functools import lru_cache
 
-import apsw
 import numpy as np
 from numpy.typing import NDArray
 
-_STOP_WORDS = """
-a about am an and any are as at be been being but by can could did do does for from had has have he her him
-his how i if in into is it its me my of on or our please s she should so t than that the their them then there
-these they this those to us was we were what when where which who whom whose why will with would you your
-"""
-# All capitals is left alone: IT, US and WHO are names.
-_STOP_SPELLINGS = frozenset(form.encode() for word in _STOP_WORDS.split() for form in (word, word.title()))
+from rushlight_rag.index.words.dates import find_dates
+from rushlight_rag.index.words.slips import beginnings, may_be_a_slip
+from rushlight_rag.index.words.stems import ENGLISH, ENGLISH_STOP_WORDS, stem
+from rushlight_rag.index.words.tokens import HAN, HANGUL, fold, is_unspaced, joinings, normalise, pieces, runs
 
-# Thai, Lao, Burmese, Khmer, kana, Han and Hangul: scripts where spaces do not set words apart.
-_UNSPACED_RUN = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
-    "\uf900-\ufaff\U00020000-\U0003ffff]+"
-)
-_TOKENIZER_OPTIONS = ["unicode61", "remove_diacritics", "2", "categories", "L* N* Mc Mn"]
+# A Han character is often a word, and so is the first syllable of a Korean one, before its ending.
+LONE_CHARACTER = re.compile(f"[{HAN}]|^[{HANGUL}]")
+_REMEMBERED_WORDS = 8192
 
 _SATURATION = 1.2
 _LENGTH_PENALTY = 0.75
@@ -33,23 +26,62 @@ _LENGTH_PENALTY = 0.75
 _TYPICAL_CHUNK_TERMS = 100
 
 
-def terms(text: str) -> list[str]:
-    """Stemmed words in order, without English stop words. Unspaced scripts become overlapping pairs."""
-    normal = unicodedata.normalize("NFKC", text).replace("ß", "ss")
-    utf8 = _UNSPACED_RUN.sub(_pairs, normal).encode(errors="replace")
-    # A tokenizer has a buffer of its own, so threads cannot share one; a new one takes microseconds.
-    stemmer = apsw.Connection(":memory:").fts5_tokenizer("porter", _TOKENIZER_OPTIONS)
-    tokens: Any = stemmer(utf8, apsw.FTS5_TOKENIZE_DOCUMENT, None, include_colocated=False)
-    return [stem for start, end, stem in tokens if utf8[start:end] not in _STOP_SPELLINGS]
+def terms(text: str, language: str = ENGLISH) -> list[str]:
+    """Stems in order, without English stop words; then the other spellings of its codes, dates and so on."""
+    words, spellings, _ = _analyse(text, language)
+    return words + spellings
 
 
-def _pairs(run: re.Match[str]) -> str:
-    characters = run.group()
-    return f" {' '.join(characters[i : i + 2] for i in range(max(len(characters) - 1, 1)))} "
+def indexed_terms(text: str, language: str) -> tuple[list[str], int]:
+    """`terms`, the beginnings of its words and a mark of its language; and its length, which is in words."""
+    words, spellings, begun = _analyse(text, language)
+    marks = [] if language == ENGLISH else [language_mark(language)]
+    return [*words, *spellings, *dict.fromkeys(begun), *marks], len(words)
 
 
-def term_ids(text: str) -> list[int]:
-    return [zlib.crc32(term.encode()) for term in terms(text)]
+def language_mark(language: str) -> str:
+    """A query is too short to tell its language, so it is stemmed in each that the store holds."""
+    return f"language:{language}"
+
+
+def pairs(unspaced: str) -> list[str]:
+    return [unspaced[at : at + 2] for at in range(max(len(unspaced) - 1, 1))]
+
+
+def _analyse(text: str, language: str) -> tuple[list[str], list[str], list[str]]:
+    found = runs(normal := normalise(text))
+    words: list[str] = []
+    spellings: list[str] = []
+    begun: list[str] = []
+    for run in found:
+        if is_unspaced(run):
+            words += pairs(run[0])
+            spellings += LONE_CHARACTER.findall(run[0]) if len(run[0]) > 1 else ()
+        elif run[0] not in ENGLISH_STOP_WORDS:
+            own, others, starts = _terms_of_word(run[0], language)
+            words.append(own)
+            spellings += others
+            begun += starts
+    spellings += [stem(word, language) for word, _, _ in joinings(found)]
+    for date in find_dates(normal):
+        spellings += [
+            *sorted(date.implied),
+            *(stem(word, ENGLISH) for word in date.words if word not in words),
+        ]
+    return words, spellings, begun
+
+
+@lru_cache(_REMEMBERED_WORDS)
+def _terms_of_word(word: str, language: str) -> tuple[str, Sequence[str], Sequence[str]]:
+    own, folded = stem(word, language), fold(word)
+    parts = [part for part in pieces(word) if part.isdigit() or (part[1:] and part not in ENGLISH_STOP_WORDS)]
+    # Typed without its accents, a word may lose another ending.
+    others = {stem(each, language) for each in [*parts, folded or word]} - {own}
+    return own, sorted(others), beginnings(folded) if may_be_a_slip(folded) else ()
+
+
+def term_id(term: str) -> int:
+    return zlib.crc32(term.encode())
 
 
 def term_weight(count: NDArray[np.int64], chunk_terms: NDArray[np.int64] | int) -> NDArray[np.float64]:

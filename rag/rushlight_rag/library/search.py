@@ -1,17 +1,21 @@
 """Searches stores, each with its own embedder, for what the records allow to be found."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from rushlight_rag.encode.embedder import Embedders
+from rushlight_rag.encode.embedder import Embedder, Embedders
 from rushlight_rag.errors import InputTooLongError, RagError, StoreError
 from rushlight_rag.index.filters import Filter
-from rushlight_rag.index.fusion import search
+from rushlight_rag.index.fusion import holders, search
+from rushlight_rag.index.protocol import Index
 from rushlight_rag.library.indexes.access import Indexes, ReplacedIndexError
 from rushlight_rag.library.records.stores import StoreRecord
 from rushlight_rag.library.records.tables import Records
 from rushlight_rag.passage import Passage
+
+_Find = Callable[[Index, Embedder, list[str]], list[Passage]]
+"""Its last argument is the files to leave out."""
 
 
 def best_of(passages: Iterable[Passage], limit: int) -> list[Passage]:
@@ -32,27 +36,32 @@ class Search:
     def run(
         self, store: StoreRecord, query: str, limit: int, condition: Filter | None, left_out: Collection[str]
     ) -> list[Passage]:
+        def find(index: Index, embedder: Embedder, hidden: list[str]) -> list[Passage]:
+            hidden = [*hidden, *left_out]
+            return search([index], embedder, query, limit=limit, filter=condition, hidden_file_ids=hidden)
+
+        return self._guarded(store, find)
+
+    def holding(self, store: StoreRecord, words: str, condition: Filter | None) -> list[Passage]:
+        return self._guarded(store, lambda index, _, hidden: holders(index, words, condition, hidden))
+
+    def _guarded(self, store: StoreRecord, find: _Find) -> list[Passage]:
         try:
-            passages = self._run(store, query, limit, condition, left_out)
+            passages = self._run(store, find)
         except ReplacedIndexError:
-            passages = self._run(self._records.stores.live(store.id), query, limit, condition, left_out)
+            passages = self._run(self._records.stores.live(store.id), find)
         except InputTooLongError as error:
             raise RagError(error.code, error.message, param="query") from error
         with suppress(RagError):  # A full disk does not stop a search.
             self._records.stores.note_activity(store)
         return passages
 
-    def _run(
-        self, store: StoreRecord, query: str, limit: int, condition: Filter | None, left_out: Collection[str]
-    ) -> list[Passage]:
+    def _run(self, store: StoreRecord, find: _Find) -> list[Passage]:
         entries, embedder = self._records.entries, self._embedders.get(store.embedder)
         strays = self._strays.get(store.id, set())
         while True:
             with self._indexes.open(store, embedder.spec) as index:
-                hidden = [*entries.hidden(store.id), *strays, *left_out]
-                passages = search(
-                    [index], embedder, query, limit=limit, filter=condition, hidden_file_ids=hidden
-                )
+                passages = find(index, embedder, [*entries.hidden(store.id), *strays])
             if store.index_kind == "attached":
                 return passages
             self._refuse_while_rebuilding(store.id)

@@ -63,6 +63,11 @@ class StoreShelf:
         found = [p for store in self._stores for p in run(store, query, limit, self._condition, others)]
         return list(map(self._linked, best_of(found, limit)))
 
+    def holding(self, words: str) -> list[Passage]:
+        holding = self._parts.search.holding
+        found = {p.file_id: p for store in self._stores for p in holding(store, words, self._condition)}
+        return sorted(map(self._linked, found.values()), key=lambda passage: passage.path or passage.title)
+
     def similarity(self, first: str, second: str) -> float:
         embedder = self._parts.host.embedders.get(self._stores[0].embedder)
         cosine = float(embedder.embed_long(first, "query") @ embedder.embed_long(second, "passage"))

@@ -1,18 +1,19 @@
 """A Qdrant collection that somebody else writes, as a read-only store."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Set
 from typing import NoReturn
 
 from rushlight_rag.chunk import Chunk
 from rushlight_rag.encode.embedder import EmbedderSpec, Vector
 from rushlight_rag.errors import ReadOnlyStoreError
 from rushlight_rag.index.filters import Attributes
-from rushlight_rag.index.protocol import Candidate, Probe, StoredFile
+from rushlight_rag.index.protocol import Candidate, Probe, StoredFile, Wanted
 from rushlight_rag.index.qdrant.collection import inspect_collection
 from rushlight_rag.index.qdrant.connection import QdrantConnection
 from rushlight_rag.index.qdrant.ledger import read_ledger
 from rushlight_rag.index.qdrant.mapping import PayloadMapping
-from rushlight_rag.index.qdrant.search import find_candidates
+from rushlight_rag.index.qdrant.search import find_candidates, find_held, find_holders
+from rushlight_rag.passage import Passage
 
 
 class AttachedQdrantIndex:
@@ -50,6 +51,14 @@ class AttachedQdrantIndex:
     def candidates(self, probe: Probe) -> list[Candidate]:
         with self._connection.client() as client:
             return find_candidates(client, self._collection, probe)
+
+    def held(self, term_ids: Set[int]) -> set[int]:
+        with self._connection.client() as client:
+            return find_held(client, self._collection, term_ids)
+
+    def holders(self, wanted: Wanted) -> list[Passage]:
+        with self._connection.client() as client:
+            return find_holders(client, self._collection, wanted)
 
     def close(self) -> None:
         """The connection belongs to whoever opened it."""

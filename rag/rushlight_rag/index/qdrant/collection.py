@@ -1,7 +1,7 @@
 """What kind a Qdrant collection is, and the formats of our own."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from qdrant_client import QdrantClient, models
 from qdrant_client.http.exceptions import UnexpectedResponse
@@ -10,11 +10,11 @@ from rushlight_rag.encode.embedder import EmbedderSpec
 from rushlight_rag.errors import IncompatibleStoreError
 from rushlight_rag.index.protocol import check_embedder, check_format
 from rushlight_rag.index.qdrant.connection import MissingCollectionError, QdrantConnection
+from rushlight_rag.index.qdrant.keywords import KEYWORD_VECTOR, rewrite_keywords
 from rushlight_rag.index.qdrant.ledger import FORMAT, Ledger, read_ledger, write_ledger
 from rushlight_rag.index.qdrant.mapping import PayloadMapping
 
-# Our collections name their dense vector for the embedder, and a sparse vector for each format.
-KEYWORD_VECTOR = "rushlight-keywords-v1"
+# Our collections name their dense vector for the embedder, and a sparse vector for each format up to 2.
 _ANY_KEYWORD_VECTOR = re.compile(r"rushlight-keywords-v(\d+)")
 _PAYLOAD_INDEXES = {
     "searchable": models.PayloadSchemaType.BOOL,
@@ -60,8 +60,8 @@ def _prepare(connection: QdrantConnection, name: str, embedder: EmbedderSpec, ex
             # Local mode has no indexes, and warns.
             if field not in collection.indexed_fields and not connection.is_local:
                 client.create_payload_index(name, field, schema)
-        for migration in _MIGRATIONS[found - 1 :]:
-            migration(client, collection)
+    for migration in _MIGRATIONS[found - 1 :]:
+        migration(connection, collection)
     return collection
 
 
@@ -76,20 +76,28 @@ def _create(client: QdrantClient, name: str, embedder: EmbedderSpec) -> None:
             raise
 
 
-def _add_ledger(client: QdrantClient, collection: Collection) -> None:
+def _add_ledger(connection: QdrantConnection, collection: Collection) -> None:
     """The new vector stays empty. Its name stops releases that would write without the ledger."""
-    if collection.named_format < 2:
-        empty = models.SparseVectorNameConfig(sparse=models.SparseVectorConfig())
-        try:
-            client.create_vector_name(collection.name, "rushlight-keywords-v2", empty)
-        except UnexpectedResponse as error:
-            if error.status_code != 404:  # An older server has no such route, and the store works without.
-                raise
-    write_ledger(client, collection.name, Ledger(format=2))
+    with connection.client(writing=True) as client:
+        if collection.named_format < 2:
+            empty = models.SparseVectorNameConfig(sparse=models.SparseVectorConfig())
+            try:
+                client.create_vector_name(collection.name, "rushlight-keywords-v2", empty)
+            except UnexpectedResponse as error:
+                if error.status_code != 404:  # An older server has no such route; the store works without.
+                    raise
+        write_ledger(client, collection.name, Ledger(format=2))
+
+
+def _rebuild_terms(connection: QdrantConnection, collection: Collection) -> None:
+    """English words keep their terms, so a replica finds them in points of either kind meanwhile."""
+    rewrite_keywords(connection, collection.name, collection.dense_vector)
+    with connection.client(writing=True) as client:
+        write_ledger(client, collection.name, replace(read_ledger(client, collection.name), format=3))
 
 
 # The first takes format 1 to 2. Each ends by writing its number in the ledger.
-_MIGRATIONS = (_add_ledger,)
+_MIGRATIONS = (_add_ledger, _rebuild_terms)
 
 
 def inspect_collection(

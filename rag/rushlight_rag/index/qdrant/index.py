@@ -1,6 +1,6 @@
 """A store in a Qdrant collection of its own, which one process writes at a time."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -12,14 +12,17 @@ from rushlight_rag.chunk import Chunk
 from rushlight_rag.encode.embedder import EmbedderSpec, Vector
 from rushlight_rag.errors import DamagedStoreError
 from rushlight_rag.index.filters import Attributes
-from rushlight_rag.index.protocol import Candidate, Probe, StoredFile, chunk_term_ids, read_layout
-from rushlight_rag.index.qdrant.collection import KEYWORD_VECTOR, open_own
+from rushlight_rag.index.keywords import SAMPLED_CHUNKS, chunk_terms, usual_language
+from rushlight_rag.index.protocol import Candidate, Probe, StoredFile, Wanted, read_layout
+from rushlight_rag.index.qdrant.collection import open_own
 from rushlight_rag.index.qdrant.connection import MissingCollectionError, QdrantConnection
 from rushlight_rag.index.qdrant.filters import attributes_payload
+from rushlight_rag.index.qdrant.keywords import KEYWORD_VECTOR, keyword_vector
 from rushlight_rag.index.qdrant.ledger import SLOTS, Ledger, Version, point_id, read_ledger, write_ledger
 from rushlight_rag.index.qdrant.mapping import LAYOUT_FIELD, PATH_FIELD
-from rushlight_rag.index.qdrant.search import find_candidates
-from rushlight_rag.index.terms import term_weight
+from rushlight_rag.index.qdrant.search import find_candidates, find_held, find_holders
+from rushlight_rag.index.words.stems import language_of
+from rushlight_rag.passage import Passage
 
 T = TypeVar("T")
 
@@ -37,13 +40,14 @@ class QdrantIndex:
         connection.check_version()
 
     def put(self, file: StoredFile, chunks: Sequence[Chunk], vectors: Sequence[Vector]) -> None:
+        usual = usual_language(language_of(chunk.text) for chunk in chunks[:SAMPLED_CHUNKS])
         with (
             self._writing() as ledger,
             self._replacing(ledger, self._versions([file.id]), file.id, len(chunks)) as new,
         ):
             entries = list(zip(new.point_ids(), chunks, vectors, strict=True))
             for batch in _batches(entries, _POINTS_PER_CALL):
-                points = [self._point(file, new, *entry) for entry in batch]
+                points = [self._point(file, usual, new, *entry) for entry in batch]
                 with self._client() as client:
                     client.upsert(self._name, points)
 
@@ -75,6 +79,14 @@ class QdrantIndex:
     def candidates(self, probe: Probe) -> list[Candidate]:
         with self._client(writing=False) as client:
             return find_candidates(client, self._collection, probe)
+
+    def held(self, term_ids: Set[int]) -> set[int]:
+        with self._client(writing=False) as client:
+            return find_held(client, self._collection, term_ids)
+
+    def holders(self, wanted: Wanted) -> list[Passage]:
+        with self._client(writing=False) as client:
+            return find_holders(client, self._collection, wanted)
 
     def close(self) -> None:
         """The connection belongs to whoever opened it."""
@@ -156,11 +168,15 @@ class QdrantIndex:
             yield chunk, np.array(point.vector[dense], np.float32)
 
     def _point(
-        self, file: StoredFile, version: Version, key: models.ExtendedPointId, chunk: Chunk, vector: Vector
+        self,
+        file: StoredFile,
+        language: str,
+        version: Version,
+        key: models.ExtendedPointId,
+        chunk: Chunk,
+        vector: Vector,
     ) -> models.PointStruct:
-        ids = chunk_term_ids(file, chunk)
-        terms, counts = np.unique(np.array(ids, np.int64), return_counts=True)
-        keywords = models.SparseVector(indices=terms.tolist(), values=term_weight(counts, len(ids)).tolist())
+        keywords = keyword_vector(chunk_terms(file.path, file.title, chunk.heading, chunk.text, language))
         return models.PointStruct(
             id=key,
             vector={self._collection.dense_vector: vector.tolist(), KEYWORD_VECTOR: keywords},

@@ -12,7 +12,7 @@ from qdrant_client import QdrantClient, models
 from rushlight_rag.index.protocol import check_format
 from rushlight_rag.index.qdrant.filters import any_of, equals
 
-FORMAT = 2
+FORMAT = 3
 SLOTS = (0, 1)
 _LEDGER_ID = str(uuid.UUID(int=1))
 

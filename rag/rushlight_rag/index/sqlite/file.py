@@ -137,7 +137,7 @@ class StoreFile:
             with _quotas_as_full(db, self._path):
                 check_format(db.pragma("user_version"), len(self._migrations))
                 db.pragma("page_size", _PAGE_BYTES)
-                sqlite.migrate(db, self._migrations)
+                sqlite.migrate(db, self._migrations, before_commit=lambda: _allocate(db, self._path))
         except BaseException:
             db.close()
             raise

@@ -1,7 +1,7 @@
 """The embedded store: one SQLite file, searched with sqlite-vec and FTS5."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Set
 from pathlib import Path
 
 import apsw
@@ -10,11 +10,14 @@ import numpy as np
 from rushlight_rag.chunk import Chunk
 from rushlight_rag.encode.embedder import EmbedderSpec, Vector
 from rushlight_rag.index.filters import Attributes, attribute_tag, numeric_attributes
-from rushlight_rag.index.protocol import Candidate, Probe, StoredFile, check_embedder, chunk_term_ids
+from rushlight_rag.index.keywords import SAMPLED_CHUNKS, ChunkTerms, chunk_terms, usual_language
+from rushlight_rag.index.protocol import Candidate, Probe, StoredFile, Wanted, check_embedder
 from rushlight_rag.index.sqlite.erase import erase, withdraw
 from rushlight_rag.index.sqlite.file import StoreFile
-from rushlight_rag.index.sqlite.schema import TERM_ID_TYPE, as_words, migrations
-from rushlight_rag.index.sqlite.search import find_candidates, read_chunks
+from rushlight_rag.index.sqlite.schema import as_blob, as_words, migrations
+from rushlight_rag.index.sqlite.search import find_candidates, find_held, find_holders, read_chunks
+from rushlight_rag.index.words.stems import language_of
+from rushlight_rag.passage import Passage
 
 
 class SqliteIndex:
@@ -29,6 +32,7 @@ class SqliteIndex:
             raise
 
     def put(self, file: StoredFile, chunks: Sequence[Chunk], vectors: Sequence[Vector]) -> None:
+        usual = usual_language(language_of(chunk.text) for chunk in chunks[:SAMPLED_CHUNKS])
         with self._file.writing() as db:
             withdraw(db, [file.id])
             row = db.execute(
@@ -37,7 +41,8 @@ class SqliteIndex:
             ).get
             _write_attributes(db, row, file.attributes)
             for chunk, vector in zip(chunks, vectors, strict=True):
-                _write_chunk(db, row, chunk, vector, chunk_term_ids(file, chunk))
+                terms = chunk_terms(file.path, file.title, chunk.heading, chunk.text, usual)
+                _write_chunk(db, row, chunk, vector, terms)
             left_over = db.execute("SELECT EXISTS (SELECT * FROM withdrawn)").get
         if left_over:
             erase(self._file, [])
@@ -61,6 +66,14 @@ class SqliteIndex:
         with self._file.reading() as db:
             return find_candidates(db, probe)
 
+    def held(self, term_ids: Set[int]) -> set[int]:
+        with self._file.reading() as db:
+            return find_held(db, term_ids)
+
+    def holders(self, wanted: Wanted) -> list[Passage]:
+        with self._file.reading() as db:
+            return find_holders(db, wanted)
+
     def close(self) -> None:
         self._file.close()
 
@@ -75,20 +88,21 @@ def _write_attributes(db: apsw.Connection, file_row: int, attributes: Attributes
     )
 
 
-def _write_chunk(db: apsw.Connection, file_row: int, chunk: Chunk, vector: Vector, ids: list[int]) -> None:
+def _write_chunk(db: apsw.Connection, file_row: int, chunk: Chunk, vector: Vector, terms: ChunkTerms) -> None:
     db.execute("INSERT INTO sketches VALUES (NULL, ?, ?)", (file_row, np.packbits(vector > 0).tobytes()))
     row = db.last_insert_rowid()
     db.execute("INSERT INTO vectors VALUES (?, ?)", (row, vector.astype(np.float32).tobytes()))
     db.execute(
-        "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         (
             row,
-            np.array(ids, TERM_ID_TYPE).tobytes(),
+            as_blob(terms),
             chunk.position,
             chunk.page,
             chunk.heading,
             chunk.text,
             chunk.layout and chunk.layout.to_json(),
+            terms.length,
         ),
     )
-    db.execute("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", (row, as_words(ids)))
+    db.execute("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", (row, as_words(terms.ids)))

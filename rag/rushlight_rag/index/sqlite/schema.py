@@ -1,11 +1,14 @@
 """The formats of a store's file. A released migration is never changed: add another."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import apsw
 import numpy as np
 
 from rushlight_rag.encode.embedder import EmbedderSpec
+from rushlight_rag.index.keywords import SAMPLED_CHUNKS, ChunkTerms, chunk_terms, usual_language
+from rushlight_rag.index.words.stems import language_of
 from rushlight_rag.sqlite import Migration
 
 TERM_ID_TYPE = np.dtype("<u4")
@@ -54,7 +57,29 @@ def migrations(embedder: EmbedderSpec) -> Sequence[Migration]:
         db.execute(_FORMAT_1)
         db.execute("INSERT INTO embedder VALUES (?, ?)", (embedder.name, embedder.dimensions))
 
-    return [create, _FORMAT_2]
+    return [create, _FORMAT_2, _rebuild_terms]
+
+
+def _rebuild_terms(db: apsw.Connection) -> None:
+    """Format 3 has more terms for a chunk than it has words, so `length` counts those."""
+    db.execute("ALTER TABLE chunks ADD COLUMN length INTEGER NOT NULL DEFAULT 0")
+    db.execute("INSERT INTO keywords (keywords) VALUES ('delete-all'); UPDATE wear SET chunks = 0")
+    files: Any = db.execute("SELECT id, path, title FROM files ORDER BY id").fetchall()
+    query = (
+        "SELECT chunk, heading, text FROM sketches JOIN chunks USING (chunk) WHERE file = ? ORDER BY chunk"
+    )
+    for file, path, title in files:
+        rows: Any = db.execute(query, (file,)).fetchall()
+        usual = usual_language(language_of(text) for _, _, text in rows[:SAMPLED_CHUNKS])
+        for row, heading, text in rows:
+            found = chunk_terms(path, title, heading, text, usual)
+            update = "UPDATE chunks SET term_ids = ?, length = ? WHERE chunk = ?"
+            db.execute(update, (as_blob(found), found.length, row))
+            db.execute("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", (row, as_words(found.ids)))
+
+
+def as_blob(terms: ChunkTerms) -> bytes:
+    return np.array(terms.ids, TERM_ID_TYPE).tobytes()
 
 
 def as_words(term_ids: list[int]) -> str:

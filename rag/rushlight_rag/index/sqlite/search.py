@@ -1,7 +1,8 @@
 """The queries of the embedded store. Each side makes a cheap shortlist in SQL, then scores that exactly."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Set
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from rushlight_rag.chunk import Chunk
 from rushlight_rag.encode.embedder import Vector
 from rushlight_rag.index.filters import Bound, Compound, Filter, attribute_tag
-from rushlight_rag.index.protocol import Candidate, Probe, read_layout
+from rushlight_rag.index.protocol import Candidate, Probe, Wanted, read_layout
 from rushlight_rag.index.sqlite.schema import TERM_ID_TYPE
 from rushlight_rag.index.terms import rarity, term_weight
 from rushlight_rag.passage import Passage
@@ -30,6 +31,7 @@ class _Condition:
     values: tuple[Any, ...] = ()
 
 
+_Match = tuple[float, frozenset[int]]
 _EVERY_FILE = _Condition("1")
 
 
@@ -49,10 +51,34 @@ def find_candidates(db: apsw.Connection, probe: Probe) -> list[Candidate]:
         Candidate(
             Passage(text, title, url, file_id, heading, page, position, parsed(given), path=path),
             cosine,
-            *keyword_scores.get(chunk, (0.0, 0)),
+            *keyword_scores.get(chunk, (0.0, frozenset())),
             layout,
         )
         for chunk, cosine, given, text, title, url, file_id, heading, page, position, path, layout in rows
+    ]
+
+
+def find_held(db: apsw.Connection, term_ids: Set[int]) -> set[int]:
+    rows: Any = db.execute(
+        "SELECT value FROM json_each(?) WHERE EXISTS (SELECT * FROM keywords WHERE keywords MATCH value)",
+        (json.dumps(list(term_ids)),),
+    )
+    return {term for (term,) in rows}
+
+
+def find_holders(db: apsw.Connection, wanted: Wanted) -> list[Passage]:
+    allowed = _allowed_files(db, wanted)
+    rows: Any = db.execute(
+        f"""SELECT text, title, url, file_id, heading, page, position, attributes, path, layout
+            FROM sketches JOIN chunks USING (chunk) JOIN files ON id = file WHERE chunk IN (
+                SELECT min(chunk) FROM keywords CROSS JOIN sketches ON chunk = keywords.rowid
+                WHERE keywords MATCH ? AND {allowed.sql} GROUP BY file
+            )""",
+        (" AND ".join(f"({' OR '.join(map(str, word))})" for word in wanted.words), *allowed.values),
+    )
+    return [
+        replace(Passage(*fields), attributes=json.loads(given), path=path, layout=read_layout(layout))
+        for *fields, given, path, layout in rows
     ]
 
 
@@ -90,9 +116,9 @@ def _nearest(db: apsw.Connection, probe: Probe, allowed: _Condition) -> list[int
     return [chunk for (chunk,) in rows]
 
 
-def _best_by_keyword(db: apsw.Connection, probe: Probe, allowed: _Condition) -> dict[int, tuple[float, int]]:
+def _best_by_keyword(db: apsw.Connection, probe: Probe, allowed: _Condition) -> dict[int, _Match]:
     """FTS5's own BM25 only shortlists: it gives no weight to a term that is in half of a small store."""
-    words = [(str(term),) for term in sorted(probe.term_ids)]
+    words = [(str(term),) for term in sorted(probe.terms)]
     counts: Any = db.executemany("SELECT term, doc FROM vocabulary WHERE term = ?", words)
     holding = {int(word): count for word, count in counts}
     if not holding:
@@ -101,7 +127,7 @@ def _best_by_keyword(db: apsw.Connection, probe: Probe, allowed: _Condition) -> 
     searched = _rarest(holding) if probe.filter is None else list(holding)
     with_files = "" if allowed is _EVERY_FILE else "CROSS JOIN sketches ON chunk = keywords.rowid"
     rows: list[Any] = db.execute(
-        f"""SELECT chunk, term_ids FROM chunks WHERE chunk IN (
+        f"""SELECT chunk, term_ids, length FROM chunks WHERE chunk IN (
                 SELECT keywords.rowid FROM keywords {with_files}
                 WHERE keywords MATCH ? AND {allowed.sql} ORDER BY bm25(keywords) LIMIT ?
             )""",
@@ -110,10 +136,9 @@ def _best_by_keyword(db: apsw.Connection, probe: Probe, allowed: _Condition) -> 
     if not rows:
         return {}
     total = db.execute("SELECT count(*) FROM sketches").get
-    scores = _bm25([ids for _, ids in rows], {term: rarity(count, total) for term, count in holding.items()})
-    ranked = sorted(zip(scores, (chunk for chunk, _ in rows), strict=True), reverse=True)
     unit = rarity(1, total)
-    return {chunk: (score / unit, matched) for (score, matched), chunk in ranked[: probe.limit]}
+    weights = {term: probe.terms[term] * rarity(count, total) / unit for term, count in holding.items()}
+    return _best_by_bm25(rows, weights, probe.limit)
 
 
 def _rarest(holding: dict[int, int]) -> list[int]:
@@ -123,21 +148,24 @@ def _rarest(holding: dict[int, int]) -> list[int]:
     return ordered[: max(1, int(affordable.sum()))]
 
 
-def _bm25(chunks: list[Any], rarities: dict[int, float]) -> list[tuple[float, int]]:
-    """The score of each chunk, given as the bytes of its term ids, and how many of the terms it holds."""
-    lengths = np.array([len(chunk) // TERM_ID_TYPE.itemsize for chunk in chunks])
-    ids = np.frombuffer(b"".join(chunks), TERM_ID_TYPE)
-    terms = np.array(sorted(rarities), TERM_ID_TYPE)
+def _best_by_bm25(rows: list[Any], weights: dict[int, float], limit: int) -> dict[int, _Match]:
+    """Each row is a chunk, the bytes of its term ids, and its length. Gives its score and what matched."""
+    chunks, blobs, lengths = zip(*rows, strict=True)
+    ends = np.cumsum([len(blob) // TERM_ID_TYPE.itemsize for blob in blobs])
+    ids = np.frombuffer(b"".join(blobs), TERM_ID_TYPE)
+    terms = np.array(sorted(weights), TERM_ID_TYPE)
     hits = np.flatnonzero(np.isin(ids, terms))
     counts = np.zeros((len(chunks), len(terms)), np.int64)
-    np.add.at(
-        counts, (np.searchsorted(lengths.cumsum(), hits, "right"), np.searchsorted(terms, ids[hits])), 1
-    )
-    scores = (term_weight(counts, lengths[:, None]) * [rarities[term] for term in terms.tolist()]).sum(axis=1)
-    return list(zip(scores.tolist(), np.count_nonzero(counts, axis=1).tolist(), strict=True))
+    np.add.at(counts, (np.searchsorted(ends, hits, "right"), np.searchsorted(terms, ids[hits])), 1)
+    factors = term_weight(counts, np.array(lengths)[:, None])
+    scores = (factors * [weights[term] for term in terms.tolist()]).sum(axis=1)
+    return {
+        chunks[at]: (float(scores[at]), frozenset(terms[counts[at] > 0].tolist()))
+        for at in np.lexsort((chunks, scores))[::-1][:limit]
+    }
 
 
-def _allowed_files(db: apsw.Connection, probe: Probe) -> _Condition:
+def _allowed_files(db: apsw.Connection, probe: Probe | Wanted) -> _Condition:
     conditions = []
     if db.execute("SELECT EXISTS (SELECT * FROM withdrawn)").get:
         conditions.append(_Condition("file NOT IN withdrawn"))
