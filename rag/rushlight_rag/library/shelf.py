@@ -66,7 +66,8 @@ class StoreShelf:
     def holding(self, words: str) -> list[Passage]:
         holding = self._parts.search.holding
         found = {p.file_id: p for store in self._stores for p in holding(store, words, self._condition)}
-        return sorted(map(self._linked, found.values()), key=lambda passage: passage.path or passage.title)
+        here = [self._linked(passage) for passage in found.values() if passage.file_id not in self._elsewhere]
+        return sorted(here, key=lambda passage: passage.path or passage.title)
 
     def similarity(self, first: str, second: str) -> float:
         embedder = self._parts.host.embedders.get(self._stores[0].embedder)
