@@ -32,6 +32,7 @@ from rushlight.chat.backends.local.backend import LocalBackend
 from rushlight.chat.backends.observed.backend import ObservedBackend
 from rushlight.chat.backends.observed.tally import Tally
 from rushlight.chat.backends.protocol import Backend
+from rushlight.chat.catalogue import Catalogue
 from rushlight.chat.models import ChatModels
 from rushlight.device.device import Device
 from rushlight.device.downloads import build_provisioner
@@ -87,6 +88,9 @@ class Parts:
         grounded = GroundedBackend(self.upstream or self.local, self.library, settings.rag, judge)
         tally = Tally()
         self.backend: Backend = ObservedBackend(grounded, tally)
+        self.catalogue = Catalogue(
+            self.models, self.library, self.upstream.list_models if self.upstream else None
+        )
         self.diagnostics = Diagnostics(
             settings,
             self.device,
@@ -162,7 +166,8 @@ def build_app(parts: Parts) -> FastAPI:
         redoc_url=None,
     )
     app.state.limits = settings.limits
-    install_error_handlers(app)
+    app.state.catalogue = parts.catalogue
+    install_error_handlers(app, [])
     install_guards(app, settings)
     app.add_middleware(RequestIds)
 
@@ -171,7 +176,7 @@ def build_app(parts: Parts) -> FastAPI:
         completions_router(parts.backend, settings),
         responses_router(parts.backend, parts.responses, settings),
         embeddings_router(parts.encoders, settings),
-        model_list_router(parts.models, parts.engine, parts.upstream),
+        model_list_router(parts.catalogue, parts.engine, settings),
     ]
     for router in also_under_a_store:
         app.include_router(router, prefix="/v1")

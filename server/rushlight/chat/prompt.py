@@ -45,6 +45,11 @@ def spare_tokens(turn: Turn, model: ChatModel, settings: ChatSettings, context_t
     return room - len(_encode(text, model.vocabulary, room))
 
 
+def whole_prompt(turn: Turn, model: ChatModel, settings: ChatSettings) -> str:
+    """For counting: nothing is dropped, and no store is searched."""
+    return model.markup.plan(turn).render(with_system_prompt(turn.messages, settings))
+
+
 def opening_tokens(model: ChatModel, settings: ChatSettings) -> tuple[int, ...]:
     """What every conversation without a system message of its own begins with."""
     plan = model.markup.plan(Turn(model.installed.facts.id))

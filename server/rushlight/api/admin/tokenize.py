@@ -7,14 +7,14 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import AliasChoices, Field, ValidationError
 
+from rushlight.api.common.fields import invalid
 from rushlight.api.http.body import Wire, json_router
 from rushlight.api.http.dialect import Caller
 from rushlight.api.http.errors import invalid_request
 from rushlight.api.openai.chat.request import ChatMessage, ChatRequest
-from rushlight.api.openai.options import invalid
 from rushlight.chat.checks import check_turn
 from rushlight.chat.models import ChatModels
-from rushlight.chat.prompt import with_system_prompt
+from rushlight.chat.prompt import whole_prompt
 from rushlight.chat.refusals import in_own_words
 from rushlight.settings import Settings
 
@@ -34,15 +34,16 @@ def tokenize_router(models: ChatModels, settings: Settings) -> APIRouter:
     async def tokenize(body: TokenizeRequest, request: Request) -> Response:
         if (body.input is None) == (body.messages is None):
             raise invalid("input", "give either input or messages")
-        model = await models.open(body.model)
+        caller = await Caller.of(request, settings, body.model)
+        model = await models.open(caller.model)
         chat = _as_chat(await request.json()) if body.input is None else None
 
         def answer() -> Response:
             if chat:
-                turn = chat.to_turn(Caller.of(request, settings))
+                turn = chat.to_turn(caller)
                 with in_own_words(chat.field_name):
                     check_turn(turn, settings.limits)
-                    text = model.markup.plan(turn).render(with_system_prompt(turn.messages, settings.chat))
+                    text = whole_prompt(turn, model, settings.chat)
             else:
                 text = model.vocabulary.as_text(body.input)
             tokens = model.vocabulary.encode(text)

@@ -10,6 +10,7 @@ from fastapi import Request, Response
 from rushlight.api.http.guards.users import is_unknown, unknown_user
 from rushlight.api.http.streams import DeferredResponse
 from rushlight.chat.backends.protocol import Backend
+from rushlight.chat.catalogue import Catalogue
 from rushlight.chat.checks import check_turn
 from rushlight.chat.events import Event
 from rushlight.chat.refusals import in_own_words
@@ -19,21 +20,41 @@ from rushlight.settings import LimitSettings, Settings
 
 @dataclass(frozen=True)
 class Caller:
-    """What a request says outside its body."""
+    """Who asks, and of which model and stores, whatever the API."""
 
     server_url: str  # where this client reaches us, without `/v1`
-    store: str | None  # the one in its base URL
+    model: str  # without a store
+    store_in_url: str | None = None
+    store_in_name: str | None = None
     is_unknown: bool = False  # There is no key, and its user cannot be told.
 
     @classmethod
-    def of(cls, request: Request, settings: Settings) -> Self:
-        url = str(settings.public_url or request.base_url).rstrip("/")
-        return cls(url, request.path_params.get("store"), is_unknown(request.scope))
+    async def of(cls, request: Request, settings: Settings, model: str) -> Self:
+        url, unknown = str(settings.public_url or request.base_url).rstrip("/"), is_unknown(request.scope)
+        catalogue: Catalogue = request.app.state.catalogue
+        model, store = await catalogue.split(model, sees_stores=not unknown)
+        if store is not None and unknown:
+            raise unknown_user("model")
+        return cls(url, model, request.path_params.get("store"), store, unknown)
+
+    @property
+    def stores(self) -> list[str]:
+        return [store for store in (self.store_in_url, self.store_in_name) if store]
+
+    @property
+    def may_use_cache(self) -> bool:
+        """The count of cached tokens would let a stranger guess the last prompt, a token at a time."""
+        return not self.is_unknown
 
     def check_may_use(self, param: str) -> None:
         """For each field that reaches documents or stored responses."""
         if self.is_unknown:
             raise unknown_user(param)
+
+
+def lists_stores(request: Request) -> bool:
+    """Whether a list of models has MODEL@STORE too. Under a store's URL, every model is grounded already."""
+    return not is_unknown(request.scope) and "store" not in request.path_params
 
 
 class Dialect(Protocol):

@@ -1,9 +1,10 @@
-"""The one table from error to HTTP status, and the handlers that give every failure OpenAI's shape."""
+"""The one table from error to HTTP status, and the handlers that give a failure its API's shape."""
 
 import logging
 import re
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from fastapi import FastAPI, Request
@@ -74,6 +75,21 @@ _TYPE_OF = {401: "authentication_error", 403: "permission_error", 429: "rate_lim
 _BRANCH_NAME = re.compile(r"^(constrained-)?(str|int|float|bool)$|^_?[A-Z]|\[")
 
 
+@dataclass(frozen=True)
+class ErrorShape:
+    """How an API other than OpenAI's tells of a failure at its paths."""
+
+    paths: re.Pattern[str]
+    body: Callable[[RushlightError], dict[str, Any]]
+    statuses: Mapping[str, int] = field(default_factory=dict)  # by code, where its clients expect another
+
+
+def route_path(scope: Scope) -> str:
+    """Without the prefix at which another app has mounted this one."""
+    path: str = scope["path"]
+    return path.removeprefix(scope.get("root_path", ""))
+
+
 def as_rushlight_error(error: Exception) -> RushlightError:
     match error:
         case RushlightError():
@@ -112,15 +128,18 @@ def error_body(error: Exception) -> dict[str, Any]:
     return {"error": body | ({"details": known.details} if known.details else {})}
 
 
-def error_response(error: Exception) -> JSONResponse:
-    body = error_body(error)
-    code = body["error"]["code"]
+def error_response(error: Exception, scope: Scope) -> JSONResponse:
+    known, shapes = as_rushlight_error(error), scope["app"].state.error_shapes
+    shape = next((shape for shape in shapes if shape.paths.fullmatch(route_path(scope))), None)
+    code = known.code
     headers = dict(error.headers or {}) if isinstance(error, HTTPException) else {}
     if code not in _WORTH_A_RETRY:
         headers["x-should-retry"] = "false"
     if code == "busy":
-        headers["Retry-After"] = str(body["error"].get("details", {}).get("retry_after_seconds", 1))
-    return JSONResponse(body, STATUS_OF[code], headers)
+        headers["Retry-After"] = str(known.details.get("retry_after_seconds", 1))
+    if shape:
+        return JSONResponse(shape.body(known), shape.statuses.get(code, STATUS_OF[code]), headers)
+    return JSONResponse(error_body(known), STATUS_OF[code], headers)
 
 
 def invalid_request(problems: Sequence[Mapping[str, Any]]) -> RushlightError:
@@ -150,9 +169,11 @@ def _depth(problem: Mapping[str, Any]) -> int:
     return len(_steps(problem))
 
 
-def install_error_handlers(app: FastAPI) -> None:
+def install_error_handlers(app: FastAPI, shapes: Sequence[ErrorShape]) -> None:
+    app.state.error_shapes = shapes
+
     async def answer(request: Request, error: Exception) -> Response:
-        return error_response(error)
+        return error_response(error, request.scope)
 
     async def nobody_is_listening(request: Request, error: Exception) -> Response:
         return Response(status_code=499)
@@ -182,6 +203,6 @@ class _LastResort:
         except Exception as error:
             if scope["type"] != "http":
                 raise
-            response = error_response(error)
+            response = error_response(error, scope)
             if not started:
                 await response(scope, receive, send)

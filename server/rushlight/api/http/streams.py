@@ -1,17 +1,17 @@
-"""Sends a turn to its client, whole or as SSE. Headers wait for the turn, and a disconnect cancels it."""
+"""Sends a turn to its client, whole or streamed. Headers wait for the turn, and a disconnect cancels it."""
 
 import asyncio
 import json
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from typing import Any, TypeVar
 
 from fastapi.responses import Response, StreamingResponse
 from sse_starlette import EventSourceResponse, ServerSentEvent
 from sse_starlette.sse import SendTimeoutError
 from starlette.requests import ClientDisconnect
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from rushlight.api.http.errors import error_body
 
@@ -48,15 +48,14 @@ class DeferredResponse(Response):
 
 
 def frame(data: Json | str, event: str | None = None) -> ServerSentEvent:
-    # ASCII, because some clients split lines on U+2028 and its like.
-    text = data if isinstance(data, str) else json.dumps(data, separators=(",", ":"))
-    return ServerSentEvent(text, event=event, sep="\n")
+    return ServerSentEvent(data if isinstance(data, str) else _one_line(data), event=event, sep="\n")
 
 
 def event_stream(
     frames: AsyncIterator[ServerSentEvent],
     slow_reader_seconds: float,
     keep_alive: Callable[[], ServerSentEvent] | None = None,
+    failure: Callable[[Exception], ServerSentEvent] = lambda error: frame(error_body(error)),
 ) -> EventSourceResponse:
     """A failure in `frames` becomes an error frame: a stream that just ends would look like success."""
 
@@ -65,7 +64,7 @@ def event_stream(
             async for item in frames:
                 yield item
         except Exception as error:
-            yield frame(error_body(error))
+            yield failure(error)
 
     return EventSourceResponse(
         guarded(),
@@ -75,6 +74,38 @@ def event_stream(
         send_timeout=slow_reader_seconds,
         shutdown_grace_period=_SHUTDOWN_GRACE_SECONDS,
     )
+
+
+class LineStream(StreamingResponse):
+    """One JSON object a line. A failure in `lines` becomes the last of them."""
+
+    def __init__(
+        self, lines: AsyncIterator[Json], slow_reader_seconds: float, failure: Callable[[Exception], Json]
+    ) -> None:
+        async def guarded() -> AsyncIterator[str]:
+            try:
+                async for line in lines:
+                    yield _one_line(line) + "\n"
+            except Exception as error:
+                yield _one_line(failure(error)) + "\n"
+
+        super().__init__(guarded(), media_type="application/x-ndjson")
+        self._patience = slow_reader_seconds
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_in_time(message: Message) -> None:
+            try:
+                await asyncio.wait_for(send(message), self._patience)
+            except TimeoutError:
+                raise SendTimeoutError from None
+
+        with suppress(ClientDisconnect):
+            await _unless_disconnected(receive, self.stream_response(send_in_time))
+
+
+def _one_line(data: Json) -> str:
+    """In ASCII, because some clients split lines on U+2028 and its like."""
+    return json.dumps(data, separators=(",", ":"))
 
 
 async def _unless_disconnected(receive: Receive, work: Awaitable[T]) -> T:

@@ -9,9 +9,9 @@ from fastapi import APIRouter, Response
 from fastapi.responses import JSONResponse
 from pydantic import Field
 
+from rushlight.api.common.fields import Positive, invalid, unsupported
 from rushlight.api.http.body import Wire, json_router
 from rushlight.api.http.streams import DeferredResponse
-from rushlight.api.openai.options import Positive, invalid, unsupported
 from rushlight.chat.checks import check_count
 from rushlight.errors import RushlightError
 from rushlight.settings import Settings, Truncation

@@ -2,20 +2,19 @@
 
 import asyncio
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 
 from rushlight.api.http.body import Wire, json_router
+from rushlight.api.http.dialect import Caller, lists_stores
 from rushlight.chat.backends.local.backend import LocalBackend
+from rushlight.chat.catalogue import Catalogue, Offer
 from rushlight.chat.models import ChatModels
 from rushlight.device.choosing import fit_sentence
 from rushlight.engine.engine import Engine
-from rushlight.errors import RushlightError
+from rushlight.settings import Settings
 from rushlight_provisioning import InstalledModel, Provisioner
-
-if TYPE_CHECKING:
-    from rushlight.chat.backends.upstream.backend import UpstreamBackend
 
 
 class LoadRequest(Wire):
@@ -26,30 +25,24 @@ class UnloadRequest(Wire):
     model: str | None = None
 
 
-def model_list_router(models: ChatModels, engine: Engine, upstream: "UpstreamBackend | None") -> APIRouter:
+def model_list_router(catalogue: Catalogue, engine: Engine, settings: Settings) -> APIRouter:
     """The routes that read, which also answer under a store's base URL."""
     router = json_router()
 
-    async def listing() -> list[dict[str, Any]]:
-        named = await asyncio.to_thread(models.by_name)
-        if not upstream:
-            return [_describe(name, model, engine) for name, model in named.items()]
-        embedders = [_describe(name, m, engine) for name, m in named.items() if m.facts.kind == "embedder"]
-        return [*await upstream.list_models(), *embedders]
+    def describe(offer: Offer) -> dict[str, Any]:
+        model = offer.model
+        entry = _describe(offer.name, model, engine) if isinstance(model, InstalledModel) else dict(model)
+        return entry | {"id": offer.name} | ({"store": offer.store} if offer.store else {})
 
     @router.get("/models")
-    async def list_models() -> dict[str, Any]:
-        return {"object": "list", "data": await listing()}
+    async def list_models(request: Request) -> dict[str, Any]:
+        offers = await catalogue.offers(with_stores=lists_stores(request))
+        return {"object": "list", "data": [describe(offer) for offer in offers]}
 
     @router.get("/models/{model:path}")
-    async def retrieve_model(model: str) -> dict[str, Any]:
-        if not upstream:
-            return _describe(model, models.find(model), engine)
-        known = {entry["id"]: entry for entry in await listing()}
-        if model not in known:
-            message = f"There is no model {model!r}. /v1/models lists those that exist."
-            raise RushlightError("model_not_found", message, param="model", details={"models": list(known)})
-        return known[model]
+    async def retrieve_model(model: str, request: Request) -> dict[str, Any]:
+        caller = await Caller.of(request, settings, model)
+        return describe(await catalogue.find(caller.model, caller.store_in_name))
 
     return router
 

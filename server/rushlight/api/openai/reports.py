@@ -1,11 +1,11 @@
-"""The parts of a reply that every API shares: usage, logprobs and the `rushlight` object."""
+"""The parts of a reply that OpenAI's APIs share: usage and citations."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
-from rushlight.api.openai.sources import describe_citation, describe_source
-from rushlight.chat.events import Finish, Searched, TokenLogprob, Usage
+from rushlight.api.common.sources import describe_citation
+from rushlight.chat.events import Finish, Usage
 
 
 def turn_usage(finishes: Sequence[Finish]) -> Usage:
@@ -33,20 +33,6 @@ def completion_usage(usage: Usage) -> dict[str, Any]:
     }
 
 
-def rushlight_object(finish: Finish, searched: Searched | None, ignored: Sequence[str]) -> dict[str, Any]:
-    report = asdict(finish.report) | {"ignored": list(ignored)}
-    if searched:
-        report |= {
-            "grounded": searched.grounded,
-            "files_pending": searched.files_pending,
-            "sources": [describe_source(source) for source in searched.sources],
-            "unsupported": [asdict(span) for span in finish.unsupported],
-        }
-        if searched.failure:
-            report["retrieval_error"] = searched.failure
-    return report
-
-
 def joined_report(chunks: Sequence[dict[str, Any]]) -> dict[str, Any]:
     """The first choice's, with the last one's `stop_reason`: a turn that is cut short shows it there."""
     reports: list[dict[str, Any]] = [chunk["rushlight"] for chunk in chunks if "rushlight" in chunk]
@@ -60,10 +46,3 @@ def joined_report(chunks: Sequence[dict[str, Any]]) -> dict[str, Any]:
 
 def url_citations(finish: Finish) -> list[dict[str, Any]]:
     return [{"type": "url_citation", "url_citation": describe_citation(cited)} for cited in finish.citations]
-
-
-def logprob_entry(token: TokenLogprob) -> dict[str, Any]:
-    def described(token: TokenLogprob) -> dict[str, Any]:
-        return {"token": token.text, "logprob": token.logprob, "bytes": list(token.utf8)}
-
-    return described(token) | {"top_logprobs": [described(other) for other in token.top]}

@@ -8,7 +8,7 @@ from starlette.datastructures import Headers
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from rushlight.api.http.errors import error_response
+from rushlight.api.http.errors import error_response, route_path
 from rushlight.api.http.guards.peers.connections import Peers
 from rushlight.api.http.guards.sites import Sites
 from rushlight.api.http.guards.users import admit
@@ -49,7 +49,7 @@ class _Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and (refusal := await self._check(scope, receive)):
-            response = error_response(refusal)
+            response = error_response(refusal, scope)
             if refusal.code == "invalid_api_key":
                 response.headers["www-authenticate"] = "Bearer"
             await response(scope, receive, send)
@@ -66,7 +66,7 @@ def _site_check(sites: Sites) -> Check:
 
 def _user_check(peers: Peers) -> Check:
     async def check(scope: Scope, receive: Receive) -> RushlightError | None:
-        path = _route_path(scope)
+        path = route_path(scope)
         return None if _is_open(path) else admit(await peers.of(scope, receive), path, scope)
 
     return check
@@ -76,7 +76,7 @@ def _key_check(api_key: str) -> Check:
     expected = api_key.encode()
 
     async def check(scope: Scope, receive: Receive) -> RushlightError | None:
-        if _is_open(_route_path(scope)):
+        if _is_open(route_path(scope)):
             return None
         offered = _offered_keys(scope)
         if any(hmac.compare_digest(key, expected) for key in offered):
@@ -87,12 +87,6 @@ def _key_check(api_key: str) -> Check:
         )
 
     return check
-
-
-def _route_path(scope: Scope) -> str:
-    """Without the prefix at which another app has mounted this one."""
-    path: str = scope["path"]
-    return path.removeprefix(scope.get("root_path", ""))
 
 
 def _is_open(path: str) -> bool:

@@ -6,14 +6,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from rushlight.api.openai.reports import (
-    completion_usage,
-    joined_report,
-    logprob_entry,
-    rushlight_object,
-    turn_usage,
-    url_citations,
-)
+from rushlight.api.common.report import logprob_entry, rushlight_object
+from rushlight.api.openai.reports import completion_usage, joined_report, turn_usage, url_citations
 from rushlight.chat.events import Event, Finish, ReasoningDelta, Searched, TextDelta, ToolCalled
 
 Chunk = dict[str, Any]

@@ -4,24 +4,21 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from rushlight.api.http.body import Wire
-from rushlight.api.http.dialect import Caller
-from rushlight.api.openai.options import (
-    FormatKind,
+from rushlight.api.common.fields import (
     Json,
     Positive,
-    ReasoningEffort,
     Refusals,
     ToolName,
     TopLogprobs,
-    TurnOptions,
     check_refusals,
     invalid,
-    to_schema,
+    not_text,
     unsupported,
 )
+from rushlight.api.http.body import Wire
+from rushlight.api.http.dialect import Caller
+from rushlight.api.openai.options import FormatKind, ReasoningEffort, TurnOptions, to_schema
 from rushlight.chat.turn import Message, Tool, ToolCall, ToolChoice, Turn
-from rushlight.errors import RushlightError
 
 _REFUSED: Refusals = {
     "audio": ([], "Rushlight writes text only."),
@@ -62,7 +59,7 @@ class ChatMessage(Wire):
     def to_message(self, param: str) -> Message:
         extra = self.model_extra or {}
         if media := next((key for key in ("audio", "images") if extra.get(key)), None):
-            raise _not_text(f"{param}.{media}", media)
+            raise not_text(f"{param}.{media}", media)
         if "function_call" in extra:
             raise unsupported(f"{param}.function_call", "Use tool_calls.")
         if self.content is None and self.role != "assistant":
@@ -185,17 +182,9 @@ def _text(content: str | list[ContentPart], param: str) -> str:
     texts = []
     for at, part in enumerate(content):
         if part.type not in ("text", "refusal"):
-            raise _not_text(f"{param}[{at}]", part.type)
+            raise not_text(f"{param}[{at}]", part.type)
         text = part.text if part.type == "text" else part.refusal
         if text is None:
             raise invalid(f"{param}[{at}].{part.type}", "it is missing")
         texts.append(text)
     return "\n".join(texts)
-
-
-def _not_text(param: str, kind: str) -> RushlightError:
-    return RushlightError(
-        "unsupported_content",
-        f"{param} is {kind!r}, and Rushlight's models read text only. Send text, or upload a document.",
-        param=param,
-    )

@@ -21,7 +21,7 @@ def chat_router(backend: Backend, settings: Settings) -> APIRouter:
 
     @router.post("/chat/completions")
     async def create_chat_completion(body: ChatRequest, request: Request) -> Response:
-        dialect = _ChatDialect(body, Caller.of(request, settings), settings.limits)
+        dialect = _ChatDialect(body, await Caller.of(request, settings, body.model), settings.limits)
         return answer(dialect, backend, settings.limits)
 
     return router

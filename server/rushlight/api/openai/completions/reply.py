@@ -8,13 +8,8 @@ from dataclasses import astuple
 from itertools import groupby
 from typing import Any
 
-from rushlight.api.openai.reports import (
-    completion_usage,
-    joined_report,
-    rushlight_object,
-    turn_usage,
-    url_citations,
-)
+from rushlight.api.common.report import rushlight_object
+from rushlight.api.openai.reports import completion_usage, joined_report, turn_usage, url_citations
 from rushlight.chat.events import Event, Finish, Searched, TextDelta, TokenLogprob, Usage
 from rushlight.chat.turn import Turn
 
@@ -24,12 +19,12 @@ _LOGPROB_LISTS = ("tokens", "token_logprobs", "top_logprobs", "text_offset")
 
 
 class CompletionReply:
-    def __init__(self, turns: Sequence[Turn], ignored: Sequence[str]) -> None:
+    def __init__(self, model: str, turns: Sequence[Turn], ignored: Sequence[str]) -> None:
         self._head = {
             "id": f"cmpl-{secrets.token_hex(12)}",
             "object": "text_completion",
             "created": int(time.time()),
-            "model": turns[0].model,
+            "model": model,
         }
         self._turns = turns
         self._choices = turns[0].choices

@@ -4,16 +4,10 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from rushlight.api.common.fields import Positive, Refusals, TopLogprobs, check_refusals, invalid, unsupported
+from rushlight.api.common.rag import grounding_of
 from rushlight.api.http.dialect import Caller
-from rushlight.api.openai.options import (
-    Positive,
-    Refusals,
-    TopLogprobs,
-    TurnOptions,
-    check_refusals,
-    invalid,
-    unsupported,
-)
+from rushlight.api.openai.options import TurnOptions
 from rushlight.chat.checks import check_count
 from rushlight.chat.turn import Turn
 from rushlight.settings import LimitSettings
@@ -46,6 +40,8 @@ class CompletionRequest(TurnOptions):
             raise unsupported("best_of", "Ask for n choices with logprobs, and pick one.")
         fields = self.turn_fields(caller)
         fields |= {"echo": self.echo, "max_tokens": self.max_tokens, "top_logprobs": self.logprobs}
+        if caller.store_in_name:  # An app that can only choose a model has no citations in this API.
+            fields["grounding"] = grounding_of(self.rag, caller, shows_only_text=True)
         return [Turn(prompt=prompt, choices=self.n, **fields) for prompt in self._prompts(limits)]
 
     def _prompts(self, limits: LimitSettings) -> list[str | tuple[int, ...]]:

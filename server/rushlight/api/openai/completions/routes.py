@@ -21,7 +21,7 @@ def completions_router(backend: Backend, settings: Settings) -> APIRouter:
 
     @router.post("/completions")
     async def create_completion(body: CompletionRequest, request: Request) -> Response:
-        dialect = _CompletionDialect(body, Caller.of(request, settings), settings.limits)
+        dialect = _CompletionDialect(body, await Caller.of(request, settings, body.model), settings.limits)
         return answer(dialect, backend, settings.limits)
 
     return router
@@ -33,7 +33,7 @@ class _CompletionDialect:
         self.field_name = body.field_name
         self._body = body
         self._limits = limits
-        self._reply = CompletionReply(self.turns, body.ignored)
+        self._reply = CompletionReply(body.model, self.turns, body.ignored)
 
     async def respond(self, events: AsyncIterator[Event]) -> Response:
         chunks = (chunk async for event in events if (chunk := self._reply.chunk(event)))

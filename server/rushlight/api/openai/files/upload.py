@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from starlette.datastructures import FormData, UploadFile
 from starlette.types import Message
 
+from rushlight.api.common.fields import invalid
 from rushlight.api.http.errors import invalid_request
-from rushlight.api.openai.options import invalid
 from rushlight.errors import RushlightError
 from rushlight_rag.library import disk_errors
 from rushlight_rag.read.document import in_words

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from rushlight.api.openai.options import invalid
+from rushlight.api.common.fields import invalid
 from rushlight.api.openai.responses.items import (
     FunctionOutputItem,
     InputItem,

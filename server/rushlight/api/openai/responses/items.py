@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, Tag
 
+from rushlight.api.common.fields import invalid, unsupported
 from rushlight.api.http.body import Wire
-from rushlight.api.openai.options import invalid, unsupported
 from rushlight.errors import RushlightError
 from rushlight.state.responses import Item
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from rushlight.api.openai.reports import logprob_entry
+from rushlight.api.common.report import logprob_entry
+from rushlight.api.common.sources import describe_citation, describe_result
 from rushlight.api.openai.responses.items import new_item, text_part
-from rushlight.api.openai.sources import describe_citation, describe_result
 from rushlight.chat.events import Searched, TokenLogprob
 from rushlight.chat.turn import ToolCall
 from rushlight.state.responses import Item

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from rushlight.api.openai.reports import rushlight_object
+from rushlight.api.common.report import rushlight_object
 from rushlight.api.openai.responses.output import (
     MessageOutput,
     ReasoningOutput,

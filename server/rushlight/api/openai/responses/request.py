@@ -4,19 +4,10 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from rushlight.api.common.fields import Positive, Refusals, TopLogprobs, check_refusals
 from rushlight.api.http.body import Wire
 from rushlight.api.http.dialect import Caller
-from rushlight.api.openai.options import (
-    TOOL_SCHEMA,
-    FormatKind,
-    Positive,
-    ReasoningEffort,
-    Refusals,
-    TopLogprobs,
-    TurnOptions,
-    check_refusals,
-    to_schema,
-)
+from rushlight.api.openai.options import TOOL_SCHEMA, FormatKind, ReasoningEffort, TurnOptions, to_schema
 from rushlight.api.openai.responses.items import InputItem
 from rushlight.api.openai.responses.tools import (
     AnyTool,

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 
+from rushlight.api.common.fields import invalid, unsupported
 from rushlight.api.http.body import json_router
 from rushlight.api.http.dialect import Caller, answer
-from rushlight.api.openai.options import invalid, unsupported
 from rushlight.api.openai.responses.create import ResponsesDialect
 from rushlight.api.openai.responses.request import NO_BACKGROUND, SEARCH_RESULTS, ResponsesRequest
 from rushlight.chat.backends.protocol import Backend
@@ -21,7 +21,7 @@ def responses_router(backend: Backend, stored: StoredResponses, settings: Settin
 
     @router.post("/responses")
     async def create(body: ResponsesRequest, request: Request) -> Response:
-        caller = Caller.of(request, settings)
+        caller = await Caller.of(request, settings, body.model)
         dialect = await asyncio.to_thread(ResponsesDialect, body, caller, stored, settings.limits)
         return answer(dialect, backend, settings.limits)
 

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, Tag
 
+from rushlight.api.common.fields import Fraction, ToolName, invalid, unsupported
 from rushlight.api.http.body import Wire
-from rushlight.api.openai.options import Fraction, ToolName, invalid, unsupported
 from rushlight.chat.turn import Grounding, Tool, ToolChoice
 
 _ONLY_OURS = "The tools are function and file_search; Rushlight hosts no other, so not {!r}."

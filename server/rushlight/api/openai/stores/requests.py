@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 from fastapi import Depends, Query
 from pydantic import ConfigDict, Field, model_validator
 
+from rushlight.api.common.fields import invalid
 from rushlight.api.http.body import Strict, Wire
-from rushlight.api.openai.options import invalid
 from rushlight_rag.library import MOST_NAME_CHARACTERS, Options, PageRequest, StoreDraft
 
 _MOST_FILES = 2000

@@ -8,9 +8,9 @@ from fastapi import APIRouter, Response
 from fastapi.responses import JSONResponse
 from pydantic import Field
 
+from rushlight.api.common.fields import Fraction, invalid, unsupported
 from rushlight.api.http.body import json_router
 from rushlight.api.http.streams import DeferredResponse
-from rushlight.api.openai.options import Fraction, invalid, unsupported
 from rushlight.api.openai.stores.objects import Json
 from rushlight.api.openai.stores.requests import Closed
 from rushlight.errors import RushlightError

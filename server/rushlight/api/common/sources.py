@@ -1,4 +1,4 @@
-"""Sources and citations as every OpenAI dialect describes them.
+"""Sources and citations as every dialect describes them.
 
 Whatever holds a file's text has its `file_id` beside it, by which a stored response loses it with the file.
 """

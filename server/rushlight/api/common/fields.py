@@ -1,0 +1,43 @@
+"""The types of request fields that several APIs have, and their refusals."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from rushlight.errors import RushlightError
+
+Json = dict[str, Any]
+ModelName = Annotated[str, Field(min_length=1, max_length=4096)]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Temperature = Annotated[float, Field(ge=0, le=2)]
+Penalty = Annotated[float, Field(ge=-2, le=2)]
+RepetitionPenalty = Annotated[float, Field(ge=0.01, le=100)]
+Seed = Annotated[int, Field(ge=-(2**63), lt=2**64)]
+Positive = Annotated[int, Field(gt=0)]
+TopLogprobs = Annotated[int, Field(ge=0, le=20)]
+ToolName = Annotated[str, Field(pattern=r"^[\w.:-]{1,128}$")]
+# Options that would change the answer, with the values that would not, and what to do instead.
+Refusals = Mapping[str, tuple[list[Any], str]]
+
+
+def invalid(param: str, problem: str) -> RushlightError:
+    return RushlightError("invalid_request", f"{param}: {problem}.", param=param)
+
+
+def unsupported(param: str, advice: str) -> RushlightError:
+    return RushlightError("unsupported_option", f"{param} is not supported. {advice}", param=param)
+
+
+def not_text(param: str, kind: str) -> RushlightError:
+    return RushlightError(
+        "unsupported_content",
+        f"{param} is {kind!r}, and Rushlight's models read text only. Send text, or upload a document.",
+        param=param,
+    )
+
+
+def check_refusals(given: Mapping[str, Any], refusals: Refusals, within: str = "") -> None:
+    for key, (harmless, advice) in refusals.items():
+        if key in given and given[key] not in harmless:
+            raise unsupported(within + key, advice)
