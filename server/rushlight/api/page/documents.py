@@ -8,9 +8,9 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import AfterValidator, Field
 
+from rushlight.api.common.fields import invalid
 from rushlight.api.http.body import Strict, json_router
 from rushlight.api.openai.files.upload import UPLOAD_OPENAPI, read_upload, too_large
-from rushlight.api.openai.options import invalid
 from rushlight.errors import RushlightError
 from rushlight.settings import Settings
 from rushlight_rag.library import Library, ListedFile, ListedFolder, Order, State, View, excerpt, screen
