@@ -52,7 +52,7 @@ static const char *run(int64_t *plan, size_t length, const void *weights, size_t
     Model model;
     const char *error = model_open(&model, plan, length, weights, bytes);
     if (!error) {
-        Decoder *decoder = decoder_open(&model, &KERNELS_UNDER_TEST, threads);
+        Decoder *decoder = decoder_open(&model, &KERNELS_UNDER_TEST, threads, true);
         error = use(&model, decoder);
         decoder_close(decoder);
     }

@@ -9,6 +9,7 @@ from rushlight_provisioning.convert.fused.weights import WeightWriter
 
 EPSILON = 1e-5
 CONTEXT = 600
+SEGMENT = 256
 
 
 @dataclass(frozen=True)
@@ -101,11 +102,18 @@ class RandomModel:
         if shape.rope:
             query, key = self._turn(query), self._turn(key)
         group = shape.heads // shape.kv_heads
-        key, value = (part.astype(np.float16).astype(float).repeat(group, axis=1) for part in (key, value))
-        scores = np.einsum("qhd,khd->hqk", query, key) / shape.head_size**0.5
-        scores += np.triu(np.full((count, count), -np.inf), 1)
-        shares = np.exp(scores - scores.max(-1, keepdims=True))
-        return np.einsum("hqk,khd->qhd", shares / shares.sum(-1, keepdims=True), value).reshape(count, -1)
+        value_scales = in_high_half(head_scales(value))
+        key_scales = (in_high_half(head_scales(key)) | value_scales >> 16).view(np.float32)
+        value_scales = value_scales.view(np.float32).repeat(group, axis=1)
+        query, key = rounded(query, head_scales(query)), rounded(key, key_scales).repeat(group, axis=1)
+        codes = np.rint(value.repeat(group, axis=1) / value_scales)
+        scores = np.einsum("qhd,khd->qhk", query, key) / shape.head_size**0.5
+        scores += np.triu(np.full((count, count), -np.inf), 1)[:, None]
+        weights = np.exp(scores - scores.max(-1, keepdims=True))
+        shares = weights / weights.sum(-1, keepdims=True) * value_scales[..., 0].T
+        segments = np.split(shares, range(SEGMENT, count, SEGMENT), axis=-1)
+        shares = [rounded(part, part.sum(-1, keepdims=True) / 32767 + 1e-300) for part in segments]
+        return np.einsum("qhk,khd->qhd", np.concatenate(shares, axis=-1), codes).reshape(count, -1)
 
     def _turn(self, heads):
         cos, sin = np.split(self.rope[: len(heads), None].astype(float), 2, axis=-1)
@@ -115,3 +123,16 @@ class RandomModel:
 
 def norm(x):
     return x / np.sqrt((x * x).mean(-1, keepdims=True) + EPSILON)
+
+
+def rounded(x, scales):
+    return np.rint(x / scales) * scales
+
+
+def head_scales(heads):
+    return np.linalg.norm(heads, axis=-1, keepdims=True) / 32000
+
+
+def in_high_half(scales):
+    """The bits of each float32, rounded up to 16 of them."""
+    return scales.astype(np.float32).view(np.uint32) + 0xFFFF & 0xFFFF0000

@@ -5,6 +5,7 @@
 #include <simde/x86/avx512/cast.h>
 #include <simde/x86/avx512/cvts.h>
 #include <simde/x86/avx512/dpbusd.h>
+#include <simde/x86/avx512/dpwssd.h>
 #include <simde/x86/avx512/max.h>
 #include <simde/x86/avx512/min.h>
 #include <simde/x86/avx512/permutexvar.h>
@@ -15,21 +16,18 @@
 
 /* SIMDe 0.7.4 lacks some of these, and rounds a fused multiplication twice. */
 #undef _mm256_dpbusd_avx_epi32
+#undef _mm256_dpwssd_avx_epi32
 #undef _mm256_fmadd_ps
 #undef _mm512_fmadd_ps
 #undef _mm512_cvtps_epi32
 #undef _mm512_cvtph_ps
-#undef _mm512_cvtps_ph
-#undef _mm256_cvtps_ph
 
 typedef int32_t Int32x16 __attribute__((vector_size(64)));
 typedef _Float16 Float16x16 __attribute__((vector_size(32)));
-typedef _Float16 Float16x8 __attribute__((vector_size(16)));
 
 #define _mm256_dpbusd_avx_epi32 simde_mm256_dpbusd_epi32
+#define _mm256_dpwssd_avx_epi32 simde_mm256_dpwssd_epi32
 #define _mm256_fmadd_ps(a, b, c) LANE_BY_LANE(__m256, fmaf(a[i], b[i], c[i]))
 #define _mm512_fmadd_ps(a, b, c) LANE_BY_LANE(__m512, fmaf(a[i], b[i], c[i]))
 #define _mm512_cvtps_epi32(a) LANE_BY_LANE(Int32x16, (int32_t)lrintf(a[i]))
 #define _mm512_cvtph_ps(a) __builtin_convertvector((Float16x16)(a), __m512)
-#define _mm512_cvtps_ph(a, rounding) ((__m256i)__builtin_convertvector(a, Float16x16))
-#define _mm256_cvtps_ph(a, rounding) ((__m128i)__builtin_convertvector(a, Float16x8))

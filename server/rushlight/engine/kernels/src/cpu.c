@@ -43,3 +43,13 @@ const Kernels *best_kernels(void) {
 
 const Kernels *best_kernels(void) { return getauxval(AT_HWCAP) & HWCAP_ASIMDDP ? &neon_kernels : NULL; }
 #endif
+
+/* Measured on AMD's. Not on Intel's, where such a prefetch skips the second cache, and so may be slower. */
+bool gains_by_streaming(void) {
+#ifdef __x86_64__
+    unsigned words[4];
+    return __get_cpuid(0, &words[EAX], &words[EBX], &words[ECX], &words[EDX]) && words[EBX] == signature_AMD_ebx;
+#else
+    return false;
+#endif
+}

@@ -38,7 +38,7 @@ static Rows allocate_rows(size_t count, size_t width) {
 
 static size_t larger(size_t first, size_t second) { return first > second ? first : second; }
 
-Decoder *decoder_open(const Model *model, const Kernels *kernels, size_t threads) {
+Decoder *decoder_open(const Model *model, const Kernels *kernels, size_t threads, bool streams) {
     Decoder *decoder = calloc(1, sizeof(Decoder));
     if (!decoder) return NULL;
     size_t query_size = model->heads * model->head_size, qkv_size = model->layers->qkv.tiles * TILE;
@@ -46,19 +46,21 @@ Decoder *decoder_open(const Model *model, const Kernels *kernels, size_t threads
     Pass *pass = &decoder->pass;
     *pass = (Pass){
         .model = model,
-        .segments = calloc(divide_up(model->context, SEGMENT), sizeof(Half *)),
+        .streams = streams,
+        .segments = calloc(divide_up(model->context, SEGMENT), sizeof(char *)),
         .residual = allocate_rows(MAX_PASS, model->hidden_size),
         .projected = allocate_rows(MAX_PASS, larger(qkv_size, 2 * model->mlp_size)),
         .staged = allocate_rows(MAX_PASS, query_size),
         .logits = allocate_rows(MAX_LOGIT_ROWS, model->vocab),
         .rounded = allocate((MAX_PASS + MAX_BLOCK) * divide_up(widest_input, GROUP), sizeof(Rounded)),
-        .queries = allocate(MAX_PASS * query_size, sizeof(float)),
+        .queries = allocate(MAX_PASS * query_size, sizeof(int16_t)),
+        .query_scales = allocate(MAX_PASS * model->heads, sizeof(float)),
         .summaries = allocate(most_summaries(model) * (model->head_size + SUMMARY_EXTRA), sizeof(float)),
     };
     decoder->pool = pool_open(threads);
     if (schedule_open(&decoder->schedule, pass, kernels) && decoder->pool && pass->segments &&
         pass->residual.values && pass->projected.values && pass->staged.values && pass->logits.values &&
-        pass->rounded && pass->queries && pass->summaries)
+        pass->rounded && pass->queries && pass->query_scales && pass->summaries)
         return decoder;
     decoder_close(decoder);
     return NULL;
@@ -72,7 +74,7 @@ void decoder_close(Decoder *decoder) {
     for (size_t index = 0; index < decoder->segment_count; index++) release(pass->segments[index]);
     free(pass->segments);
     void *buffers[] = {pass->residual.values, pass->projected.values, pass->staged.values, pass->logits.values,
-                       pass->rounded,         pass->queries,          pass->summaries};
+                       pass->rounded,         pass->queries,          pass->query_scales,  pass->summaries};
     for (size_t index = 0; index < sizeof buffers / sizeof *buffers; index++) release(buffers[index]);
     free(decoder);
 }
@@ -88,11 +90,11 @@ static void bring_in(volatile char *memory, size_t bytes) {
 
 static bool grow_cache(Decoder *decoder, size_t length) {
     const Model *model = decoder->pass.model;
-    size_t elements = model->layer_count * model->kv_heads * 2 * SEGMENT * model->head_size;
+    size_t bytes = model->layer_count * model->kv_heads * cached_head_bytes(model);
     while (decoder->segment_count * SEGMENT < length) {
-        Half *segment = allocate(elements, sizeof(Half));
+        char *segment = allocate(bytes, 1);
         if (!segment) return false;
-        bring_in((char *)segment, elements * sizeof(Half));
+        bring_in(segment, bytes);
         decoder->pass.segments[decoder->segment_count++] = segment;
     }
     return true;

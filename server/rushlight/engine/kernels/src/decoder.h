@@ -8,7 +8,7 @@ enum { MAX_LOGIT_ROWS = 32 };
 typedef struct Decoder Decoder;
 
 /* The model must outlast the decoder. NULL if memory ran out. */
-Decoder *decoder_open(const Model *model, const Kernels *kernels, size_t threads);
+Decoder *decoder_open(const Model *model, const Kernels *kernels, size_t threads, bool streams);
 void decoder_close(Decoder *decoder);
 
 /* Puts `count` tokens at `position`, forgetting any that were there or later, and writes the logits of the

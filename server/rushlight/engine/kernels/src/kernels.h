@@ -27,12 +27,18 @@ typedef struct {
     const Model *model;
     const int64_t *tokens;
     size_t position; /* Of the first token. */
-    Half **segments; /* Each is [layer][KV head][keys, then values][SEGMENT * head_size]. */
+    bool streams;    /* Whether what is read only once should bypass the processor's caches. */
+    char **segments; /* Each is [layer][KV head][cached_head_bytes], as math/remember.h describes. */
     Rows residual, projected, staged, logits;
-    Rounded *rounded; /* [block of tokens][group][token in the block] */
-    float *queries;   /* [KV head][token][head in its group][head_size] */
-    float *summaries; /* [slot][KV head][token][head in its group][head_size + SUMMARY_EXTRA] */
+    Rounded *rounded;    /* [block of tokens][group][token in the block] */
+    int16_t *queries;    /* [KV head][token][head in its group][head_size] */
+    float *query_scales; /* One for each of those. */
+    float *summaries;    /* [slot][KV head][token][head in its group][head_size + SUMMARY_EXTRA] */
 } Pass;
+
+static inline size_t cached_head_bytes(const Model *model) {
+    return SEGMENT * (sizeof(uint32_t) + 2 * model->head_size * sizeof(int16_t));
+}
 
 /* Work on `count` tokens of a pass, from `first`. */
 typedef struct {
@@ -60,3 +66,4 @@ extern const Kernels avx2_kernels, avx_vnni_kernels, avx512_vnni_kernels, neon_k
 
 /* The fastest that this processor runs, or NULL. */
 const Kernels *best_kernels(void);
+bool gains_by_streaming(void);

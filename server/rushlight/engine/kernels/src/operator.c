@@ -66,7 +66,7 @@ static const char *open_decoder(Operator *self, Tensor plan, Tensor weights) {
     const char *error = model_open(&self->model, plan.data, plan.count, weights.data, weights.count);
     if (error) return error;
     self->weights = weights;
-    self->decoder = decoder_open(&self->model, best_kernels(), self->threads);
+    self->decoder = decoder_open(&self->model, best_kernels(), self->threads, gains_by_streaming());
     return self->decoder ? NULL : "memory ran out";
 }
 

@@ -27,7 +27,7 @@ size_t most_summaries(const Model *model) {
 
 static void add(Schedule *schedule, Task *task, Job job, size_t units) {
     schedule->jobs[schedule->count] = job;
-    schedule->steps[schedule->count] = (Step){task, &schedule->jobs[schedule->count], units};
+    schedule->steps[schedule->count] = (Step){task, &schedule->jobs[schedule->count], units, {NULL, 0}};
     schedule->count++;
 }
 
@@ -36,6 +36,9 @@ static void add_projection(Schedule *schedule, Task *round, Job job, const Matri
     job.output = output;
     job.adds = output.values == job.pass->residual.values;
     if (job.adds) job.output.values += job.first * output.stride;
+    /* A lone token is rounded by one thread, so the others' wait begins in the step before. */
+    Extent codes = {matrix->codes, matrix->tiles * TILE * matrix->groups * GROUP / 8 * (size_t)matrix->bits};
+    schedule->steps[schedule->count - 1].upcoming = codes;
     add(schedule, round, job, job.count);
     add(schedule, schedule->kernels->multiply, job, matrix->tiles);
 }

@@ -5,9 +5,10 @@
    start_run(low, high)  a lane's first value, from what to add to its low and its high two bytes' products
    dot(run, codes, x)    adds to each lane the products of its four bytes; x is signed, codes if SIGNED_CODES
    widen(run)            turns up to STEPS_IN_RUN(bits) such additions into 32-bit sums
+   dot_words(sum, a, b)  adds to each lane the products of its two signed halves; b is the same in every lane
    swap_lanes(a, d)      exchanges lanes i and i ^ d
    larger(a, b)          and smaller; b if a is not a number
-   multiply_add, nearest, load_halves, store_halves, store_bytes
+   multiply_add, nearest, load_halves, store_words, store_bytes
 
    Every sum of floats is taken in an order that depends on neither the pass, the threads nor LANES, so that
    results are the same to the bit. */

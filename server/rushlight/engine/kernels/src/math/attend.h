@@ -2,107 +2,83 @@
 #pragma once
 
 #include "remember.h"
+#include "slabs.h"
 #include "summary.h"
 
-enum { MAX_ROWS = 6, MAX_SLABS = 4, CACHE_PREFETCH_BYTES = 8192 };
+/* What a row's shares of the values add up to. Each then fits in 16 bits, and the blend in 32. */
+enum { ALL_SHARES = 32767 };
 
-/* result[rows][slabs * TILE] = left[rows][depth] times slabs of [depth][TILE]. */
-typedef struct {
-    Rows left, result;
-    const Half *slabs;
-    size_t depth, slab_size, slab_count;
-    bool adds;
-} Product;
-
-INLINE void multiply_slabs(const Product *product, size_t first, int rows, int slabs) {
-    const Half *right = product->slabs + first * product->slab_size;
-    uintptr_t ahead = (uintptr_t)right + CACHE_PREFETCH_BYTES;
-    Floats sums[MAX_ROWS][MAX_SLABS * PARTS];
-    float *result = product->result.values + first * TILE;
-    EACH(row, rows) EACH(part, slabs * PARTS)
-        sums[row][part] = product->adds ? load(result + row * product->result.stride + part * LANES) : (Floats){0};
-    for (size_t at = 0; at < product->depth; at++, right += TILE, ahead += slabs * TILE * sizeof(Half)) {
-        EACH(line, (slabs + 1) / 2) prefetch(ahead + 64 * line);
-        Floats columns[MAX_SLABS * PARTS], factors[MAX_ROWS];
-        /* Whichever are fewer wait in registers. */
-        const bool by_row = rows >= slabs * PARTS;
-        const int outers = by_row ? rows : slabs * PARTS, inners = by_row ? slabs * PARTS : rows;
-        EACH(outer, outers) EACH(inner, inners) {
-            const int row = by_row ? outer : inner, part = by_row ? inner : outer;
-            if (!row) columns[part] = load_halves(right + part / PARTS * product->slab_size + part % PARTS * LANES);
-            if (!part) factors[row] = splat(product->left.values[row * product->left.stride + at]);
-            sums[row][part] = multiply_add(factors[row], columns[part], sums[row][part]);
-        }
+/* Turns a query's products with the keys into scores, short of the query's scale. Returns the largest. */
+INLINE float score(float *scores, const uint32_t *scales, size_t visible, size_t count) {
+    Floats peaks[PARTS];
+    EACH(part, PARTS) peaks[part] = splat(-1e30f);
+    for (size_t tile = 0; tile < count; tile += TILE) EACH(part, PARTS) {
+        size_t at = tile + (size_t)part * LANES;
+        Floats some = to_floats((Ints)load(scores + at)) * load(scales + at);
+        if (tile + TILE > visible) some = choose(lane_numbers() + (int)at < (int)visible, some, splat(-1e30f));
+        store(scores + at, some);
+        peaks[part] = larger(some, peaks[part]);
     }
-    EACH(row, rows) EACH(part, slabs * PARTS)
-        store(result + row * product->result.stride + part * LANES, sums[row][part]);
-}
-
-INLINE void multiply_rows(const Product *product, int rows) {
-    const int room = ACCUMULATORS / (rows * PARTS), widest = room >= 4 ? 4 : room >= 2 ? 2 : 1;
-    size_t slab = 0;
-    for (; slab + widest <= product->slab_count; slab += widest) multiply_slabs(product, slab, rows, widest);
-    for (; widest > 1 && slab < product->slab_count; slab++) multiply_slabs(product, slab, rows, 1);
-}
-
-static void multiply_cache(Product product, size_t rows) {
-    switch (rows) {
-        case 1: multiply_rows(&product, 1); break;
-        case 2: multiply_rows(&product, 2); break;
-        case 3: multiply_rows(&product, 3); break;
-        case 4: multiply_rows(&product, 4); break;
-        case 5: multiply_rows(&product, 5); break;
-        default: multiply_rows(&product, MAX_ROWS);
-    }
-}
-
-/* Turns scores into weights of at most 1. Those from `visible` to `count` become zero. */
-static void weigh(float *scores, size_t visible, size_t count, float extra[SUMMARY_EXTRA]) {
-    Floats peaks[PARTS], totals[PARTS] = {0};
-    for (size_t at = visible; at < count; at++) scores[at] = -1e30f;
-    EACH(part, PARTS) peaks[part] = load(scores + part * LANES);
-    for (size_t at = TILE; at < count; at += TILE)
-        EACH(part, PARTS) peaks[part] = larger(load(scores + at + part * LANES), peaks[part]);
     EACH(part, PARTS) peaks[0] = larger(peaks[part], peaks[0]);
-    float largest = largest_lane(peaks[0]);
-    for (size_t at = 0; at < count; at += TILE) EACH(part, PARTS) {
-        Floats weights = power_of_two(load(scores + at + part * LANES) - largest);
-        store(scores + at + part * LANES, weights);
+    return largest_lane(peaks[0]);
+}
+
+/* Gives each position its share of the blend, which is zero from `visible` on. Returns the shares' scale. */
+static float weigh(float *scores, float query_scale, const uint32_t *scales, size_t visible, size_t count,
+                   int16_t *shares, float extra[SUMMARY_EXTRA]) {
+    float largest = score(scores, scales, visible, count);
+    Floats totals[PARTS] = {0}, scaled_totals[PARTS] = {0};
+    for (size_t tile = 0; tile < count; tile += TILE) EACH(part, PARTS) {
+        size_t at = tile + (size_t)part * LANES;
+        Floats weights = power_of_two((load(scores + at) - largest) * query_scale);
         totals[part] += weights;
+        weights *= (Floats)((Bits)load(scales + at) << 16);
+        scaled_totals[part] += weights;
+        store(scores + at, weights);
     }
-    extra[LARGEST] = largest;
+    extra[LARGEST] = largest * query_scale;
     extra[TOTAL] = sum_tile(totals);
+    float scale = sum_tile(scaled_totals) / ALL_SHARES + 1e-30f;
+    round_words(shares, scores, count, scale);
+    return scale;
 }
 
 /* A row is one query head of one token. */
 static void attend_segment(const Job *job, size_t segment, size_t kv_head, size_t first_row, size_t rows) {
-    const Model *model = job->pass->model;
-    size_t size = model->head_size, group = model->heads / model->kv_heads, visible[MAX_ROWS], count = 0;
+    const Pass *pass = job->pass;
+    size_t size = pass->model->head_size, group = pass->model->heads / pass->model->kv_heads;
+    size_t visible[MAX_ROWS], count = 0;
     for (size_t row = 0; row < rows; row++) {
-        size_t length = job->pass->position + job->first + (first_row + row) / group + 1;
-        count = visible[row] = at_most(length - at_most(segment * SEGMENT, length), SEGMENT);
+        size_t length = pass->position + job->first + (first_row + row) / group + 1;
+        visible[row] = at_most(length - at_most(segment * SEGMENT, length), SEGMENT);
+        count = round_up(visible[row], TILE);
     }
     if (!count) return;
-    _Alignas(64) float scores[MAX_ROWS][SEGMENT], found[MAX_ROWS * (MAX_HEAD_SIZE + TILE)];
-    size_t rows_before = (kv_head * (job->first + job->count) + job->first) * group + first_row;
-    Rows queries = {job->pass->queries + rows_before * size, size}, summaries = {found, size + TILE};
+    _Alignas(64) float scores[MAX_ROWS][SEGMENT], found[MAX_ROWS * (MAX_HEAD_SIZE + TILE)], share_scales[MAX_ROWS];
+    _Alignas(64) int16_t shares[MAX_ROWS][SEGMENT];
+    size_t query = (kv_head * (job->first + job->count) + job->first) * group + first_row, stride = size + TILE;
+    Cached cache = cached(job, segment, kv_head);
+    bool streams = pass->streams && job->count * group <= MAX_ROWS;
 
-    const Half *keys = cached_keys(job, segment, kv_head), *values = cached_values(job, segment, kv_head);
-    Product scoring = {.left = queries, .result = {*scores, SEGMENT}, .slabs = keys,
-                       .depth = size, .slab_size = size * TILE, .slab_count = divide_up(count, TILE)};
+    Product scoring = {.left = pass->queries + query * size, .left_stride = size, .depth = size,
+                       .slabs = cache.keys, .slab_size = size * TILE, .slab_count = count / TILE,
+                       .result = *scores, .result_stride = SEGMENT, .streams = streams};
     multiply_cache(scoring, rows);
     for (size_t row = 0; row < rows; row++)
-        weigh(scores[row], visible[row], round_up(count, TILE), found + row * summaries.stride + size);
+        share_scales[row] = weigh(scores[row], pass->query_scales[query + row], cache.scales, visible[row], count,
+                                  shares[row], found + row * stride + size);
     for (size_t at = 0; at < count; at += STRETCH) {
-        Product blending = {.left = {*scores + at, SEGMENT}, .result = summaries, .slabs = values + at * size,
-                            .depth = at_most(count - at, STRETCH), .slab_size = STRETCH * TILE,
-                            .slab_count = size / TILE, .adds = at > 0};
+        Product blending = {.left = *shares + at, .left_stride = SEGMENT, .depth = at_most(count - at, STRETCH),
+                            .slabs = cache.values + at * size, .slab_size = STRETCH * TILE, .slab_count = size / TILE,
+                            .result = found, .result_stride = stride, .adds = at > 0, .streams = streams};
         multiply_cache(blending, rows);
     }
 
     size_t slot = job->slots > 1 ? segment : 0;
     for (size_t row = 0; row < rows; row++) {
-        float *into = summary_of(job, slot, kv_head, first_row + row), *summary = found + row * summaries.stride;
+        float *into = summary_of(job, slot, kv_head, first_row + row), *summary = found + row * stride;
+        for (size_t at = 0; at < size; at += LANES)
+            store(summary + at, to_floats((Ints)load(summary + at)) * share_scales[row]);
         if (slot == segment) memcpy(into, summary, (size + SUMMARY_EXTRA) * sizeof(float));
         else if (visible[row]) merge_summary(into, summary, size);
     }

@@ -3,20 +3,15 @@
 
 #include "codes.h"
 
-enum { PREFETCH_BYTES = 1024 };
+/* How many bytes ahead to prefetch, and for how many steps at once. */
+enum { CODES_AHEAD = 1024, SCALES_AHEAD = 256, BURST_STEPS = 4 };
 
 /* Where to prefetch, and how far to move on for each plane that is read. */
 typedef struct {
     uintptr_t address;
     size_t pace;
+    bool streams;
 } Lookahead;
-
-/* Keeps the compiler from putting off additions, which would spill their terms from the registers. */
-#if defined(__OPTIMIZE__) && defined(__AVX2__) && (LANES == 8 || defined(__AVX512F__))
-#define SETTLE(vector) __asm__("" : "+v"(vector))
-#else
-#define SETTLE(vector) (void)0
-#endif
 
 INLINE void add_step(Ints runs[BLOCK][PARTS], const uint8_t *group, const Rounded *inputs, int step, int bits,
                      int tokens) {
@@ -26,10 +21,9 @@ INLINE void add_step(Ints runs[BLOCK][PARTS], const uint8_t *group, const Rounde
         if (SIGNED_CODES && bits == 8) codes[part] ^= (int32_t)0x80808080;
     }
     EACH(token, tokens) {
-        int32_t four;
-        memcpy(&four, inputs[token].codes + 4 * step, sizeof four);
+        Ints four = splat_four_bytes(inputs[token].codes + 4 * step);
         EACH(part, PARTS) {
-            runs[token][part] = dot(runs[token][part], codes[part], splat_int(four));
+            runs[token][part] = dot(runs[token][part], codes[part], four);
             SETTLE(runs[token][part]);
         }
     }
@@ -41,12 +35,13 @@ INLINE void sum_group(Ints sums[BLOCK][PARTS], const uint8_t *group, const Round
     const int steps = STEPS_IN_RUN(bits), run_count = STEPS / steps;
     EACH(run, run_count) {
         Ints runs[BLOCK][PARTS];
-        EACH(token, tokens) EACH(part, PARTS) runs[token][part] = splat_int(inputs[token].starts[run]);
+        EACH(token, tokens) EACH(part, PARTS) runs[token][part] = splat_four_bytes(&inputs[token].starts[run]);
         EACH(index, steps) {
             const int step = run * steps + index;
-            if (step * bits % 8 < bits) {
-                prefetch(ahead->address);
-                ahead->address += ahead->pace;
+            if (step % BURST_STEPS == 0) {
+                const int planes = (step + BURST_STEPS) * bits / 8 - step * bits / 8;
+                prefetch_lines(ahead->address, ahead->pace, planes, ahead->streams);
+                ahead->address += planes * ahead->pace;
             }
             add_step(runs, group, inputs, step, bits, tokens);
         }
@@ -62,7 +57,7 @@ INLINE void multiply_block(const Job *job, size_t tile, size_t first, Lookahead 
     EACH(token, tokens) EACH(part, PARTS) totals[token][part] = (Floats){0};
     for (size_t group = tile * matrix->groups, end = group + matrix->groups; group < end; group++, inputs += BLOCK) {
         Ints sums[BLOCK][PARTS];
-        if (bits < 8) prefetch((uintptr_t)(matrix->group_scales + group * TILE) + PREFETCH_BYTES / 4);
+        if (bits < 8) prefetch_lines((uintptr_t)(matrix->group_scales + group * TILE) + SCALES_AHEAD, 0, 1, false);
         sum_group(sums, matrix->codes + group * group_bytes(bits), inputs, ahead, bits, tokens);
         EACH(token, tokens) EACH(part, PARTS) {
             Floats scales = splat(inputs[token].scale);
@@ -82,9 +77,10 @@ INLINE void multiply_tiles(const Job *job, size_t tile, size_t end, int bits) {
     size_t tile_bytes = job->matrix->groups * group_bytes(bits), blocks = divide_up(job->count, BLOCK);
     for (; tile < end; tile++) {
         /* A tile that several blocks read is in the cache after the first, so they fetch the next between them. */
-        Lookahead ahead = {(uintptr_t)job->matrix->codes + tile * tile_bytes, divide_up(PLANE, blocks)};
-        ahead.address += blocks > 1 ? tile_bytes : PREFETCH_BYTES;
-        prefetch((uintptr_t)(job->matrix->row_scales + (tile + 1) * TILE));
+        uintptr_t codes = (uintptr_t)job->matrix->codes + tile * tile_bytes;
+        Lookahead ahead = blocks > 1 ? (Lookahead){codes + tile_bytes, divide_up(PLANE, blocks), false}
+                                     : (Lookahead){codes + CODES_AHEAD, PLANE, job->pass->streams};
+        prefetch_lines((uintptr_t)(job->matrix->row_scales + (tile + 1) * TILE), 0, 1, false);
         size_t token = 0;
         for (; job->count - token >= BLOCK; token += BLOCK) multiply_block(job, tile, token, &ahead, bits, BLOCK);
         for (; BLOCK > 4 && job->count - token >= 4; token += 4) multiply_block(job, tile, token, &ahead, bits, 4);

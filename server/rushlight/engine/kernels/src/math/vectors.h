@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { PARTS = TILE / LANES, GROUP_VECTORS = GROUP / LANES };
+enum { PARTS = TILE / LANES, GROUP_VECTORS = GROUP / LANES, LINE = 64 };
 
 typedef uint32_t Bits __attribute__((vector_size(4 * LANES)));
 
@@ -18,8 +18,14 @@ typedef uint32_t Bits __attribute__((vector_size(4 * LANES)));
 #endif
 #define EACH(index, count) UNROLL for (int index = 0; index < (count); index++)
 
+/* Keeps the compiler from putting off additions, which would spill their terms from the registers. */
+#if defined(__OPTIMIZE__) && defined(__AVX2__) && (LANES == 8 || defined(__AVX512F__))
+#define SETTLE(vector) __asm__("" : "+v"(vector))
+#else
+#define SETTLE(vector) (void)0
+#endif
+
 INLINE Floats splat(float value) { return value - (Floats){0}; }
-INLINE Ints splat_int(int32_t value) { return value + (Ints){0}; }
 INLINE Floats to_floats(Ints values) { return __builtin_convertvector(values, Floats); }
 INLINE Floats magnitude(Floats values) { return (Floats)((Ints)values & INT32_MAX); }
 INLINE Floats choose(Ints mask, Floats yes, Floats no) { return (Floats)((mask & (Ints)yes) | (~mask & (Ints)no)); }
@@ -31,8 +37,26 @@ INLINE Floats load(const void *from) {
     return values;
 }
 
-/* By number, since the address may lie beyond its array. */
-INLINE void prefetch(uintptr_t address) { __builtin_prefetch((const void *)address); }
+INLINE Ints splat_four_bytes(const void *from) {
+    int32_t four;
+    memcpy(&four, from, sizeof four);
+    return four + (Ints){0};
+}
+
+INLINE Ints lane_numbers(void) {
+    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return (Ints)load(numbers);
+}
+
+/* By number, since the address may lie beyond its array. What `streams` displaces nothing from the caches. */
+INLINE void prefetch_lines(uintptr_t address, size_t pace, int count, bool streams) {
+    if (streams) EACH(line, count) __builtin_prefetch((const void *)(address + line * pace), 0, 0);
+    else EACH(line, count) __builtin_prefetch((const void *)(address + line * pace));
+}
+
+INLINE void round_words(int16_t *to, const float *values, size_t count, float scale) {
+    for (size_t at = 0; at < count; at += LANES) store_words(to + at, nearest(load(values + at) * (1 / scale)));
+}
 
 INLINE float largest_lane(Floats values) {
     EACH(stage, __builtin_ctz(LANES)) values = larger(values, swap_lanes(values, 1 << stage));
@@ -64,23 +88,27 @@ INLINE Floats power_of_two(Floats x) {
     return (Floats)(((Bits)series + ((Bits)shifted << 23)) & (Bits)(x > splat(-56)));
 }
 
-/* What RMS normalisation multiplies by. Zeros must follow `values`, up to a multiple of TILE. */
-INLINE float norm_factor(const float *values, size_t count, float epsilon) {
+/* Zeros must follow `values`, up to a multiple of TILE. */
+INLINE float sum_squares(const float *values, size_t count) {
     Floats squares[PARTS] = {0};
     for (size_t at = 0; at < count; at += TILE) EACH(part, PARTS) {
         Floats some = load(values + at + part * LANES);
         squares[part] = multiply_add(some, some, squares[part]);
     }
-    return 1 / sqrtf(sum_tile(squares) / (float)count + epsilon);
+    return sum_tile(squares);
+}
+
+/* What RMS normalisation multiplies by. */
+INLINE float norm_factor(const float *values, size_t count, float epsilon) {
+    return 1 / sqrtf(sum_squares(values, count) / (float)count + epsilon);
 }
 
 /* The Walsh-Hadamard transform of each `size` columns of a group, unscaled. */
 INLINE void rotate(Floats group[GROUP_VECTORS], size_t size) {
-    static const int32_t lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     EACH(stage, __builtin_ctz(GROUP)) {
         const int distance = 1 << stage, apart = distance / LANES;
         if ((size_t)distance >= size) continue;
-        Floats signs = choose(((Ints)load(lane_numbers) & distance) == 0, splat(1), splat(-1));
+        Floats signs = choose((lane_numbers() & distance) == 0, splat(1), splat(-1));
         EACH(index, GROUP_VECTORS) {
             Floats own = group[index];
             if (!apart) {

@@ -13,5 +13,8 @@ INLINE Ints dot(Ints run, Ints codes, Ints inputs) {
     return (Ints)_mm256_add_epi16((__m256i)run, _mm256_maddubs_epi16((__m256i)codes, (__m256i)inputs));
 }
 INLINE Ints widen(Ints run) { return (Ints)_mm256_madd_epi16((__m256i)run, _mm256_set1_epi16(1)); }
+INLINE Ints dot_words(Ints sums, Ints a, Ints b) {
+    return (Ints)_mm256_add_epi32((__m256i)sums, _mm256_madd_epi16((__m256i)a, (__m256i)b));
+}
 
 #include "../math/all.h"

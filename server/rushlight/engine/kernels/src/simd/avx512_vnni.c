@@ -14,7 +14,7 @@ INLINE Floats larger(Floats a, Floats b) { return _mm512_max_ps(a, b); }
 INLINE Floats smaller(Floats a, Floats b) { return _mm512_min_ps(a, b); }
 INLINE Ints nearest(Floats a) { return (Ints)_mm512_cvtps_epi32(a); }
 INLINE Floats load_halves(const Half *from) { return _mm512_cvtph_ps(_mm256_loadu_si256((const void *)from)); }
-INLINE void store_halves(Half *to, Floats a) { _mm256_storeu_si256((void *)to, _mm512_cvtps_ph(a, 0)); }
+INLINE void store_words(int16_t *to, Ints a) { _mm256_storeu_si256((void *)to, _mm512_cvtsepi32_epi16((__m512i)a)); }
 INLINE void store_bytes(int8_t *to, Ints a) { _mm_storeu_si128((void *)to, _mm512_cvtsepi32_epi8((__m512i)a)); }
 
 INLINE Floats swap_lanes(Floats a, int distance) {
@@ -27,5 +27,8 @@ INLINE Ints dot(Ints run, Ints codes, Ints inputs) {
     return (Ints)_mm512_dpbusd_epi32((__m512i)run, (__m512i)codes, (__m512i)inputs);
 }
 INLINE Ints widen(Ints run) { return run; }
+INLINE Ints dot_words(Ints sums, Ints a, Ints b) {
+    return (Ints)_mm512_dpwssd_epi32((__m512i)sums, (__m512i)a, (__m512i)b);
+}
 
 #include "../math/all.h"

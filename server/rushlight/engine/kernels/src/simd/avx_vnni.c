@@ -11,5 +11,8 @@ INLINE Ints dot(Ints run, Ints codes, Ints inputs) {
     return (Ints)_mm256_dpbusd_avx_epi32((__m256i)run, (__m256i)codes, (__m256i)inputs);
 }
 INLINE Ints widen(Ints run) { return run; }
+INLINE Ints dot_words(Ints sums, Ints a, Ints b) {
+    return (Ints)_mm256_dpwssd_avx_epi32((__m256i)sums, (__m256i)a, (__m256i)b);
+}
 
 #include "../math/all.h"

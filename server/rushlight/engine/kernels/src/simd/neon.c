@@ -15,7 +15,7 @@ INLINE Floats larger(Floats a, Floats b) { return vmaxnmq_f32(a, b); }
 INLINE Floats smaller(Floats a, Floats b) { return vminnmq_f32(a, b); }
 INLINE Ints nearest(Floats a) { return vcvtnq_s32_f32(a); }
 INLINE Floats load_halves(const Half *from) { return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from))); }
-INLINE void store_halves(Half *to, Floats a) { vst1_u16(to, vreinterpret_u16_f16(vcvt_f16_f32(a))); }
+INLINE void store_words(int16_t *to, Ints a) { vst1_s16(to, vqmovn_s32(a)); }
 INLINE Floats swap_lanes(Floats a, int distance) { return distance == 2 ? vextq_f32(a, a, 2) : vrev64q_f32(a); }
 
 INLINE void store_bytes(int8_t *to, Ints a) {
@@ -27,5 +27,9 @@ INLINE void store_bytes(int8_t *to, Ints a) {
 INLINE uint32_t start_run(uint32_t low, uint32_t high) { return low + high; }
 INLINE Ints dot(Ints run, Ints codes, Ints inputs) { return vdotq_s32(run, (int8x16_t)codes, (int8x16_t)inputs); }
 INLINE Ints widen(Ints run) { return run; }
+INLINE Ints dot_words(Ints sums, Ints a, Ints b) {
+    int16x8_t apart = vcombine_s16(vmovn_s32(a), vshrn_n_s32(a, 16)), pair = (int16x8_t)b;
+    return vmlal_laneq_s16(vmlal_laneq_s16(sums, vget_low_s16(apart), pair, 0), vget_high_s16(apart), pair, 1);
+}
 
 #include "../math/all.h"
