@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import platformdirs
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, HttpUrl, SecretStr
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, HttpUrl, SecretStr
 
 MIB = 1024 * 1024
 GIB = 1024 * MIB
@@ -210,8 +210,10 @@ class RagSettings(Section):
     """Existing Qdrant collections to serve read-only, by store name."""
     embedder: Text = "all-minilm-l6-v2"
     """The embedding model of new stores. Each store keeps the one that it was made with."""
-    reranker: str = "ms-marco-minilm-l6-v2"
-    """The cross-encoder that helps to choose the sources, if it is on this machine. Empty: none."""
+    reranker: Annotated[Text | None, BeforeValidator(lambda name: None if name == "none" else name)] = (
+        "ms-marco-minilm-l6-v2"
+    )
+    """The cross-encoder that helps to choose the sources, if it is on this machine; or `none`."""
     encoder_idle_seconds: Seconds = 600
     """Unload an embedder after this long without use."""
     top_k: Count = 5

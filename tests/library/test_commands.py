@@ -18,6 +18,8 @@ from tests.support.provisioning import contents, wait_until
 from tests.support.real_models import EMBEDDER, real_home
 from tests.support.server import copy_models, environment, error_of, rushlight, serve_command, serving
 
+RERANKER = "ms-marco-minilm-l6-v2"
+
 
 @pytest.fixture
 def home(tmp_path):
@@ -86,7 +88,24 @@ def test_ingest_downloads_nothing_without_consent_or_for_a_missing_path(tmp_path
         missing = ingest(tmp_path / "new", folder / "no", "--store", "a", "--yes", HF_ENDPOINT=hub.url)
     assert (unasked.exception.code, hub.requests) == ("consent_required", [])
     assert f"Plan for {EMBEDDER}" in unasked.stdout
+    assert f"Plan for {RERANKER}" in unasked.stdout
     assert "cannot be read" in missing.exception.message
+
+
+def test_the_cross_encoder_never_holds_indexing_up(home, folder):
+    with FakeHub() as hub:
+        unasked = ingest(home, folder, "--store", "a", HF_ENDPOINT=hub.url)
+        assert (unasked.exit_code, hub.requests) == (0, [])
+        assert f"rushlight pull {RERANKER}" in unasked.stderr
+
+        failed = ingest(home, folder, "--store", "a", "--yes", HF_ENDPOINT=hub.url)
+        assert (failed.exit_code, f"Plan for {RERANKER}" in failed.stdout) == (0, True)
+        assert f"Going on without {RERANKER}" in failed.stderr
+
+        off = ingest(
+            home, folder, "--store", "a", "--yes", HF_ENDPOINT=hub.url, RUSHLIGHT_RAG__RERANKER="none"
+        )
+        assert RERANKER not in off.output
 
 
 @pytest.mark.parametrize("name", [" ", "..", "a/b", "a\nb", "caf\udce9", "x" * 257])

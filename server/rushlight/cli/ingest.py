@@ -107,8 +107,9 @@ def _open_library(
     def provision(embedders: list[str]) -> None:
         if others := [name for name in embedders if provisioner.plan(name).facts.kind != "embedder"]:
             raise RushlightError("invalid_request", f"{others[0]} is no embedder. See `rushlight models`.")
+        extras = [settings.rag.reranker]
         if not provision_with_consent(
-            list(dict.fromkeys(embedders)), provisioner, planner, yes=yes, out=sys.stdout
+            embedders, provisioner, planner, yes=yes, out=sys.stdout, extras=extras
         ):
             raise RushlightError(
                 "consent_required",

@@ -136,12 +136,13 @@ def _prepare(parts: "Parts", model: str | None, docs: list[Path], *, yes: bool) 
     will_load = local_model and local_model not in missing
     if not will_load and not parts.upstream:  # Loading would make the same check.
         check_runtime(settings.engine.provider)
-    if not missing:
+    if not missing and not docs:
         return local_model
 
     from rushlight.cli.consent import provision_with_consent
 
-    if provision_with_consent(missing, provisioner, parts.planner, yes=yes, out=sys.stderr):
+    extras = [settings.rag.reranker] if docs else []
+    if provision_with_consent(missing, provisioner, parts.planner, yes=yes, out=sys.stderr, extras=extras):
         return local_model
     logger.warning(
         "Nothing was downloaded: there is no terminal to ask at. "

@@ -13,7 +13,7 @@ logger = logging.getLogger(__name__)
 _MOST_CHARACTERS = 1500  # Another program's collection may hold passages of any length.
 
 
-def find_judge(encoders: Encoders, name: str) -> Callable[[str, str], float] | None:
+def find_judge(encoders: Encoders, name: str | None) -> Callable[[str, str], float] | None:
     """None if it is switched off, is not on this machine, or does not fit in memory."""
     try:
         return partial(_score, encoders.reranker(name)) if name else None
