@@ -9,7 +9,7 @@ import json
 import statistics
 import sys
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import httpx
@@ -27,27 +27,34 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--tokenizer", type=Path, required=True, help="the model's tokenizer.json")
     parser.add_argument("--work", nargs="+", choices=WORKLOADS, default=WORKLOADS[:-1])
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--long-texts", type=int, default=3, help="later rounds find the last one cached")
     parser.add_argument("--long-tokens", type=int, default=2000)
     parser.add_argument("--reply-tokens", type=int, default=64)
     parser.add_argument("--depths", type=int, nargs="+", default=[400, 1000, 2000, 3000, 4000])
     parser.add_argument("--out", type=Path, help="writes every measurement as JSON")
 
 
-def compare(endpoints: Sequence[Endpoint], options: argparse.Namespace) -> Results:
+def compare(
+    endpoints: Sequence[Endpoint],
+    options: argparse.Namespace,
+    after_turns: Callable[[str], None] | None = None,
+) -> Results:
     texts = Texts(options.tokenizer, options.data / "wikitext2" / "wiki.test.head.raw")
-    sizes = (options.long_tokens, tuple(options.depths), options.reply_tokens)
+    sizes = (options.long_tokens, options.long_texts, tuple(options.depths), options.reply_tokens)
     results: Results = defaultdict(lambda: defaultdict(list))
     with httpx.Client(timeout=3600, trust_env=False) as client:
         for endpoint in endpoints:  # Loads the model, and leaves its system prompt cached.
             timed_turn(client, endpoint, [user("Hello")], max_tokens=4)
-        for number in range(options.rounds):
-            for work in options.work:
+        for work in options.work:
+            for number in range(options.rounds):
                 for endpoint in endpoints:
                     turns = Round(client, endpoint, texts, number, *sizes, lambda text: _note(f"  {text!r}"))
                     for figure, value in getattr(turns, work)():
                         results[figure][endpoint.name].append(value)
                         _note(f"{endpoint.name}: {figure} {value:.3g}")
                     save(results, options.out)
+                if after_turns:
+                    after_turns(work)
     return results
 
 

@@ -10,6 +10,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -17,6 +18,7 @@ from pathlib import Path
 import httpx
 import psutil
 
+from benchmarks.bandwidth import Bandwidth
 from benchmarks.compare import add_options, compare, print_table, save
 from benchmarks.serving import rushlight_server
 from benchmarks.streaming import Endpoint
@@ -28,8 +30,18 @@ Started = tuple[Endpoint, int]  # with the id of its first process
 
 @contextmanager
 def rushlight(model: str, threads: int) -> Iterator[Started]:
-    with rushlight_server(model, "--threads", str(threads), "--context", str(CONTEXT_TOKENS)) as server:
+    with rushlight_server(model, *_flags(threads)) as server:
         yield Endpoint(f"Rushlight {model}", server.url, model), server.pid
+
+
+@contextmanager
+def baseline(python: str, home: str, model: str, threads: int) -> Iterator[Started]:
+    with rushlight_server(model, *_flags(threads), home=Path(home), python=python) as server:
+        yield Endpoint(f"Baseline {model}", server.url, model), server.pid
+
+
+def _flags(threads: int) -> tuple[str, ...]:
+    return "--threads", str(threads), "--context", str(CONTEXT_TOKENS)
 
 
 @contextmanager
@@ -89,6 +101,9 @@ def _peak_mib(pid: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--rushlight", nargs="*", default=[], metavar="MODEL", help="provisioned models")
+    parser.add_argument(
+        "--baseline", nargs=3, metavar=("PYTHON", "HOME", "MODEL"), help="another release, or other settings"
+    )
     parser.add_argument("--gguf", nargs="*", default=[], type=Path, help="the same weights, for each peer")
     parser.add_argument("--ollama", help="the ollama program")
     parser.add_argument("--llama-cpp", help="a Python that has llama-cpp-python[server]")
@@ -97,12 +112,19 @@ def main() -> None:
     options = parser.parse_args()
 
     servers = [rushlight(model, options.threads) for model in options.rushlight]
+    if options.baseline:
+        servers.append(baseline(*options.baseline, options.threads))
     for start, program in ((ollama, options.ollama), (llama_cpp, options.llama_cpp)):
         servers += [start(program, gguf, options.threads) for gguf in options.gguf if program]
+    bandwidth, speeds = Bandwidth(options.threads), defaultdict(list)
     with ExitStack() as stack:
         pids = dict(map(stack.enter_context, servers))
-        results = compare(list(pids), options)
+        results = compare(
+            list(pids), options, lambda work: speeds[work].append(bandwidth.gigabytes_a_second())
+        )
         results["peak memory (MiB)"] = {endpoint.name: [_peak_mib(pid)] for endpoint, pid in pids.items()}
+    for work, found in speeds.items():
+        results[f"memory read, beside {work} (GB/s)"] = {endpoint.name: found for endpoint in pids}
     save(results, options.out)
     print_table(results, [endpoint.name for endpoint in pids])
 

@@ -27,10 +27,12 @@ class Server:
 
 
 @contextmanager
-def rushlight_server(*arguments: str, home: Path | None = None, **variables: str) -> Iterator[Server]:
+def rushlight_server(
+    *arguments: str, home: Path | None = None, python: str = sys.executable, **variables: str
+) -> Iterator[Server]:
     """`arguments` go to `rushlight serve`. With no `home`, it uses the usual data folder."""
     environment = os.environ | {"RUSHLIGHT_LOG_LEVEL": "warning"} | variables
-    command = [sys.executable, "-m", "rushlight", "serve", "--port", "0", "--exit-with-parent", *arguments]
+    command = [python, "-m", "rushlight", "serve", "--port", "0", "--exit-with-parent", *arguments]
     with (
         _free(load_settings(home=home).home) as folder,
         subprocess.Popen(

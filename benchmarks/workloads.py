@@ -72,6 +72,7 @@ class Round:
     texts: Texts
     number: int
     long_tokens: int
+    long_texts: int
     depths: tuple[int, ...]
     reply_tokens: int
     on_reply: Callable[[str], None]
@@ -80,9 +81,10 @@ class Round:
         yield "decode, short context (tokens/s)", self._rate(self._ask([user(self._story())]))
 
     def long(self) -> Figures:
-        messages = [self._after_text(self.number * 4096, self.long_tokens)]
+        messages = [self._after_text(min(self.number, self.long_texts - 1) * 4096, self.long_tokens)]
         first = self._ask(messages)
-        yield f"first token, {self.long_tokens} tokens (s)", first.first_seconds
+        if self.number < self.long_texts:
+            yield f"first token, {self.long_tokens} tokens (s)", first.first_seconds
         yield f"decode, {self.long_tokens} tokens (tokens/s)", self._rate(first)
         yield "first token, follow-up (s)", self._follow_up_seconds(messages, first)
 
