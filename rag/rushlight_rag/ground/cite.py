@@ -1,26 +1,17 @@
-"""Ties an answer to its sources: by the markers that the model wrote, and elsewhere by shared wording.
+"""Ties each sentence of an answer to the sources that bear it out, and reports those that none does."""
 
-Shared wording cannot tell support from contradiction. A citation says where to look, and nothing more.
-"""
-
-import re
-from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Literal
 
-from rushlight_rag.ground.overlap import Keywords, Overlap
+from rushlight_rag.ground.answer.statements import Statement, find_statements, statements_in_json
+from rushlight_rag.ground.overlap import Keywords
+from rushlight_rag.ground.question import Question
 from rushlight_rag.ground.sources import Source
+from rushlight_rag.ground.support.lines import Line
+from rushlight_rag.ground.support.verdict import Judge, Verdict
 from rushlight_rag.layout import Region
-from rushlight_rag.sentences import split_sentences
-
-_MARKER = re.compile(r"\[(\d{1,3}(?:, ?\d{1,3}){0,15})\](?!\()")
-_FENCED_CODE = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
-_INLINE_CODE = re.compile(r"``[^\n]{1,200}?``|`[^`\n]+`")
-_COPIED_CHARACTERS = 12
-_LEAST_SHARE_OF_CLAIM = 0.3
-_LEAST_SHARE_OF_ADDED = 0.5
-_QUESTION_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -31,7 +22,9 @@ class Citation:
     end_index: int
     source: Source
     quote: str
-    method: Literal["marker", "attributed"]
+    method: Literal["marker", "attributed", "computed"]
+    header: str = ""
+    """The names of the columns, if the quote is a row."""
 
     @property
     def regions(self) -> list[Region]:
@@ -47,6 +40,8 @@ class Unsupported:
     end_index: int
     reason: str
     """A sentence to show to the user."""
+    words: tuple[str, ...] = ()
+    """The figures and names at fault, as the answer spells them."""
 
 
 @dataclass(frozen=True)
@@ -54,84 +49,94 @@ class Citations:
     attached: tuple[Citation, ...] = ()
     unresolved: int = 0
     """How many numbers in markers named no source."""
+    unsupported: tuple[Unsupported, ...] = ()
 
 
-def cite(
-    answer: str, question: str, sources: Sequence[Source], keywords: Keywords, markers: bool
-) -> Citations:
-    matcher = _Matcher(question, sources, keywords)
-    prose = _FENCED_CODE.sub(_blank, answer)
-    found = list(_markers(prose, sources)) if markers else []
-    sentences = split_sentences(_without(prose, found))
-    starts = [start for start, _ in sentences]
-    claims = [set(keywords(_MARKER.sub(" ", prose[a:b]) if markers else prose[a:b])) for a, b in sentences]
-    citations, marked, unresolved = [], set(), 0
-    for marker in found:
-        sentence = max(bisect_right(starts, marker.start()) - 1, 0)
-        for number in dict.fromkeys(map(int, marker[1].split(","))):
-            if 1 <= number <= len(sources):
-                quote = matcher.best_quote(claims[sentence] if claims else set(), sources[number - 1])
-                citations.append(Citation(*marker.span(), sources[number - 1], quote, "marker"))
-                marked.add(sentence)
-            else:
-                unresolved += 1
-    for sentence, ((start, end), claim) in enumerate(zip(sentences, claims, strict=True)):
-        if sentence not in marked and (source := matcher.strong_source(claim)):
-            citations.append(Citation(start, end, source, matcher.best_quote(claim, source), "attributed"))
-    return Citations(tuple(sorted(citations, key=lambda citation: citation.start_index)), unresolved)
+class Citer:
+    """For the answers to one question. It does no work until it is asked."""
 
+    def __init__(self, question: Question, sources: Sequence[Source], keywords: Keywords) -> None:
+        self.sources = sources
+        self._question = question
+        self._keywords = keywords
+        self._verdict = cache(self._judged)
 
-def _markers(prose: str, sources: Sequence[Source]) -> Iterator[re.Match[str]]:
-    for marker in _MARKER.finditer(_INLINE_CODE.sub(_blank, prose)):
-        # A document's own footnote, copied with its sentence, does not mean our source of that number.
-        lead_in = prose[max(marker.start() - _COPIED_CHARACTERS, 0) : marker.end()]
-        if marker.start() == 0 or not any(lead_in in source.text for source in sources):
-            yield marker
+    def cite(self, answer: str, *, is_json: bool = False) -> Citations:
+        statements = statements_in_json(answer) if is_json else list(find_statements(answer, self.sources))
+        attached, unsupported = list[Citation](), list[Unsupported]()
+        for at, statement in enumerate(statements):
+            verdict = self.verdict(statement)
+            if verdict.reason:
+                unsupported.append(Unsupported(statement.start, statement.end, verdict.reason, verdict.words))
+                continue
+            # What only points at a source may do so for sentences on either side of it.
+            earned = self.earned(statement, statements[:at] or statements) if statement.markers else {}
+            marked = [
+                _citation(marker.start, marker.end, earned[number], "marker")
+                for marker in statement.markers
+                for number in marker.numbers
+                if number in earned
+            ]
+            span = statement.start, statement.end
+            attached += marked or [_citation(*span, line, "attributed") for line in verdict.lines]
+        return Citations(tuple(attached), self.count_unresolved(statements), tuple(unsupported))
 
+    def cite_as_marked(self, answer: str) -> Citations:
+        """For text that code took from the sources, each part with its marker at the end."""
+        attached, start = [], 0
+        for statement in find_statements(answer, self.sources):
+            for marker in statement.markers:
+                for source in self._named(marker.numbers):
+                    if line := self._judge.closest_line(answer[start : marker.start], source):
+                        attached.append(_citation(marker.start, marker.end, line, "marker"))
+                start = marker.end
+        return Citations(tuple(attached) or self.cite(answer).attached)  # A cap may have cut them all off.
 
-def _blank(match: re.Match[str]) -> str:
-    return " " * len(match.group())
+    def verdict(self, statement: Statement) -> Verdict:
+        return self._verdict(" ".join(statement.text.split()), bool(statement.markers), None)
 
-
-def _without(text: str, markers: Sequence[re.Match[str]]) -> str:
-    pieces, previous_end = [], 0
-    for marker in markers:
-        pieces += [text[previous_end : marker.start()], _blank(marker)]
-        previous_end = marker.end()
-    return "".join([*pieces, text[previous_end:]])
-
-
-def _draws_on(source: set[str], claim: set[str], added: set[str]) -> bool:
-    """Answers repeat the question in the asker's words, so what a sentence adds to it tells the most.
-
-    One that adds nothing from the source, as in "I do not know who ...", does not draw on it. Words count
-    alike here: among a few sentences on one subject, the rare words are those that the source lacks.
-    """
-    found = len((added or claim) & source)
-    return found > 0 and (
-        found >= _LEAST_SHARE_OF_ADDED * len(added or claim)
-        or len(claim & source) >= _LEAST_SHARE_OF_CLAIM * len(claim)
-    )
-
-
-class _Matcher:
-    def __init__(self, question: str, sources: Sequence[Source], keywords: Keywords) -> None:
-        self._asked = set(keywords(question))
-        self._quotes = {quote: set(keywords(quote)) for source in sources for quote in source.quotes}
-        self._sources = [(s, set(keywords(f"{s.passage.heading}\n{s.text}"))) for s in sources]
-        self._overlap = Overlap(self._quotes.values())
-
-    def strong_source(self, claim: set[str]) -> Source | None:
-        strong = [
-            (self._affinity(claim, terms), source)
-            for source, terms in self._sources
-            if _draws_on(terms, claim, claim - self._asked)
+    def earned(self, statement: Statement, others: Sequence[Statement]) -> dict[int, Line]:
+        """Those of its markers' numbers whose source bears it out, each with the line that does."""
+        verdict = self.verdict(statement)
+        named = self._named([number for marker in statement.markers for number in marker.numbers])
+        if verdict.reason:
+            return {}
+        if not verdict.lines or self._judge.only_names_sources(statement.text):
+            verdicts = [self.verdict(other) for other in others if other is not statement]
+            borne_out = {line.source.number: line for each in verdicts for line in each.lines}
+            if any(each.reason for each in verdicts):
+                return borne_out
+            closest = {s.number: self._judge.closest_line(statement.text, s) for s in named}
+            return {number: line for number, line in closest.items() if line} | borne_out
+        alone = [
+            line for source in named for line in self._verdict(statement.text, True, source.number).lines
         ]
-        return max(strong, key=lambda entry: entry[0])[1] if strong else None
+        return {line.source.number: line for line in [*alone, *verdict.lines]}
 
-    def best_quote(self, claim: set[str], source: Source) -> str:
-        return max(source.quotes, key=lambda quote: self._affinity(claim, self._quotes[quote]))
+    def count_unresolved(self, statements: Sequence[Statement]) -> int:
+        numbers = [n for statement in statements for marker in statement.markers for n in marker.numbers]
+        return len(numbers) - len(self._named(numbers))
 
-    def _affinity(self, claim: set[str], terms: set[str]) -> float:
-        """The question breaks ties, which a one-word answer makes common."""
-        return self._overlap.share(claim, terms) + _QUESTION_SHARE * self._overlap.share(self._asked, terms)
+    @cached_property
+    def _judge(self) -> Judge:
+        return Judge(self._question, self.sources, self._keywords)
+
+    @cached_property
+    def _inherited(self) -> list[Line]:
+        """What bore out the answer that is being reworked."""
+        earlier = find_statements(self._question.last_answer, self.sources)
+        lines = (line for statement in earlier for line in self._judge.verdict(statement.text).lines)
+        return list({line.source.number: line for line in lines}.values())
+
+    def _judged(self, sentence: str, is_marked: bool, only: int | None) -> Verdict:
+        verdict = self._judge.verdict(sentence, is_marked=is_marked, only=only)
+        if not (verdict.lines or verdict.words or only) and self._judge.is_a_translation(sentence):
+            return Verdict(self._inherited) if self._inherited else verdict
+        return verdict
+
+    def _named(self, numbers: Sequence[int]) -> list[Source]:
+        return [self.sources[number - 1] for number in numbers if 1 <= number <= len(self.sources)]
+
+
+def _citation(start: int, end: int, line: Line, method: Literal["marker", "attributed"]) -> Citation:
+    return Citation(start, end, line.source, line.text, method, "\n".join(line.header))

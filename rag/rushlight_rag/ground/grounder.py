@@ -3,12 +3,15 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import Any, Literal
 
 from rushlight_rag.errors import StoreError
 from rushlight_rag.ground import prompt
-from rushlight_rag.ground.cite import Citation, Citations, cite
+from rushlight_rag.ground.answer.appendix import without_appendix
+from rushlight_rag.ground.answer.delivery import Delivery, Ending
+from rushlight_rag.ground.answer.review import Review
+from rushlight_rag.ground.cite import Citation, Citations, Citer, Unsupported
 from rushlight_rag.ground.conversation import Conversation, Said, up_to_the_question
 from rushlight_rag.ground.gather import Evidence, find_evidence
 from rushlight_rag.ground.overlap import Keywords
@@ -47,6 +50,7 @@ class GroundedAnswer:
     sources: Sequence[Source]
     """Empty when the answer is not grounded."""
     failure: str | None
+    unsupported: Sequence[Unsupported] = ()
 
 
 @dataclass(frozen=True)
@@ -71,17 +75,23 @@ class Grounder:
     keywords: Keywords = field(default=terms)
     needs_search: Callable[[str], bool] = field(default=needs_search)
     build_query: Callable[[Sequence[str]], str] = field(default=build_query)
+    append_sources: bool = False
+    append_warning: bool = True
     shelf: Shelf | None = None
     rerank: Rerank | None = field(default=None)
 
     def answer(self, messages: Sequence[Message], chat: Callable[[Sequence[Message]], str]) -> GroundedAnswer:
         prepared = self.prepare(messages)
         text = chat(prepared.messages) if prepared.fixed_answer is None else prepared.fixed_answer
-        citations = self.cite(prepared, text).attached
-        return GroundedAnswer(text + prepared.note, citations, prepared.sources, prepared.failure)
+        results = "\n".join(_text_of(message) for message in messages if message["role"] == "tool")
+        delivery = self.deliver(prepared, known=results)
+        text = delivery.feed(text) + delivery.finish()
+        found = delivery.citations
+        return GroundedAnswer(text, found.attached, prepared.sources, prepared.failure, found.unsupported)
 
     def prepare(self, messages: Sequence[Message], *, must_call_model: bool = False) -> Prepared:
         """Set `must_call_model` for tools or a schema, which a fixed no-match answer would break."""
+        messages = list(map(_as_the_model_wrote_it, messages))
         asked_at = [index for index, message in enumerate(messages) if message["role"] == "user"]
         after_the_question = messages[asked_at[-1] :] if asked_at else []
         must_call_model |= any(message["role"] == "tool" for message in after_the_question)
@@ -141,16 +151,38 @@ class Grounder:
             context_tokens=self._context_tokens(sources) if sources else 0,
             failure=evidence.failure,
             note=f"\n\n{shown.note}" if shown.note else "",
+            question=question,
         )
 
     def cite(self, prepared: Selection, answer: str, *, markers: bool = True) -> Citations:
         """Switch `markers` off for JSON, where `[1]` is an array."""
-        if not prepared.sources:
-            return Citations()
-        return cite(answer, prepared.query or "", prepared.sources, self.keywords, markers)
+        return _cite(Citer(prepared.question, prepared.sources, self.keywords), prepared, answer, not markers)
+
+    def deliver(self, prepared: Selection, *, is_json: bool = False, known: str = "") -> Delivery:
+        """For one answer, which may come in pieces. `known` is what else the model was told, as by a tool."""
+        citer = Citer(prepared.question, prepared.sources, self.keywords)
+        review = Review(citer) if prepared.sources and prepared.fixed_answer is None else None
+        ending = Ending(prepared.note, self.append_warning, self.append_sources, known)
+        return Delivery(partial(_cite, citer, prepared), review, ending, is_json=is_json)
 
     def _context_tokens(self, sources: Sequence[Source]) -> int:
         return self.count_tokens(self.layout("", sources, "")) - self.count_tokens(self.layout("", [], ""))
+
+
+def _cite(citer: Citer, prepared: Selection, answer: str, is_json: bool) -> Citations:
+    if not prepared.sources:
+        return Citations()
+    if prepared.fixed_answer is not None:
+        return citer.cite_as_marked(answer)
+    return citer.cite(answer, is_json=is_json)
+
+
+def _as_the_model_wrote_it(message: Message) -> Message:
+    if message["role"] != "assistant" or (written := without_appendix(_text_of(message))) == _text_of(
+        message
+    ):
+        return message
+    return _with_text(message, written)
 
 
 def _text_of(message: Message) -> str:

@@ -51,10 +51,13 @@ _THE_DOCUMENTS = re.compile(
 class Question:
     text: str
     """The last user message."""
-    scope: Literal["conversation", "passages", "collection"]
-    """Where its answer lies: in no document, in those passages that match, or in the documents at large."""
+    scope: Literal["conversation", "passages", "collection", "last answer"]
+    """Where its answer lies: in no document, in the passages that match, in the documents at large, or in the
+    answer that it asks to have reworked."""
     query: str = ""
     """What to search for, which may take in earlier messages."""
+    last_answer: str = ""
+    """The answer that it may ask to have reworked."""
 
 
 def understand(

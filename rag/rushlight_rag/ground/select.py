@@ -1,13 +1,13 @@
 """What the model is shown of the evidence, or else what is answered without it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from rushlight_rag.errors import InputTooLongError
 from rushlight_rag.ground.fitting import fit_sources
 from rushlight_rag.ground.gather import Evidence
 from rushlight_rag.ground.overlap import Keywords
-from rushlight_rag.ground.question import searched_part
+from rushlight_rag.ground.question import Question, searched_part
 from rushlight_rag.ground.ranking import rank_units
 from rushlight_rag.ground.shown import Limits
 from rushlight_rag.ground.sources import Source
@@ -28,6 +28,7 @@ class Selection:
     """Takes the place of the last user message. None leaves that as it is."""
     note: str = ""
     """Follows the answer."""
+    question: Question = field(default=Question("", "conversation"))
 
 
 def select_sources(evidence: Evidence, keywords: Keywords, limits: Limits) -> list[Source]:

@@ -29,6 +29,7 @@ def describe_citation(citation: Citation) -> dict[str, Any]:
         "url": source.url,
         "quote": citation.quote,
         "method": citation.method,
+        **({"header": citation.header} if citation.header else {}),
         **_place(source.passage, citation.regions),
     }
 
@@ -44,6 +45,7 @@ def _place(passage: Passage, regions: Sequence[Region]) -> dict[str, Any]:
     place = {
         "file_id": passage.file_id,
         "path": passage.path or None,
+        "heading": passage.heading or None,
         "page": passage.page,
         "ocr": passage.layout.ocr if passage.layout else None,
         "regions": [{"page": region.page, "box": list(region.box)} for region in regions] or None,

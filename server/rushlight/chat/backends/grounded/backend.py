@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from rushlight.chat.backends.grounded.budget import budget_after_refusal, source_budget
+from rushlight.chat.backends.grounded.checking import checked
 from rushlight.chat.backends.grounded.turn import (
     Documents,
     conversation_of,
@@ -18,9 +19,10 @@ from rushlight.chat.backends.grounded.turn import (
     must_call_model,
     question_as_message,
     with_sources,
+    without_appendices,
 )
 from rushlight.chat.backends.protocol import Answerer
-from rushlight.chat.events import Event, Finish, Searched, TextDelta
+from rushlight.chat.events import Event, Finish, Searched
 from rushlight.chat.refusals import TurnError
 from rushlight.chat.turn import Grounding, Turn
 from rushlight.errors import RushlightError
@@ -67,7 +69,9 @@ class GroundedBackend:
             if turn.grounding is None:
                 yield await stack.enter_async_context(self._inner.open(turn))
             else:
-                yield await self._open_grounded(question_as_message(turn), turn.grounding, stack)
+                yield await self._open_grounded(
+                    without_appendices(question_as_message(turn)), turn.grounding, stack
+                )
 
     async def _open_grounded(
         self, turn: Turn, asked: Grounding, stack: AsyncExitStack
@@ -105,8 +109,9 @@ class GroundedBackend:
         self._counts.update(grounded=searched.grounded, failures=searched.failure is not None)
         last = (len(searched.sources), search_ms, selection.context_tokens, searched.grounded)
         self._last = dict(zip(_LAST, last, strict=True))
-        cite = partial(grounder.cite, selection, markers=turn.schema is None)
-        return self._cited(events, searched, cite, search_ms, selection.note if turn.schema is None else "")
+        results = "\n".join(message.content for message in turn.messages if message.role == "tool")
+        deliver = partial(grounder.deliver, selection, is_json=turn.schema is not None, known=results)
+        return _after_the_search(checked(events, deliver, self._count), searched, search_ms)
 
     async def _gather(self, grounder: Grounder, turn: Turn) -> Evidence:
         try:
@@ -121,33 +126,21 @@ class GroundedBackend:
         no_sources = Selection(prompt=grounder.layout(grounder.instructions, [], evidence.question.text))
         return await self._inner.spare_tokens(with_sources(turn, no_sources))
 
-    async def _cited(
-        self,
-        events: AsyncIterator[Event],
-        searched: Searched,
-        cite: Callable[[str], Citations],
-        search_ms: float,
-        note: str,
-    ) -> AsyncIterator[Event]:
-        yield searched
-        pieces: list[str] = []
-        async for event in events:
-            if isinstance(event, TextDelta):
-                pieces.append(event.text)
-            elif isinstance(event, Finish):
-                answer, pieces = "".join(pieces), []
-                if note and answer:
-                    yield TextDelta(note)
-                found = await asyncio.to_thread(cite, answer)
-                self._counts.update(
-                    citations_attached=len(found.attached), citations_unresolved=found.unresolved
-                )
-                # The caller waited for the search too.
-                ttft_ms = None if event.report.ttft_ms is None else round(event.report.ttft_ms + search_ms, 1)
-                event = replace(
-                    event, citations=found.attached, report=replace(event.report, ttft_ms=ttft_ms)
-                )
-            yield event
+    def _count(self, found: Citations) -> None:
+        self._counts.update(citations_attached=len(found.attached), citations_unresolved=found.unresolved)
+
+
+async def _after_the_search(
+    events: AsyncIterator[Event], searched: Searched, search_ms: float
+) -> AsyncIterator[Event]:
+    yield searched
+    async for event in events:
+        if isinstance(event, Finish) and event.report.ttft_ms is not None:
+            # The caller waited for the search too.
+            event = replace(
+                event, report=replace(event.report, ttft_ms=round(event.report.ttft_ms + search_ms, 1))
+            )
+        yield event
 
 
 async def _select(grounder: Grounder, evidence: Evidence, turn: Turn, budget: int) -> Selection:

@@ -15,6 +15,7 @@ from rushlight.errors import RushlightError
 from rushlight.settings import RagSettings
 from rushlight_rag import Grounder, Passage
 from rushlight_rag.errors import InvalidFilterError
+from rushlight_rag.ground.answer.appendix import without_appendix
 from rushlight_rag.ground.conversation import Conversation, Said, up_to_the_question
 from rushlight_rag.ground.select import Selection
 from rushlight_rag.index.filters import Filter, parse_filter
@@ -51,6 +52,16 @@ def question_as_message(turn: Turn) -> Turn:
     return replace(turn, prompt=None, messages=(Message("user", turn.prompt),))
 
 
+def without_appendices(turn: Turn) -> Turn:
+    messages = (
+        replace(message, content=without_appendix(message.content))
+        if message.role == "assistant"
+        else message
+        for message in turn.messages
+    )
+    return replace(turn, messages=tuple(messages))
+
+
 def make_grounder(
     turn: Turn,
     asked: Grounding,
@@ -81,6 +92,8 @@ def make_grounder(
         min_similarity=settings.min_similarity,
         mode=asked.mode,
         on_failure=settings.on_failure,
+        append_sources=settings.append_sources if asked.append_sources is None else asked.append_sources,
+        append_warning=settings.append_warning if asked.append_warning is None else asked.append_warning,
         shelf=shelf,
     )
     if asked.always_search:

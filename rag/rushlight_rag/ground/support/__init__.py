@@ -1,0 +1,1 @@
+"""Whether the sources bear a sentence out. Pure."""

@@ -1,0 +1,95 @@
+"""What a sentence of an answer asserts, and how much of that the question had already said."""
+
+import re
+from collections.abc import Sequence
+
+from rushlight_rag.ground.overlap import Keywords
+from rushlight_rag.ground.question import Question, searched_part
+from rushlight_rag.ground.support.figures import Figure, find_figures
+from rushlight_rag.ground.support.lines import Fact, Reading, clause_around, spellings_of
+from rushlight_rag.ground.support.names import Name, find_names
+
+# An item's number, a heading, a label in bold, "source 2", and a numbered link.
+_NO_FACTS = re.compile(
+    r"^[\s>*-]*\(?\d{1,2}[.)](?=\s)|^#+ \D*$|\*\*[^*\d\n]{1,40}(?:\*\*:|:\*\*)|(?i:sources? #?\d\d?\b)"
+    r"|\[\d+\](?=\()"
+)
+_FEWEST_TERMS_OF_A_CLAIM = 2
+_MOST_FACTS = 48  # Each is looked for in every line.
+
+
+class Asked:
+    def __init__(self, asked: Question, keywords: Keywords) -> None:
+        query = asked.query
+        question = query if asked.scope == "last answer" else searched_part(asked.text)
+        self.terms = frozenset(keywords(question))
+        self.all_terms = self.terms.union(keywords(query))
+        self.names = _sure(find_names(question)) or _sure(find_names(query))
+        self._figures = find_figures(question)
+        self._spellings = spellings_of(f"{query}\n{question}")
+
+    def gave(self, fact: Fact) -> bool:
+        if isinstance(fact, Name):
+            return self._spellings.holds(fact)
+        return any(figure.bears_out(fact) for figure in self._figures)
+
+
+class Claim:
+    def __init__(self, sentence: str, asked: Asked, readings: Sequence[Reading], keywords: Keywords) -> None:
+        self.text = _NO_FACTS.sub(lambda match: " " * len(match[0]), sentence)
+        self.asked = asked
+        self.keywords = keywords
+        self.terms = frozenset(keywords(self.text))
+        self.added_terms = self.terms - asked.all_terms
+        self.facts = self._facts(readings)[:_MOST_FACTS]
+        self.added_facts = [fact for fact in self.facts if not asked.gave(fact)]
+        self._known = [name for name in asked.names if any(each.whole.holds(name) for each in readings)]
+
+    def subjects_of(self, fact: Fact | None) -> list[list[Name]]:
+        """The names that a fact, or the whole sentence, is said of. Its source must know one of each list."""
+        repeated = [each for each in self.facts if isinstance(each, Name) and each not in self.added_facts]
+        start, end = clause_around(self.text, fact) if isinstance(fact, Figure) else (0, 0)
+        beside = [each for each in self.facts if isinstance(each, Name) and start <= each.start < end]
+        return [names for names in (beside, repeated, self._known) if names]
+
+    @property
+    def only_points(self) -> bool:
+        """Such as "See" or "Yes" before a marker."""
+        return len(self.terms) < _FEWEST_TERMS_OF_A_CLAIM
+
+    def spelling(self, fact: Fact) -> str:
+        return self.text[fact.start : fact.end]
+
+    def _facts(self, readings: Sequence[Reading]) -> list[Fact]:
+        figures = [figure for figure in find_figures(self.text) if not figure.is_doubtful]
+        names = [
+            name
+            for name in find_names(self.text)
+            if not any(_spells_part(name, figure) for figure in figures)
+            and (not name.is_doubtful or self._proves_a_name(name, readings))
+        ]
+        figures = [f for f in figures if not any(n.start <= f.start and f.end <= n.end for n in names)]
+        facts: list[Fact] = [*figures, *names]
+        return sorted(facts, key=lambda fact: fact.start)
+
+    def _proves_a_name(self, name: Name, readings: Sequence[Reading]) -> bool:
+        """The sources use it as one, or have one before the word that follows it."""
+        following = re.match(r" \w{3,}\b", self.text[name.end :])
+        return any(
+            name.words[0] in known.words or (following and line.text.startswith(following[0], known.end))
+            for reading in readings
+            for line in reading.lines
+            for known in _sure(line.names)
+        )
+
+
+def _sure(names: Sequence[Name]) -> list[Name]:
+    return [name for name in names if not name.is_doubtful]
+
+
+def _spells_part(name: Name, figure: Figure) -> bool:
+    """As "March" in a date, or "Two" at the start of a sentence."""
+    if figure.kind == "date":
+        return name.start < figure.end and figure.start < name.end
+    is_its_measure = figure.measure is not None and 0 <= name.start - figure.end <= 1 and len(name.words) == 1
+    return is_its_measure or (figure.start <= name.start and name.end <= figure.end)

@@ -1,0 +1,119 @@
+"""The figures and dates in a text, by value, however they are spelt."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from rushlight_rag.ground.support.measures import is_counter, is_money, measure_of
+from rushlight_rag.ground.support.numerals import find_numerals, scale_of
+from rushlight_rag.index.words.dates import find_dates
+
+_DIGITS = re.compile(
+    r"(?P<hour>[012]?\d):(?P<minute>[0-5]\d)(?!\d)"
+    r"|(?P<spaced>\d{1,3}(?:[ \xa0\u2009\u202f]\d{3}(?!\d)){1,5}(?:[.,]\d{1,30})?)"
+    r"|\d{1,60}(?:[.,'’]\d{1,30}){0,8}"
+)
+_SEPARATOR = re.compile(r"\D")
+_IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:(\D)\d{2,3}(?:\1\d{2,3})*)?\D\d{3}")
+_SCALE = re.compile(r"\s?([百千万萬億亿천만억]{1,2}(?![克米])|[^\W\d_]+)")
+_AFTERNOON = re.compile(r"\s?p\.?m\b", re.IGNORECASE)
+_ONE_OF = re.compile(r"\b(?:an?|ein(?:e[mnr]?)?|une?|una|uma?|een)(?= )", re.IGNORECASE)
+_YEAR = re.compile(r"1\d{3}|20\d\d")
+_OTHER_SPELLING = re.compile(r"[^\D0-9]|[٫٬．]")
+_SEPARATORS = {"٫": ".", "٬": ",", "．": "."}
+
+
+@dataclass(frozen=True)
+class Figure:
+    start: int
+    end: int
+    kind: Literal["number", "year", "date"]
+    values: frozenset[str]
+    """More than one where the spelling allows it, as "1.500" does."""
+    implied: frozenset[str] = frozenset()
+    """What else it bears out: a date its year, for one."""
+    bare: frozenset[str] = frozenset()
+    """The values without the "million" that follows, which a table leaves to its heading."""
+    measure: str | None = None
+    is_doubtful: bool = False
+
+    def bears_out(self, claimed: "Figure") -> bool:
+        if self.measure and claimed.measure and self.measure != claimed.measure and self.kind == "number":
+            return False
+        if claimed.values & (self.values | self.implied):
+            return True
+        return not (self.bare and claimed.bare) and bool(
+            self.bare & claimed.values or claimed.bare & self.values
+        )
+
+
+def find_figures(text: str) -> list[Figure]:
+    """In their order in the text."""
+    text = _OTHER_SPELLING.sub(lambda m: _SEPARATORS.get(m[0]) or str(unicodedata.decimal(m[0])), text)
+    figures, taken = [], bytearray(len(text))
+    for figure in [*_dates(text), *_in_digits(text), *_in_words(text)]:
+        if not any(taken[figure.start : figure.end]):
+            figures.append(figure)
+            taken[figure.start : figure.end] = b"\1" * (figure.end - figure.start)
+    return sorted(figures, key=lambda figure: figure.start)
+
+
+def _dates(text: str) -> Iterator[Figure]:
+    for date in find_dates(text):
+        yield Figure(date.start, date.end, "date", date.readings, date.implied.union(date.words))
+
+
+def _in_digits(text: str) -> Iterator[Figure]:
+    for match in _DIGITS.finditer(text):
+        (start, end), measure = match.span(), measure_of(text, *match.span())
+        if match["hour"] or (_AFTERNOON.match(text, end) and len(match[0]) <= 2):
+            hour, minute = int(match["hour"] or match[0]), f":{match['minute'] or '00'}".replace(":00", "")
+            hours = {hour, hour % 12 + 12} if _AFTERNOON.match(text, end) else {hour}
+            yield Figure(start, end, "number", frozenset(f"{each}{minute}" for each in hours))
+            continue
+        numbers, following = _readings(match[0]), _SCALE.match(text, end)
+        values = frozenset(map(_key, numbers)) or frozenset([match[0]])  # A version has no one value.
+        if following and (scale := scale_of(following[1], of_money=is_money(measure))):
+            scaled, end = frozenset(_key(number * scale) for number in numbers), following.end()
+            yield Figure(start, end, "number", scaled, bare=values, measure=measure_of(text, start, end))
+        elif _YEAR.fullmatch(match[0]) and measure in (None, "year"):
+            yield Figure(start, end, "year", values)
+        else:
+            # "12 500" and "1,2,3" may be lists.
+            parts = _SEPARATOR.split(match[0]) if match["spaced"] or not numbers else []
+            yield Figure(start, end, "number", values, frozenset(parts), measure=measure)
+
+
+def _in_words(text: str) -> Iterator[Figure]:
+    for numeral in find_numerals(text):
+        start, end = numeral.start, numeral.end
+        measure = measure_of(text, start, end)
+        is_doubtful = numeral.is_doubtful and not measure
+        is_doubtful &= numeral.value == 1 or not is_counter(text[end : end + 1])
+        values = frozenset([str(numeral.value)])
+        yield Figure(start, end, "number", values, measure=measure, is_doubtful=is_doubtful)
+    for article in _ONE_OF.finditer(text):
+        if measure := measure_of(text, *article.span()):
+            yield Figure(*article.span(), "number", frozenset("1"), measure=measure, is_doubtful=True)
+
+
+def _readings(written: str) -> list[Decimal]:
+    separators = _SEPARATOR.findall(written)
+    if not separators:
+        return [Decimal(written)]
+    readings = []
+    if len(set(separators)) == 1 and _IN_THOUSANDS.fullmatch(written):
+        readings.append(Decimal(_SEPARATOR.sub("", written)))
+    whole, mark, fraction = written.rpartition(separators[-1])
+    is_a_point = mark == "." or (mark == "," and not readings)
+    if is_a_point and mark not in whole and (whole.isdigit() or _IN_THOUSANDS.fullmatch(whole)):
+        readings.append(Decimal(f"{_SEPARATOR.sub('', whole)}.{fraction}"))
+    return readings
+
+
+def _key(number: Decimal) -> str:
+    written = f"{number:f}"
+    return written.rstrip("0").rstrip(".") if "." in written else written

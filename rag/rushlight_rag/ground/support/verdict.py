@@ -1,0 +1,174 @@
+"""Judges one sentence of an answer: borne out by a line of the sources, not borne out, or neither."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence, Set
+from dataclasses import dataclass
+from functools import cache
+
+from rushlight_rag.ground.overlap import Keywords, Overlap
+from rushlight_rag.ground.question import Question
+from rushlight_rag.ground.sources import Source
+from rushlight_rag.ground.support.claim import Asked, Claim
+from rushlight_rag.ground.support.lines import Fact, Line, Reading
+from rushlight_rag.ground.support.names import Name
+from rushlight_rag.ground.support.rivals import Rivals
+from rushlight_rag.index.words.stems import language_of, script_of
+
+_LEAST_SHARE_OF_CLAIM = 0.3
+_LEAST_SHARE_OF_ADDED = 0.5
+_QUESTION_SHARE = 0.25
+_FEWEST_TERMS_OF_A_CLAIM = 2
+_RESTATING_SHARE = 0.5
+_MOST_WORDS_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Verdict:
+    lines: Sequence[Line] = ()
+    """Where it is borne out: the best line of each source that it needs."""
+    reason: str | None = None
+    """Why it is not. With neither this nor lines, it says nothing that could be checked."""
+    words: tuple[str, ...] = ()
+    """The figures and names at fault."""
+
+
+class Judge:
+    def __init__(self, question: Question, sources: Sequence[Source], keywords: Keywords) -> None:
+        self._keywords = keywords = _remembering(keywords)
+        self._question = question
+        self._asked = Asked(question, keywords)
+        self._readings = [Reading(source, keywords) for source in sources]
+        self._lines = [line for reading in self._readings for line in reading.lines]
+        self._overlap = Overlap(line.terms for line in self._lines)
+
+    def verdict(self, sentence: str, *, is_marked: bool = False, only: int | None = None) -> Verdict:
+        """`is_marked` says that it claims a source. With `only`, just that source counts."""
+        readings = [each for each in self._readings if only in (None, each.source.number)]
+        claim = Claim(sentence, self._asked, self._readings, self._keywords)
+        if missing := [fact for fact in claim.facts if not self._is_held(fact, claim, readings)]:
+            return _at_fault(claim, missing, "The sources do not have {}.")
+        rivals, homes, misplaced = Rivals(claim, self._lines, self._overlap), [], []
+        for fact in claim.added_facts:
+            holding = [line for reading in readings for line in reading.lines if line.holds(fact)]
+            fitting = [
+                line
+                for line in holding
+                if not (self._strangers(claim, fact, line) or rivals.outdo(fact, line))
+            ]
+            if fitting:
+                homes.append((fact, max(fitting, key=lambda line: self._affinity(claim.terms, line))))
+            elif holding:  # Otherwise a label or a total holds it.
+                misplaced.append(fact)
+        if misplaced:
+            return _at_fault(claim, misplaced, "The sources have {} only about something else.")
+        if homes:
+            return Verdict(self._best_of_each_source(claim, homes))
+        if (closest := self._drawn_on(claim, readings)) is None:
+            return self._without_a_line(claim, is_marked)
+        if strangers := self._strangers(claim, None, closest):
+            return Verdict(reason=f"The source of this does not mention {_listed(strangers)}.")
+        return Verdict([closest])
+
+    def closest_line(self, sentence: str, source: Source) -> Line | None:
+        terms = set(self._keywords(sentence))
+        lines = [line for line in self._lines if line.source is source]
+        return max(lines, key=lambda line: self._affinity(terms, line), default=None)
+
+    def only_names_sources(self, sentence: str) -> bool:
+        labels = set(self._keywords(" ".join(["source", *(each.label for each in self._readings)])))
+        return set(self._keywords(re.sub(r"^\W*\w+\W*:", "", sentence))) <= labels
+
+    def is_a_translation(self, sentence: str) -> bool:
+        """Whether it may be the last answer in another language, where wording can show nothing."""
+        last_answer = self._question.last_answer
+        if (
+            not last_answer
+            or sentence.endswith((":", "："))
+            or len(self._keywords(sentence)) < _FEWEST_TERMS_OF_A_CLAIM
+        ):
+            return False
+        return _tongue(sentence) != _tongue(f"{last_answer}\n{self._question.query}")
+
+    def _is_held(self, fact: Fact, claim: Claim, readings: Sequence[Reading]) -> bool:
+        """What the question gave may lie in a part of a passage that the model was not shown."""
+        if fact in claim.added_facts:
+            return any(reading.shown.holds(fact) for reading in readings)
+        return any(reading.whole.holds(fact) for reading in self._readings)
+
+    def _best_of_each_source(self, claim: Claim, homes: Sequence[tuple[Fact, Line]]) -> list[Line]:
+        """A row rather than its header, and a figure's line rather than that of the name beside it."""
+
+        def rank(home: tuple[Fact, Line]) -> tuple[bool, bool, float]:
+            return not home[1].header, isinstance(home[0], Name), -self._affinity(claim.terms, home[1])
+
+        best: dict[int, Line] = {}
+        for _, line in sorted(homes, key=rank):
+            best.setdefault(line.source.number, line)
+        return list(best.values())
+
+    def _drawn_on(self, claim: Claim, readings: Sequence[Reading]) -> Line | None:
+        lines = [
+            line
+            for reading in readings
+            if any(map(reading.shown.holds, claim.added_facts))
+            or _draws_on(reading.shown.terms, claim.terms, claim.added_terms)
+            for line in reading.lines
+        ]
+        return max(lines, key=lambda line: self._affinity(claim.terms, line), default=None)
+
+    def _without_a_line(self, claim: Claim, is_marked: bool) -> Verdict:
+        """Where no capital shows a name, a source's sentence with its one new word changed still does."""
+        shared = max((len(claim.terms & line.all_terms) for line in self._lines), default=0)
+        restates = shared >= max(_RESTATING_SHARE * len(claim.terms), _FEWEST_TERMS_OF_A_CLAIM)
+        if claim.added_terms and (restates or (is_marked and not claim.only_points)):
+            return Verdict(reason="The sources do not say this.")
+        return Verdict()
+
+    def _strangers(self, claim: Claim, fact: Fact | None, line: Line) -> list[str]:
+        """The names that the sentence is about, if the line's source is about none of them."""
+        for names in claim.subjects_of(fact):
+            knowing = [each for each in self._readings if any(map(each.whole.holds, names))]
+            own = next(each for each in self._readings if each.source is line.source)
+            if own not in knowing and not any(own.speaks_of(each) or each.speaks_of(own) for each in knowing):
+                return [" ".join(name.words) for name in names]
+        return []
+
+    def _affinity(self, terms: Set[str], line: Line) -> float:
+        """The question breaks ties, which a one-word answer makes common."""
+        share = self._overlap.share
+        own = (share(terms, line.terms) + share(terms, line.all_terms)) / 2
+        asked = (share(self._asked.terms, line.all_terms) + share(self._asked.all_terms, line.all_terms)) / 2
+        return own + _QUESTION_SHARE * asked
+
+
+def _remembering(keywords: Keywords) -> Callable[[str], tuple[str, ...]]:
+    return cache(lambda text: tuple(keywords(text)))
+
+
+def _tongue(text: str) -> str | None:
+    scripts = Counter(map(script_of, filter(str.isalpha, text)))
+    script = max(scripts, key=scripts.__getitem__, default=None)
+    return language_of(text) if script == "LATIN" else script
+
+
+def _at_fault(claim: Claim, facts: Sequence[Fact], reason: str) -> Verdict:
+    words = tuple(dict.fromkeys(map(claim.spelling, facts)))
+    return Verdict(reason=reason.format(_listed(words)), words=words)
+
+
+def _listed(words: Sequence[str]) -> str:
+    return " or ".join(f"“{each}”" for each in words[:_MOST_WORDS_NAMED])
+
+
+def _draws_on(source: Set[str], claim: Set[str], added: Set[str]) -> bool:
+    """Answers repeat the question in the asker's words, so what a sentence adds to it tells the most.
+
+    One that adds nothing from the source, as in "I do not know who ...", does not draw on it. Words count
+    alike here: among a few sentences on one subject, the rare words are those that the source lacks.
+    """
+    found = len((added or claim) & source)
+    return found > 0 and (
+        found >= _LEAST_SHARE_OF_ADDED * len(added or claim)
+        or len(claim & source) >= _LEAST_SHARE_OF_CLAIM * len(claim)
+    )

@@ -1,0 +1,187 @@
+"""Which sentences the sources bear out: by their figures, dates and names, and by what those are said of."""
+
+from dataclasses import replace
+
+import pytest
+
+from rushlight_rag import Grounder, Passage
+from rushlight_rag.ground.sources import Source
+from rushlight_rag.ground.units import split_units
+from tests.rag.asking import user
+
+
+def judged(question, answer, *passages):
+    """With every passage shown whole."""
+    sources = []
+    for number, each in enumerate(passages, 1):
+        passage = Passage(each) if isinstance(each, str) else each
+        spans = tuple((unit.start, unit.end) for unit in split_units(passage))
+        sources.append(
+            Source(number, passage, passage.text, tuple(passage.text[a:b] for a, b in spans), spans)
+        )
+    grounder = Grounder(lambda query, limit: [source.passage for source in sources])
+    return grounder.cite(
+        replace(grounder.prepare([user(question)]), sources=sources, fixed_answer=None), answer
+    )
+
+
+def faults(*arguments):
+    found = judged(*arguments)
+    assert bool(found.attached) != bool(found.unsupported)
+    return [word for span in found.unsupported for word in span.words or ["all"]]
+
+
+@pytest.mark.parametrize(
+    ("source", "same", "other"),
+    [
+        ("1,250", "1250", "1,205"),
+        ("1.250,50 €", "€1,250.5", "$1,250.50"),
+        ("1 250", "one thousand two hundred and fifty", "one thousand two hundred"),
+        ("12,34,567", "1234567", "234567"),
+        ("١٢٥٠", "１２５０", "१२५१"),
+        ("一千二百五十", "1250", "一千二百"),
+        ("3.5万", "35,000", "3,500"),
+        ("2,500,000", "2.5 million", "2.5 billion"),
+        ("$4.2bn", "4,2 Milliarden", "4.2 million"),
+        ("achtundzwanzig", "двадцать восемь", "twenty-nine"),
+        ("quatre-vingt-dix", "90", "80"),
+        ("two years", "2 Jahre", "two weeks"),
+        ("a month", "one month", "one year"),
+        ("两年", "2 years", "三年"),
+        ("7.50%", "7.5 percent", "75%"),
+        ("the 3rd", "the third", "the fourth"),
+        ("14:30", "2:30 pm", "14:20"),
+        ("v3.11.2", "3.11.2", "3.11.4"),
+        ("2031-03-06", "6 March 2031", "7 March 2031"),
+        ("06.03.2031", "March 2031", "April 2031"),
+        ("6 марта 2031", "2031年3月6日", "2031年6月3日"),
+        ("2031-03-06", "in March", "in June"),
+        ("March 6th, 2031", "2031", "2013"),
+        ("Müller", "Mueller", "Miller"),
+        ("в Твери", "Tver", "Tula"),
+        ("北京", "Beijing", "Nanjing"),
+        ("Αθήνα", "Athina", "Patra"),
+        ("Canada", "Canadian", "Cambodian"),
+        ("Australia", "AUSTRALIA", "Austria"),
+        ("the United States", "the U.S.", "the UK"),
+        ("WHO", "the World Health Organization", "the World Trade Organization"),
+        ("XJ-900", "XJ900", "XJ-901"),
+        ("Ana O’Neil", "Ana O'Neil's", "Eva O'Neil"),
+    ],
+)
+def test_a_figure_date_or_name_counts_however_it_is_spelt(source, same, other):
+    question, text = "What is the entry?", f"The entry is {source} for now."
+    assert faults(question, f"The entry is {same} now.", text) == []
+    assert faults(question, f"The entry is {other} now.", text) != []
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "1. The permit costs 20 euros.",
+        "**Monthly Charge**: the permit costs 20 euros.",
+        "According to Source 1, no one pays more than 20 euros for a permit.",
+        "Typically a permit costs 20 euros, once you have asked.",
+        "Die Genehmigung für den Parkplatz kostet 20 Euro.",
+        "See page 4 of parking.txt: a permit costs 20 euros.",
+    ],
+)
+def test_what_only_looks_like_a_figure_or_a_name_is_let_be(answer):
+    passage = Passage("A permit costs 20 euros.", title="parking.txt", page=4)
+    assert faults("How much is a permit?", answer, passage) == []
+
+
+FLAT = "The rent is 980 euros. The deposit is 1960 euros. Water costs 30 euros, and power costs 45 euros."
+RELEASES = (
+    "Version | Name | Released | Ends\n"
+    + "11 | Otter | 2021-08-14 | 2024-08-14\n12 | Heron | 2023-06-10 | 2026-06-10"
+)
+ACCOUNTS = " | Year ended | \n | 2019 | 2018\nSales | 4,100 | 3,900\nCosts | 2,700 | 2,650"
+ROWAN = Passage("Flat at Rowan Street. The rent is 980 euros.", title="a.txt")
+MAPLE = Passage("Flat at Maple Street. The rent is 940 euros.", title="b.txt")
+PEOPLE = "The manual was written by Ines Duarte. The founder, Tom Reeve, died in 1990."
+
+
+@pytest.mark.parametrize(
+    ("question", "right", "wrong", "passages"),
+    [
+        ("What is the deposit?", "The deposit is 1960 euros.", "The deposit is 980 euros.", [FLAT]),
+        ("What is the deposit?", "1960 euros", "980 euros", [FLAT]),
+        ("What does power cost?", "Power costs 45 euros.", "Power costs 30 euros.", [FLAT]),
+        ("When was Heron released?", "On 10 June 2023.", "On 14 August 2021.", [RELEASES]),
+        ("When was Heron released?", "It was released in 2023.", "It was released in 2026.", [RELEASES]),
+        ("What were the sales in 2018?", "$3,900 million", "$4,100 million", [ACCOUNTS]),
+        ("What is the rent at Rowan Street?", "980 euros.", "940 euros.", [MAPLE, ROWAN]),
+        (
+            "What is the rent?",
+            "At Maple Street it is 940 euros.",
+            "At Rowan Street it is 940 euros.",
+            [MAPLE, ROWAN],
+        ),
+        ("Who wrote the manual?", "Ines Duarte wrote the manual.", "Tom Reeve wrote the manual.", [PEOPLE]),
+        ("Who died in 1990?", "Reeve died in 1990.", "Walker died in 1990.", ["So Tom Reeve died in 1990."]),
+        (
+            "Какой залог?",
+            "Залог 1960 евро.",
+            "Залог 980 евро.",
+            ["Аренда стоит 980 евро. Залог равен 1960 евро."],
+        ),
+        ("押金是多少？", "押金是1960元。", "押金是980元。", ["房租是980元。押金是1960元。"]),
+        ("水泵在哪里制造？", "水泵在北京制造。", "水泵在上海制造。", ["这种水泵在北京制造。"]),
+        (
+            "What is the limit?",
+            "The limit in Oakbase is 1000.",
+            "The limit in Firbase is 1000.",
+            ["In Oakbase the limit is 1000."],
+        ),
+        (
+            "Who wrote the manual?",
+            "Tom Reeve died in 1990.",
+            "The manual was written by Tom Reeve.",
+            ["Tom Reeve died in 1990.", "The manual has nine chapters."],
+        ),
+    ],
+)
+def test_what_is_there_only_about_something_else_bears_nothing_out(question, right, wrong, passages):
+    assert faults(question, right, *passages) == []
+    assert faults(question, wrong, *passages) != []
+
+
+def test_a_sentence_may_draw_on_two_sources():
+    found = judged("Which is dearer?", "Rowan Street costs 980 euros, and Maple Street 940.", MAPLE, ROWAN)
+    assert {citation.quote for citation in found.attached} >= {
+        "The rent is 980 euros.",
+        "The rent is 940 euros.",
+    }
+
+
+def test_a_source_may_speak_of_what_another_names():
+    film = Passage("Night Ferry is a film by Ines Duarte.", title="night-ferry.md")
+    maker = Passage("She was born in 1950.", title="ines-duarte.md")
+    assert (
+        faults(
+            "When was the maker of Night Ferry born?",
+            "The maker of Night Ferry was born in 1950.",
+            film,
+            maker,
+        )
+        == []
+    )
+
+
+def test_the_quote_is_the_row_that_holds_the_answer_with_its_columns():
+    (citation,) = judged(
+        "Which release ends in 2026?", "The release that ends in 2026 is Heron.", RELEASES
+    ).attached
+    assert (citation.quote, citation.header) == (RELEASES.splitlines()[2], RELEASES.splitlines()[0])
+
+
+def test_a_total_that_stands_in_a_sources_text_is_borne_out():
+    grounder = Grounder(lambda query, limit: [Passage(ACCOUNTS)])
+    prepared = grounder.prepare([user("What are the sales?")])
+    (source,) = prepared.sources
+    with_total = replace(prepared, sources=[replace(source, text=f"Total: 8000\n{source.text}")])
+    assert [len(grounder.cite(each, "Sales come to 8,000.").attached) for each in (prepared, with_total)] == [
+        0,
+        1,
+    ]
