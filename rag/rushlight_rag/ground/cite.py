@@ -139,4 +139,4 @@ class Citer:
 
 
 def _citation(start: int, end: int, line: Line, method: Literal["marker", "attributed"]) -> Citation:
-    return Citation(start, end, line.source, line.text, method, "\n".join(line.header))
+    return Citation(start, end, line.source.at(line.text), line.text, method, "\n".join(line.header))

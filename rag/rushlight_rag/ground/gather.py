@@ -8,6 +8,7 @@ from rushlight_rag.ground.overlap import Keywords, Overlap
 from rushlight_rag.ground.question import Question
 from rushlight_rag.ground.reach import Reach
 from rushlight_rag.ground.shown import Limits, Shown
+from rushlight_rag.ground.sources import Source
 from rushlight_rag.passage import Passage
 
 _WORD = re.compile(r"[A-Za-z0-9]+(?:[-_./][A-Za-z0-9]+)*")
@@ -29,6 +30,8 @@ class Evidence:
     """The files that the question names, to which any further search keeps."""
     show: Callable[[Limits], Shown] | None = None
     """Takes the place of choosing the sentences that match. It may be called again with a smaller budget."""
+    admission: Callable[[Sequence[Source]], str] | None = None
+    """What the answer must say of the sources that were chosen, if they are too few for the question."""
 
 
 def find_evidence(question: Question, reach: Reach) -> Evidence:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any, Literal
 
@@ -141,6 +141,8 @@ class Grounder:
         elif fixed_answer is None and (extractive or not (query is None or evidence.failure is not None)):
             fixed_answer = evidence.refusal or self.no_match_answer
         instructions = shown.instructions or self.instructions
+        is_computed = shown.answer is not None and fixed_answer is not None
+        note = evidence.admission(sources) if evidence.admission and sources else shown.note
         return Selection(
             fixed_answer=fixed_answer,
             prompt=self.layout(instructions, sources, question.text)
@@ -150,7 +152,8 @@ class Grounder:
             sources=sources,
             context_tokens=self._context_tokens(sources) if sources else 0,
             failure=evidence.failure,
-            note=f"\n\n{shown.note}" if shown.note else "",
+            note=f"\n\n{note}" if note and not is_computed else "",
+            citations=shown.citations if is_computed else None,
             question=question,
         )
 
@@ -172,6 +175,9 @@ class Grounder:
 def _cite(citer: Citer, prepared: Selection, answer: str, is_json: bool) -> Citations:
     if not prepared.sources:
         return Citations()
+    if prepared.citations is not None:  # A cap or a stop string may have cut the answer short.
+        begun = [each for each in prepared.citations if each.start_index < len(answer)]
+        return Citations(tuple(replace(each, end_index=min(each.end_index, len(answer))) for each in begun))
     if prepared.fixed_answer is not None:
         return citer.cite_as_marked(answer)
     return citer.cite(answer, is_json=is_json)

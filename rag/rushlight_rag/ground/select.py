@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from rushlight_rag.errors import InputTooLongError
+from rushlight_rag.ground.cite import Citation
 from rushlight_rag.ground.fitting import fit_sources
 from rushlight_rag.ground.gather import Evidence
 from rushlight_rag.ground.overlap import Keywords
@@ -29,6 +30,8 @@ class Selection:
     note: str = ""
     """Follows the answer."""
     question: Question = field(default=Question("", "conversation"))
+    citations: Sequence[Citation] | None = None
+    """Those of a `fixed_answer` that code worked out. None for any other."""
 
 
 def select_sources(evidence: Evidence, keywords: Keywords, limits: Limits) -> list[Source]:

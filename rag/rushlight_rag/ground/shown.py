@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from rushlight_rag.ground.cite import Citation
 from rushlight_rag.ground.sources import Source
 
 
@@ -27,4 +28,6 @@ class Shown:
     instructions: str | None = None
     """In place of the usual ones."""
     note: str = ""
-    """Follows the answer, such as to say that only a part of a file was seen."""
+    """Follows any answer but `answer`, such as to say that only a part of a file was seen."""
+    citations: Sequence[Citation] = ()
+    """Those of `answer`."""

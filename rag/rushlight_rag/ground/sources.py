@@ -1,7 +1,7 @@
 """A numbered source: the parts of one passage that go to the model."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rushlight_rag.ground.units import Unit
 from rushlight_rag.layout import Layout, Region
@@ -20,11 +20,20 @@ class Source:
     """The sentences, items and rows of `text`."""
     spans: tuple[tuple[int, int], ...] = ()
     """Where each quote starts and ends in the passage."""
+    origins: tuple[Passage, ...] = ()
+    """The passage of each quote, if they were gathered from several."""
 
     @property
     def regions(self) -> list[Region]:
         """The lines and rows on the page that `text` covers. Empty where the file has no such places."""
         return self._regions_of(self.spans)
+
+    def at(self, quote: str) -> "Source":
+        """With the page and the heading of one of its quotes."""
+        for each, origin in zip(self.quotes, self.origins, strict=False):
+            if quote in each:
+                return replace(self, passage=replace(self.passage, page=origin.page, heading=origin.heading))
+        return self
 
     def regions_of_quote(self, quote: str) -> list[Region]:
         spans = [span for each, span in zip(self.quotes, self.spans, strict=False) if each == quote]

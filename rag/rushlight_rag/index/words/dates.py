@@ -80,6 +80,11 @@ class Date:
         return [word for words in spelt for word in words if word]
 
 
+def month_of(word: str) -> int:
+    """0 if it names none."""
+    return _MONTHS.get(fold(word), 0)
+
+
 def find_dates(text: str) -> list[Date]:
     """In their order in the text."""
     if not _DIGIT.search(text):
@@ -100,7 +105,7 @@ def _readings(match: re.Match[str]) -> Iterator[str]:
     year, day = _year(parts.get("year")), int(parts["day"]) if parts.get("day") else None
     if name := parts.get("name"):
         is_a_verb = name == "may" and year is None and match.string[match.end() : match.end() + 1] == " "
-        orders = [] if is_a_verb else [(_MONTHS.get(fold(name), 0), day)]
+        orders = [] if is_a_verb else [(month_of(name), day)]
     elif (either := parts.get("either")) and day is not None:
         month_first = "." not in parts["gap"] or int(either) > len(_MONTH_NAMES)
         orders = [(int(either), day), *([(day, int(either))] if month_first else [])]

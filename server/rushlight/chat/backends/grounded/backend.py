@@ -91,8 +91,9 @@ class GroundedBackend:
         selection = await _select(grounder, evidence, turn, budget)
         search_ms = round((time.monotonic() - arrived) * 1000, 1)
         if selection.fixed_answer is not None:
-            stop_reason = "extractive" if selection.sources else "no_match"
-            self._counts["extractive_answers"] += bool(selection.sources)
+            by_code = "extractive" if selection.citations is None else "computed"
+            stop_reason = by_code if selection.sources else "no_match"
+            self._counts["extractive_answers"] += stop_reason == "extractive"
             events = fixed_reply(turn, selection.fixed_answer, count, stop_reason)
         else:
             try:
