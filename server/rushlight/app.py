@@ -79,11 +79,13 @@ class Parts:
         self.library = open_library(
             settings,
             self.encoders,
-            erase_quotes=lambda file_ids, text_of: self.responses.erase_files(file_ids, text_of),
+            erase_quotes=lambda file_ids: self.responses.erase_files(file_ids),
             busy=lambda: self.engine.busy or self.device.is_strained(),
         )
         self.planner.encoder_bytes_to_come = self._encoder_bytes_to_come
-        self.responses: StoredResponses = StoredResponses(settings.home, settings.responses)
+        self.responses: StoredResponses = StoredResponses(
+            settings.home, settings.responses, self.library.present_text
+        )
         judge = partial(find_judge, self.encoders, settings.rag.reranker)
         grounded = GroundedBackend(self.upstream or self.local, self.library, settings.rag, judge)
         tally = Tally()

@@ -145,12 +145,12 @@ def test_the_text_ends_with_what_is_not_confirmed_and_on_request_with_the_cited_
 
     assert answer.text == (
         "The pump is made in Porto. Gaskets cost 15 euros [?].\n\n"
-        "Not confirmed by the sources: “15”\n\n"
+        "Not confirmed by the sources: “15 euros”\n\n"
         "Sources:\n- [1] pump.pdf, page 2, Terms: “The pump is made in Porto.”"
     )
     (span,) = answer.unsupported
     assert answer.text[span.start_index : span.end_index] == "Gaskets cost 15 euros [?]."
-    assert span.reason == "The sources do not have “15”."
+    assert span.reason == "The sources do not have “15 euros”."
     _, remembered, _ = GROUNDER.prepare(
         [*ASKED, {"role": "assistant", "content": answer.text}, *ASKED]
     ).messages

@@ -192,3 +192,42 @@ def test_the_sources_words_are_favoured_except_under_a_grammar(server, script):
     assert in_prose >= set(b"warranty lasts two years")
     assert max(in_prose) < 256, "A control token in a document must stay text."
     assert not in_json
+
+
+@pytest.mark.parametrize("route", ["chat/completions", "completions", "responses"])
+def test_every_route_reports_what_is_unsupported_and_says_so_in_the_text(server, script, route):
+    asked = {"chat/completions": {"messages": [user(QUESTION)]}, "completions": {"prompt": QUESTION}}
+    body = {"model": "tiny", "rag": {"append_sources": True}} | asked.get(route, {"input": QUESTION})
+    script.say("It is made in Porto. It lasts five years [1].")
+
+    reply = server.http.post(f"/v1/rag/docs/{route}", json=body).json()
+
+    choice = reply["output"][-1]["content"][0] if route == "responses" else reply["choices"][0]
+    assert (choice.get("text") or choice["message"]["content"]) == (
+        "It is made in Porto. It lasts five years [?].\n\nNot confirmed by the sources: “five years”\n\n"
+        "Sources:\n- [1] pump.txt: “The Aquilo pump is made in Porto.”"
+    )
+    reason = "The sources do not have “five years”."
+    assert reply["rushlight"]["unsupported"] == [
+        {"start_index": 21, "end_index": 45, "reason": reason, "words": ["five years"]}
+    ]
+
+
+def test_the_stream_equals_the_whole_and_what_was_appended_stays_out_of_the_next_prompt(server, script):
+    for _ in range(2):
+        script.say("It lasts five years [1]. It is made in Porto [1].")
+    whole = content(ask(server, rag={"append_sources": True}))
+    *chunks, _ = frames(ask(server, rag={"append_sources": True}, stream=True))
+    assert "".join(chunk["choices"][0]["delta"].get("content", "") for chunk in chunks) == whole
+
+    ask(server, messages=[user(QUESTION), {"role": "assistant", "content": whole}, user(QUESTION)])
+
+    assert "assistant\nIt lasts five years. It is made in Porto [1].<|im_end|>" in script.prompts[-1]
+
+
+def test_under_a_schema_nothing_is_added_and_each_choice_has_its_own_spans(server, script):
+    for years in (2, 5):
+        script.say(f'{{"warranty years": [{years}]}}')
+    reply = ask(server, n=2, response_format={"type": "json_object"}, rag={"append_sources": True}).json()
+    assert reply["choices"][1]["message"]["content"] == '{"warranty years": [5]}'
+    assert [span["choice"] for span in reply["rushlight"]["unsupported"]] == [1]

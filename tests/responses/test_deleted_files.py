@@ -51,8 +51,10 @@ def test_a_turn_that_outlasts_a_deletion_or_an_edit_stores_nothing_that_has_gone
         fields = {"previous_response_id": None, "output": [], "rushlight": {"sources": sources}}
         return {"id": name, "created_at": created_at} | fields
 
-    with closing(StoredResponses(tmp_path, ResponsesSettings(), lambda: 100.5)) as stored:
-        stored.erase_files(["file-1"], lambda _: present_text)
+    texts = {}
+    with closing(StoredResponses(tmp_path, ResponsesSettings(), texts.__getitem__, lambda: 100.5)) as stored:
+        stored.erase_files(["file-1"])  # Nothing cites it yet, so its text is not asked for.
+        texts["file-1"] = present_text
         stored.save(response("outlasting", 100), [], [])
         stored.save(response("readmitted", 101), [], [])
         assert (files_holding(tmp_path, "outlasting passage"), stored.get("outlasting")["rushlight"]) == (
@@ -61,7 +63,8 @@ def test_a_turn_that_outlasts_a_deletion_or_an_edit_stores_nothing_that_has_gone
         )
         assert stored.get("readmitted")["rushlight"]["sources"]
 
-        stored.erase_files(["file-1"], lambda _: "The kept passage. And more.")
+        texts["file-1"] = "The kept passage. And more."
+        stored.erase_files(["file-1"])
         stored.save(response("kept", 100), [], [])
         assert stored.get("kept")["rushlight"]["sources"]
 
@@ -78,4 +81,23 @@ def test_text_that_is_edited_out_goes_and_the_rest_keeps_its_citations(home, scr
         stored = server.openai.responses.retrieve(asked.id)
         assert (stored.output_text, len(stored.output[-1].content[0].annotations)) == (text, 1)
         server.http.put(url, json={"text": "And more."})
+        assert files_holding(home, "quixotic") == []
+
+
+def test_an_appended_source_goes_with_its_text_and_unsupported_spans_follow_theirs(home, script):
+    with serving_words(home, script=script) as server:
+        url, text = "/v1/vector_stores/app/notes/ledger", "The vault code of the pump is quixotic."
+        server.http.put("/v1/vector_stores/app")
+        server.http.put(url, json={"text": text})
+        script.say(f"{text} It has 44 digits.")
+        rag = {"vector_store_ids": ["app"], "append_sources": True}
+        asked = server.openai.responses.create(model="tiny", input="The vault code?", extra_body={"rag": rag})
+        assert asked.output_text.endswith(f"“{text}”")
+
+        server.http.delete(url)
+
+        stored = server.openai.responses.retrieve(asked.id)
+        (span,) = stored.rushlight["unsupported"]
+        assert stored.output_text[span["start_index"] : span["end_index"]] == "It has 44 digits."
+        assert stored.output_text.endswith("Sources:\n- [1] [deleted]")
         assert files_holding(home, "quixotic") == []

@@ -24,7 +24,9 @@ def test_living_responses_keep_their_history_and_nothing_else_is_kept(steps):
     now, living = [0], {}  # id: when it expires, and its whole conversation
     with (
         tempfile.TemporaryDirectory() as home,
-        closing(StoredResponses(Path(home), ResponsesSettings(ttl_seconds=TTL), lambda: now[0])) as stored,
+        closing(
+            StoredResponses(Path(home), ResponsesSettings(ttl_seconds=TTL), {}.get, lambda: now[0])
+        ) as stored,
     ):
         for number, (action, pick) in enumerate(steps):
             chosen = list(living)[pick % len(living)] if living else None
@@ -59,4 +61,4 @@ def test_a_newer_format_is_refused(tmp_path):
     with closing(apsw.Connection(str(tmp_path / "responses.db"))) as connection:
         connection.execute("PRAGMA user_version = 99")
     with pytest.raises(RagError, match="format 99"):
-        StoredResponses(tmp_path, ResponsesSettings())
+        StoredResponses(tmp_path, ResponsesSettings(), {}.get)

@@ -76,6 +76,10 @@ class Library:
     def delete_file(self, file_id: str) -> None:
         self._parts.removal.delete_file(file_id)
 
+    def present_text(self, file_id: str) -> str | None:
+        """What the index still holds of a folder's file or a note that has changed. None once it is gone."""
+        return self._parts.removal.present_text(file_id)
+
     def stores(self, page: PageRequest) -> Page[Store]:
         found = self._records.stores.page(page)
         return Page([Store(self._parts, record) for record in found.items], found.has_more)

@@ -19,8 +19,8 @@ logger = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 30
 
-EraseQuotes = Callable[[Collection[str], Callable[[str], str | None]], None]
-"""Given file ids, and the text that each still has, or None, erases what a program keeps of the rest."""
+EraseQuotes = Callable[[Collection[str]], None]
+"""Erases what a program keeps of these files, but for what is still in their `present_text`."""
 
 
 class Removal:
@@ -149,12 +149,12 @@ class Removal:
             locked = self._uploads.erase(
                 {each for each in pending.values() if not self._records.files.find(each)}
             )
-            self._erase_quotes(set(pending.values()), self._present_text)
+            self._erase_quotes(set(pending.values()))
             self._records.deletions.finish_files(
                 [n for n, file_id in pending.items() if file_id not in locked]
             )
 
-    def _present_text(self, file_id: str) -> str | None:
+    def present_text(self, file_id: str) -> str | None:
         file = self._records.files.find(file_id)
         entry, embedded = self._writer.held(file.owner_id, file_id) if file and file.owner_id else (None, [])
         return "\n".join(f"{chunk.heading}\n{chunk.text}" for chunk, _ in embedded) if entry else None

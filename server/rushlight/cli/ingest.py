@@ -116,9 +116,9 @@ def _open_library(
                 "Nothing was downloaded or indexed: there is no terminal to ask at. Add --yes to consent.",
             )
 
-    def erase_quotes(file_ids: Collection[str], text_of: Callable[[str], str | None]) -> None:
-        with closing(StoredResponses(settings.home, settings.responses)) as responses:
-            responses.erase_files(file_ids, text_of)
+    def erase_quotes(file_ids: Collection[str]) -> None:
+        with closing(StoredResponses(settings.home, settings.responses, library.present_text)) as responses:
+            responses.erase_files(file_ids)
 
     with (
         closing(Encoders(provisioner, planner)) as encoders,

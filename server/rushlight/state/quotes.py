@@ -1,14 +1,14 @@
 """Finds what a stored response holds of documents, and takes out what they no longer have."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from rushlight_rag.ground.answer.appendix import appended_quotes
+from rushlight_rag.ground.answer.statements import MARKER
 from rushlight_rag.sentences import split_sentences
 
 DELETED = "[deleted]"
 
-_MARKER = re.compile(r"\[\d+(?:, ?\d+)*\]")
 _FEWEST_QUOTED_CHARACTERS = 12  # A name or a figure alone is the model's answer, not the document's text.
 
 
@@ -19,7 +19,7 @@ def file_ids_in(value: Any) -> set[str]:
 def erase_quotes(value: Any, present_texts: Mapping[str, str | None]) -> None:
     """In place. Sources, search results and citations go unless their file still has their text.
 
-    So do the sentences of an answer that repeat them exactly.
+    So do the sentences of an answer that repeat them exactly, and their lines in its list of sources.
     """
     present = {file_id: text and _letters(text) for file_id, text in present_texts.items()}
     passages = []
@@ -29,26 +29,42 @@ def erase_quotes(value: Any, present_texts: Mapping[str, str | None]) -> None:
                 passages += [sentence for sentences in lost for sentence in sentences]
                 node[key] = [item for item, sentences in zip(items, lost, strict=True) if not sentences]
     quoted = "".join(passages)
-    for node in _objects(value) if quoted else ():
-        if node.get("type") in ("output_text", "reasoning_text", "summary_text"):
-            _erase_sentences(node, quoted)
+    kinds = ("output_text", "reasoning_text", "summary_text")
+    parts = [node for node in _objects(value) if node.get("type") in kinds] if quoted else []
+    # A response's report has spans in its own answer, which is its last.
+    reported = [node["rushlight"].get("unsupported", []) for node in _objects(value) if _is_reported(node)]
+    for part in parts:
+        spans = [part.get("annotations", []), *(reported if part is parts[-1] else [])]
+        for start, end, quotes in reversed(appended_quotes(part["text"])):
+            if any(letters in quoted for letters in map(_letters, quotes) if letters):
+                _erase(part, start, end, spans)
+        for start, end in reversed(split_sentences(part["text"])):
+            letters = _letters(part["text"][start:end])
+            if len(letters.encode()) >= _FEWEST_QUOTED_CHARACTERS and letters in quoted:
+                _erase(part, start, end, spans)
 
 
-def _erase_sentences(part: dict[str, Any], quoted: str) -> None:
-    for start, end in reversed(list(split_sentences(part["text"]))):
-        letters = _letters(part["text"][start:end])
-        if len(letters.encode()) >= _FEWEST_QUOTED_CHARACTERS and letters in quoted:
-            part["text"] = part["text"][:start] + DELETED + part["text"][end:]
-            if part.get("logprobs"):
-                part["logprobs"] = []
-            for annotation in part.get("annotations", ()):
-                for key in {"index", "start_index", "end_index"} & annotation.keys():
-                    if annotation[key] > start:
-                        annotation[key] = max(annotation[key] - end, 0) + start + len(DELETED)
+def _is_reported(node: Mapping[str, Any]) -> bool:
+    return isinstance(node.get("rushlight"), dict) and "output" in node
+
+
+def _erase(part: dict[str, Any], start: int, end: int, spans: Sequence[list[dict[str, Any]]]) -> None:
+    part["text"] = part["text"][:start] + DELETED + part["text"][end:]
+    if part.get("logprobs"):
+        part["logprobs"] = []
+    for each in spans:
+        # A reason quotes its sentence.
+        each[:] = [
+            span for span in each if not ("reason" in span and start <= span.get("start_index", -1) < end)
+        ]
+        for span in each:
+            for key in {"index", "start_index", "end_index"} & span.keys():
+                if span[key] > start:
+                    span[key] = max(span[key] - end, 0) + start + len(DELETED)
 
 
 def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, _MARKER.sub("", text).casefold()))
+    return "".join(filter(str.isalnum, MARKER.sub("", text).casefold()))
 
 
 def _lost_text(item: Any, present: Mapping[str, str | None]) -> list[str]:

@@ -69,12 +69,19 @@ _FILES_PER_COMMIT = 64
 class StoredResponses:
     """Every method blocks. One that is unknown, deleted or expired is `not_found`."""
 
-    def __init__(self, home: Path, settings: ResponsesSettings, clock: Callable[[], float] = time.time):
+    def __init__(
+        self,
+        home: Path,
+        settings: ResponsesSettings,
+        text_of: Callable[[str], str | None],
+        clock: Callable[[], float] = time.time,
+    ):
+        """`text_of` gives the text that a file still has, or None."""
         self.enabled = settings.store
         self._ttl_seconds = settings.ttl_seconds
         self._clock = clock
         self._database = Database(home / "responses.db", _MIGRATIONS)
-        self._text_of: Callable[[str], str | None] = lambda _: None  # As `erase_files` was last given it.
+        self._text_of = text_of
         self._closing = threading.Event()
         self._sweeper = threading.Thread(target=self._keep_sweeping, name="responses", daemon=True)
 
@@ -112,15 +119,19 @@ class StoredResponses:
         if erased:
             database.scrub()
 
-    def erase_files(self, file_ids: Collection[str], text_of: Callable[[str], str | None]) -> None:
+    def erase_files(self, file_ids: Collection[str]) -> None:
         """Takes out of every response the passages that these files have lost. The responses stay."""
-        database, self._text_of = self._database, text_of
-        query = "SELECT DISTINCT response_id FROM sources WHERE file_id IN (SELECT value FROM json_each(?))"
-        for start in range(0, len(ids := list(file_ids)), _FILES_PER_COMMIT):
-            texts = {file_id: text_of(file_id) for file_id in ids[start : start + _FILES_PER_COMMIT]}
+        database, among = self._database, "FROM sources WHERE file_id IN (SELECT value FROM json_each(?))"
+        listed = json.dumps(list(file_ids))
+        with database.transaction():  # A response that is saved after this sees to them itself.
+            database.execute(
+                "REPLACE INTO erased_files SELECT value, ? FROM json_each(?)", self._clock(), listed
+            )
+            cited = [file_id for (file_id,) in database.execute(f"SELECT DISTINCT file_id {among}", listed)]
+        for start in range(0, len(cited), _FILES_PER_COMMIT):
+            texts = {file_id: self._text_of(file_id) for file_id in cited[start : start + _FILES_PER_COMMIT]}
             with database.transaction():
-                for file_id in texts:
-                    database.execute("REPLACE INTO erased_files VALUES (?, ?)", file_id, self._clock())
+                query = f"SELECT DISTINCT response_id {among}"
                 for (response_id,) in database.execute(query, json.dumps(list(texts))):
                     self._erase_from(response_id, texts)
         database.scrub()

@@ -11,6 +11,8 @@ WARNING = "Not confirmed by the sources:"
 SOURCES = "Sources:"
 
 _APPENDED = re.compile(rf"(?:\r?\n){{2}}(?:{WARNING} “[^\r\n]*|{SOURCES}(?:\r?\n- \[\d+\] [^\r\n]*)+)")
+_ENTRY = re.compile(r"(?<=\d\] )[^\r\n]+")
+_QUOTE = re.compile("(?<=“)[^“”]+")
 # A document's words must not become a link, a picture or a tag in a client that renders Markdown.
 _ACTIVE = re.compile(r"(?<=\])(?=[(\[])|(?=<[^\s\d=])")
 _BREAKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff]+")
@@ -26,7 +28,7 @@ def warning(answer: str, unsupported: Sequence[Unsupported], known: str = "") ->
         words
         for span in unsupported
         for words in span.words or [MARKER.sub("", answer[span.start_index : span.end_index])]
-        if words not in known
+        if not (known and _figure_or_all(words) in known)
     ]
     quoted = list(dict.fromkeys(f"“{_plain(words, _LONGEST_EXCERPT)}”" for words in faults))
     listed = [*quoted[:_MOST_WARNED_OF], *([CUT_MARK] if quoted[_MOST_WARNED_OF:] else [])]
@@ -45,6 +47,21 @@ def source_list(citations: Sequence[Citation]) -> str:
 def without_appendix(answer: str) -> str:
     """A model that saw these in its earlier answers would write them itself, and a search would find them."""
     return _APPENDED.sub("", answer).replace(f" {IN_DOUBT}", "")
+
+
+def appended_quotes(answer: str) -> list[tuple[int, int, list[str]]]:
+    """Where each listed source and each quote in the warning starts and ends, and what it quotes."""
+    return [
+        (*entry.span(), _QUOTE.findall(entry[0]) or [entry[0]])
+        for appended in _APPENDED.finditer(answer)
+        for entry in (_QUOTE if WARNING in appended[0][:40] else _ENTRY).finditer(answer, *appended.span())
+    ]
+
+
+def _figure_or_all(words: str) -> str:
+    return (
+        digits[0] if len(words.split()) <= 2 and (digits := re.search(r"\d(?:[\d.,]*\d)?", words)) else words
+    )
 
 
 def _entry(cited: Sequence[Citation]) -> str:

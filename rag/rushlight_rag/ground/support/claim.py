@@ -7,6 +7,7 @@ from rushlight_rag.ground.overlap import Keywords
 from rushlight_rag.ground.question import Question, searched_part
 from rushlight_rag.ground.support.figures import Figure, find_figures
 from rushlight_rag.ground.support.lines import Fact, Reading, clause_around, spellings_of
+from rushlight_rag.ground.support.measures import with_measure
 from rushlight_rag.ground.support.names import Name, find_names
 
 # An item's number, a heading, a label in bold, "source 2", and a numbered link.
@@ -59,6 +60,12 @@ class Claim:
 
     def spelling(self, fact: Fact) -> str:
         return self.text[fact.start : fact.end]
+
+    def in_words(self, fact: Fact) -> str:
+        """With its unit, which may be all that is wrong."""
+        return (
+            with_measure(self.text, fact.start, fact.end) if isinstance(fact, Figure) else self.spelling(fact)
+        )
 
     def _facts(self, readings: Sequence[Reading]) -> list[Fact]:
         figures = [figure for figure in find_figures(self.text) if not figure.is_doubtful]

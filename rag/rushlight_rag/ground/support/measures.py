@@ -47,8 +47,18 @@ _COUNTERS = "个個点時名人位次楼层件本度岁歳只台间"
 
 def measure_of(text: str, start: int, end: int) -> str | None:
     """That of the figure between `start` and `end`."""
+    found = _beside(text, start, end)
+    return _MEASURES[fold(found[1])] if found else None
+
+
+def with_measure(text: str, start: int, end: int) -> str:
+    found = _beside(text, start, end)
+    return text[min(start, found.start()) : max(end, found.end())] if found else text[start:end]
+
+
+def _beside(text: str, start: int, end: int) -> re.Match[str] | None:
     found = _BEFORE.search(text, max(start - 4, 0), start) or _AFTER.match(text, end)
-    return _MEASURES.get(fold(found[1])) if found else None
+    return found if found and fold(found[1]) in _MEASURES else None
 
 
 def is_money(measure: str | None) -> bool:

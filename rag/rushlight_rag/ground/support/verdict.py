@@ -153,7 +153,7 @@ def _tongue(text: str) -> str | None:
 
 
 def _at_fault(claim: Claim, facts: Sequence[Fact], reason: str) -> Verdict:
-    words = tuple(dict.fromkeys(map(claim.spelling, facts)))
+    words = tuple(dict.fromkeys(map(claim.in_words, facts)))
     return Verdict(reason=reason.format(_listed(words)), words=words)
 
 
