@@ -132,7 +132,9 @@ def _join(pieces: Sequence[_Piece]) -> tuple[str, Layout]:
         if piece.header and piece.header is not header:
             append("\n\n", piece.header)
             tables.append((len(text) - len(piece.header.text), len(text)))
-        append(piece.glue, piece)
+            append("\n", piece)  # Also when it goes on with a long cell.
+        else:
+            append(piece.glue, piece)
         if header := piece.header:
             tables[-1] = (tables[-1][0], len(text))
     return text, Layout(tuple(tables), tuple(regions), any(piece.ocr for piece in pieces))
