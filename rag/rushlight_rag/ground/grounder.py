@@ -11,13 +11,14 @@ from rushlight_rag.ground import prompt
 from rushlight_rag.ground.answer.appendix import without_appendix
 from rushlight_rag.ground.answer.delivery import Delivery, Ending
 from rushlight_rag.ground.answer.review import Review
+from rushlight_rag.ground.choose.plan import plan_sources
 from rushlight_rag.ground.cite import Citation, Citations, Citer, Unsupported
 from rushlight_rag.ground.conversation import Conversation, Said, up_to_the_question
 from rushlight_rag.ground.gather import Evidence, find_evidence
 from rushlight_rag.ground.overlap import Keywords
 from rushlight_rag.ground.question import Question, build_query, needs_search, understand
 from rushlight_rag.ground.reach import Reach, Rerank, Retriever
-from rushlight_rag.ground.select import Selection, select_sources
+from rushlight_rag.ground.select import Selection
 from rushlight_rag.ground.shown import Limits, Shown
 from rushlight_rag.ground.sources import Source
 from rushlight_rag.index.terms import terms
@@ -110,7 +111,10 @@ class Grounder:
         rerank = self.rerank and cache(self.rerank)
         reach = Reach(self.retrieve, self.top_k, self.keywords, self.min_similarity, self.shelf, rerank)
         try:
-            return self._gather(conversation, reach)
+            evidence = self._gather(conversation, reach)
+            if evidence.passages and not evidence.show:
+                return replace(evidence, show=plan_sources(evidence, reach))
+            return evidence
         except StoreError as error:
             if self.mode == "extractive" or self.on_failure == "fail":
                 raise
@@ -130,9 +134,7 @@ class Grounder:
         question, extractive = evidence.question, self.mode == "extractive"
         query = None if question.scope == "conversation" else question.query
         limits = Limits(self._context_tokens, self.max_context_tokens, self.max_source_characters)
-        shown = (
-            evidence.show(limits) if evidence.show else Shown(select_sources(evidence, self.keywords, limits))
-        )
+        shown = evidence.show(limits) if evidence.show else Shown()
         fixed_answer, sources = shown.answer, shown.sources or ()
         if must_call_model and not extractive:
             fixed_answer = None

@@ -1,7 +1,6 @@
 """The user message that the model sees in place of the question.
 
-The instructions come first and the question last: the instructions are then part of the prefix that an engine
-can cache, and earlier messages are never rewritten.
+Earlier messages are never rewritten, so an engine can keep them in its cache.
 """
 
 import re
@@ -16,7 +15,23 @@ _BREAKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff]+")
 
 
 def lay_out(instructions: str, sources: Sequence[Source], question: str) -> str:
-    return "\n\n".join([instructions, *map(_block, sources), f"Question: {question}"])
+    return "\n\n".join([instructions, *_evidence(sources), f"Question: {question}"])
+
+
+def lay_out_instructions_last(instructions: str, sources: Sequence[Source], question: str) -> str:
+    """For a model that heeds only what it has just read."""
+    return "\n\n".join([*_evidence(sources), f"Question: {question}\n{instructions}"])
+
+
+def _evidence(sources: Sequence[Source]) -> list[str]:
+    """What most likely holds the answer goes nearest to the question. Without that, the order is kept."""
+    if not (keys := [_BREAKS.sub(" ", key) for source in sources for key in source.keys]):
+        return list(map(_block, sources))
+    is_all_there_is = [source.text for source in sources] == keys
+    return [
+        *map(_block, reversed(sources)),
+        *([] if is_all_there_is else ["\n".join(["Most relevant:", *keys])]),
+    ]
 
 
 def _block(source: Source) -> str:

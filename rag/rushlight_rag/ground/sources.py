@@ -22,6 +22,8 @@ class Source:
     """Where each quote starts and ends in the passage."""
     origins: tuple[Passage, ...] = ()
     """The passage of each quote, if they were gathered from several."""
+    keys: tuple[str, ...] = ()
+    """What in `text` most likely holds the answer. A row is written with its columns' names."""
 
     @property
     def regions(self) -> list[Region]:

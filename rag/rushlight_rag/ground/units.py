@@ -1,7 +1,7 @@
 """A passage as the pieces that can be quoted, each with the others that it makes no sense without."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -20,12 +20,14 @@ _LEANS_ON_PREVIOUS = re.compile(
 
 @dataclass(frozen=True)
 class Unit:
-    """A sentence, a list item or a table row. `needs` and `header` are indexes of other units."""
+    """A sentence, a list item or a table row. `needs`, `header` and `section` are indexes of other units."""
 
     start: int
     end: int
-    needs: range = range(0)
+    needs: Sequence[int] = ()
     header: int | None = None
+    section: int | None = None
+    """A row of one cell, such as "Assets:", that stands over the rows after it."""
 
 
 def split_units(passage: Passage) -> list[Unit]:
@@ -33,8 +35,7 @@ def split_units(passage: Passage) -> list[Unit]:
     for kind, lines in _runs_of_lines(passage):
         first = len(units)
         if kind == "row" and len(lines) > 1:
-            units.append(Unit(*lines[0].span()))
-            units += [Unit(*line.span(), needs=range(first, first + 1), header=first) for line in lines[1:]]
+            units += _rows(lines, first)
         elif kind == "item" and (len(lines) > 1 or _BULLET.match(lines[0].group())):
             # A list is one answer: any item, or the sentence that introduces it, brings the rest.
             whole = range(max(first - 1, 0), first + len(lines))
@@ -48,6 +49,18 @@ def split_units(passage: Passage) -> list[Unit]:
                     needs = range(len(units) - 1, len(units)) if leans else range(0)
                     units.append(Unit(line.start() + start, line.start() + end, needs))
     return units
+
+
+def _rows(lines: Sequence[re.Match[str]], first: int) -> Iterator[Unit]:
+    yield Unit(*lines[0].span())
+    section = None
+    for index, line in enumerate(lines[1:], start=first + 1):
+        if CELL_SEPARATOR in lines[0].group() and CELL_SEPARATOR not in line.group():
+            yield Unit(*line.span(), needs=(first,), header=first)
+            section = index
+        else:
+            needs = (first,) if section is None else (first, section)
+            yield Unit(*line.span(), needs=needs, header=first, section=section)
 
 
 def _runs_of_lines(passage: Passage) -> Iterator[tuple[str, list[re.Match[str]]]]:

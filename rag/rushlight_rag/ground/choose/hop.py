@@ -1,0 +1,124 @@
+"""A second search, for a question whose best passage only names what the rest of it is about.
+
+"Where was the author of the handbook born?" finds the handbook. That names its author and says nothing of a
+birth, so the name is searched with the words that are left over.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence, Set
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from rushlight_rag.ground.choose.pool import Place, Pool
+from rushlight_rag.ground.overlap import Overlap
+from rushlight_rag.passage import Passage
+
+_BRIDGES = 2
+_MOST_NAMES = 12
+_LANDINGS = 2
+_WORD = re.compile(r"\w+(?:[-'.]\w+)*")
+_QUALIFIER = re.compile(r"\(.*?\)|,.*")
+# A passage whose title is the name is about it. One that only mentions it must do much for the question.
+_TITLE_BONUS = 0.5
+_LEAST_LEFT_OVER_FOR_A_MENTION = 0.3
+_LEAST_SHARE_OF_A_MENTION = 0.6
+
+
+@dataclass(frozen=True)
+class Hop:
+    bridge: Place
+    """Names the thing."""
+    landings: Sequence[Place]
+    """Tell of it, best first."""
+    share: float
+    """How much of what was left over their passage holds."""
+    is_titled: bool
+
+
+def second_hop(
+    pool: Pool, question: str, likeliest: Sequence[Place], search: Callable[[str], Sequence[Passage]]
+) -> Hop | None:
+    """Adds what it finds to the pool."""
+    lead = pool.passages[likeliest[0].passage]
+    asked, subject = pool.terms(question), pool.terms(_title(lead))
+    if not (left_over := asked - pool.terms(_whole(lead))):
+        return None
+    own = pool.places(likeliest[0].passage)
+    bridges = list(dict.fromkeys([*(place for place in likeliest if place in own), *own]))
+    names: dict[str, Place] = {}
+    for place in bridges[:_BRIDGES]:
+        for name in _names(pool.text(place)):
+            if pool.terms(name) - subject and len(names) < _MOST_NAMES:
+                names.setdefault(name, place)
+    if names:
+        words = [word for word in _WORD.findall(question) if pool.terms(word) & left_over]
+        for passage in search(" ".join([*words, *names])):
+            pool.add(passage)
+    # What has the lead's own subject, the first search has found.
+    others = [
+        index
+        for index, passage in enumerate(pool.passages)
+        if passage is not lead and not (subject and pool.terms(_title(passage)) <= subject)
+    ]
+    landings = _Landings(pool, others, asked, left_over)
+    hops = list(landings.by_title(bridges))
+    if len(left_over) >= _LEAST_LEFT_OVER_FOR_A_MENTION * len(asked):
+        hops += landings.by_mention({name: at for name, at in names.items() if pool.terms(name) - asked})
+    return max(hops, key=lambda hop: hop.share + _TITLE_BONUS * hop.is_titled, default=None)
+
+
+class _Landings:
+    def __init__(self, pool: Pool, passages: Sequence[int], asked: Set[str], left_over: Set[str]) -> None:
+        self._pool, self._passages, self._asked, self._left_over = pool, passages, asked, left_over
+        self._terms = {at: pool.terms(pool.reading(at)) for index in passages for at in pool.places(index)}
+        self._overlap = Overlap(self._terms.values())
+
+    def by_title(self, bridges: Sequence[Place]) -> Iterator[Hop]:
+        pool = self._pool
+        for index in self._passages:
+            passage = pool.passages[index]
+            share = self._overlap.share(self._left_over, pool.terms(_whole(passage)))
+            for bridge in bridges if share else bridges[:_BRIDGES]:
+                if pool.places(index) and _is_named(_title(passage), pool.text(bridge), pool):
+                    landings = sorted(pool.places(index), key=self._fit, reverse=True)
+                    yield Hop(bridge, landings[:_LANDINGS], share, is_titled=True)
+                    break
+
+    def by_mention(self, names: dict[str, Place]) -> Iterator[Hop]:
+        for place, terms in self._terms.items():
+            if (share := len(self._left_over & terms) / len(self._left_over)) >= _LEAST_SHARE_OF_A_MENTION:
+                held = set(_names(self._pool.text(place), first_too=True))
+                yield from (
+                    Hop(names[name], [place], share, is_titled=False) for name in names if name in held
+                )
+
+    def _fit(self, place: Place) -> tuple[float, float]:
+        terms = self._terms[place]
+        return self._overlap.weight(self._left_over & terms), self._overlap.weight(self._asked & terms)
+
+
+def _names(text: str, *, first_too: bool = False) -> Iterator[str]:
+    """Runs of words with a capital, which takes in codes. A sentence's first word has one in any case."""
+    runs: list[list[int]] = []
+    for word in _WORD.finditer(text):
+        if word.group() != word.group().lower():
+            if runs and text[runs[-1][1] : word.start()] == " ":
+                runs[-1][1] = word.end()
+            else:
+                runs.append([word.start(), word.end()])
+    return (text[start:end] for start, end in runs if first_too or start > 0 or not text[:end].isalpha())
+
+
+def _is_named(title: str, bridge: str, pool: Pool) -> bool:
+    """In a script with capitals, only by them: "the history of the firm" does not name a "History"."""
+    named = " ".join(_names(bridge, first_too=True)) if title.lower() != title.upper() else bridge
+    return bool(pool.terms(title)) and pool.terms(title) <= pool.terms(named)
+
+
+def _title(passage: Passage) -> str:
+    title = passage.heading.rpartition(" > ")[2] or PurePosixPath(passage.title).stem
+    return _QUALIFIER.sub("", title).strip()
+
+
+def _whole(passage: Passage) -> str:
+    return f"{passage.path or passage.title}\n{passage.heading}\n{passage.text}"

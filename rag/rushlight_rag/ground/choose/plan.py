@@ -1,0 +1,86 @@
+"""Orders what could be shown, once. Fitting it into a budget comes after, and may be repeated."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+from rushlight_rag.ground.choose.fitting import fit_sources
+from rushlight_rag.ground.choose.hop import second_hop
+from rushlight_rag.ground.choose.judging import can_judge, judge
+from rushlight_rag.ground.choose.pool import Place, Pool
+from rushlight_rag.ground.choose.ranking import Pick, near_the_best, rank_units
+from rushlight_rag.ground.choose.rows import asked_periods, spell_out
+from rushlight_rag.ground.gather import Evidence
+from rushlight_rag.ground.question import searched_part, wants_overview
+from rushlight_rag.ground.reach import Reach
+from rushlight_rag.ground.shown import Limits, Shown
+
+# Shares of the best score by words, down to which a unit is kept.
+_KEPT_SHARE = 0.45
+_OVERVIEW_KEPT_SHARE = 0.6
+_KEPT_SHARE_BESIDE_A_JUDGE = 0.75
+_ALWAYS_KEPT = 2
+# Points below the cross-encoder's best.
+_KEPT_POINTS = 5
+_KEY_POINTS = 1
+_MOST_JUDGED = 5
+_MOST_KEYS = 2
+_KEY_HOP_SHARE = 0.3
+
+
+def plan_sources(evidence: Evidence, reach: Reach) -> Callable[[Limits], Shown]:
+    question, query = searched_part(evidence.question.text), evidence.question.query
+    pool = Pool(evidence.passages, reach.keywords)
+    if wants_overview(question):
+        places = near_the_best(rank_units(pool, "", ""), _OVERVIEW_KEPT_SHARE)
+        return partial(fit_sources, pool, places, {}, reach.limit)
+    picks = rank_units(pool, question, query)
+    if reach.rerank and can_judge(pool):
+        places, keys = _as_judged(pool, picks, judge(pool, picks, query, reach.rerank))
+    else:
+        places, keys = _by_words(pool, picks)
+    search = partial(reach.search, file_ids=evidence.file_ids)
+    if reach.limit > 1 and (hop := second_hop(pool, question, places, search)):
+        places = [places[0], hop.bridge, *hop.landings, *places[1:]]
+        if hop.share >= _KEY_HOP_SHARE:
+            keys, query = [*keys[:1], hop.landings[0]], f"{query}\n{pool.text(hop.bridge)}"
+    lines = {place: line for place in keys if (line := _key_line(pool, place, query))}
+    return partial(fit_sources, pool, list(dict.fromkeys(places)), lines, reach.limit)
+
+
+def _as_judged(
+    pool: Pool, picks: list[Pick], scores: Mapping[Place, float]
+) -> tuple[list[Place], list[Place]]:
+    """What to show, best first, and what of it to repeat. Words catch some of what the judge misses."""
+    best = max(scores.values())
+    places = [place for place, score in scores.items() if score >= best - _KEPT_POINTS][:_MOST_JUDGED]
+    keys = [place for place in places if scores[place] >= best - _KEY_POINTS][:_MOST_KEYS]
+    by_words = [
+        *(pick.place for pick in picks[:_ALWAYS_KEPT]),
+        *near_the_best(picks, _KEPT_SHARE_BESIDE_A_JUDGE),
+    ]
+    return [*places, *_beside(pool, places[0]), *by_words], keys
+
+
+def _by_words(pool: Pool, picks: list[Pick]) -> tuple[list[Place], list[Place]]:
+    """Words are a good guide to a row, and too poor a one to single out a sentence."""
+    best = near_the_best(picks, 1)
+    return near_the_best(picks, _KEPT_SHARE), list(filter(pool.cells, best)) if len(
+        best
+    ) <= _MOST_KEYS else []
+
+
+def _beside(pool: Pool, place: Place) -> Sequence[Place]:
+    """The sentences around a sentence, which often finish what it begins."""
+    near = pool.places(place.passage)[max(place.unit - 1, 0) : place.unit + 2]
+    return [] if pool.cells(place) else [each for each in reversed(near) if not pool.cells(each)]
+
+
+def _key_line(pool: Pool, place: Place, query: str) -> str:
+    """Empty for a part that would pass for the whole: an item of a list, or a row that is not asked for."""
+    if not (cells := pool.cells(place)):
+        is_header = any(unit.header == place.unit for unit in pool.units[place.passage])
+        return "" if is_header or place.unit in pool.unit(place).needs else pool.text(place)
+    asked = pool.terms(query)
+    if not asked & pool.terms(pool.text(place)):
+        return ""
+    return spell_out(asked_periods(cells, asked, pool.terms), pool.section(place))

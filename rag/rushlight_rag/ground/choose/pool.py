@@ -1,0 +1,62 @@
+"""The passages at hand, each cut into its sentences, items and rows."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+
+from rushlight_rag.ground.choose.rows import Cell, named_cells, spell_out
+from rushlight_rag.ground.overlap import Keywords
+from rushlight_rag.ground.units import Unit, split_units
+from rushlight_rag.passage import Passage
+
+
+@dataclass(frozen=True)
+class Place:
+    """Indexes of a passage in the pool, and of a unit in that."""
+
+    passage: int
+    unit: int
+
+
+class Pool:
+    def __init__(self, passages: Iterable[Passage], keywords: Keywords) -> None:
+        self.passages: list[Passage] = []
+        self.units: list[list[Unit]] = []
+        self.terms = cache(lambda text: frozenset(keywords(text)))
+        for passage in passages:
+            self.passages.append(passage)
+            self.units.append(split_units(passage))
+
+    def add(self, passage: Passage) -> int:
+        """Its index. Another search gives the same passage another score, so that is not compared."""
+        for index, held in enumerate(self.passages):
+            if (held.file_id, held.title, held.text) == (passage.file_id, passage.title, passage.text):
+                return index
+        self.passages.append(passage)
+        self.units.append(split_units(passage))
+        return len(self.passages) - 1
+
+    def places(self, passage: int) -> list[Place]:
+        return [Place(passage, unit) for unit in range(len(self.units[passage]))]
+
+    def unit(self, place: Place) -> Unit:
+        return self.units[place.passage][place.unit]
+
+    def text(self, place: Place) -> str:
+        unit = self.unit(place)
+        return self.passages[place.passage].text[unit.start : unit.end]
+
+    def cells(self, place: Place) -> list[Cell]:
+        """Empty unless it is a row."""
+        if (header := self.unit(place).header) is None:
+            return []
+        return named_cells(self.text(Place(place.passage, header)), self.text(place))
+
+    def section(self, place: Place) -> str:
+        section = self.unit(place).section
+        return "" if section is None else self.text(Place(place.passage, section))
+
+    def reading(self, place: Place) -> str:
+        """The unit as it reads alone: a row has its section, and its columns' names."""
+        cells = self.cells(place)
+        return spell_out(cells, self.section(place)) if cells else self.text(place)

@@ -1,0 +1,44 @@
+"""A table's row as a small model can read it: each value beside its column's name."""
+
+from collections.abc import Callable, Sequence, Set
+from itertools import zip_longest
+from typing import NamedTuple
+
+from rushlight_rag.read.document import CELL_SEPARATOR
+
+_EMPTY = ("", "-")
+
+
+class Cell(NamedTuple):
+    column: str
+    """Empty where the header gives no name."""
+    value: str
+
+
+def named_cells(header: str, row: str) -> list[Cell]:
+    names, values = ([cell.strip() for cell in line.split(CELL_SEPARATOR)] for line in (header, row))
+    pairs = zip_longest(names, values, fillvalue="")
+    return [Cell("" if name in _EMPTY else name, value) for name, value in pairs]
+
+
+def spell_out(cells: Sequence[Cell], section: str = "") -> str:
+    row = "; ".join(
+        f"{column}: {value}" if column else value for column, value in cells if value not in _EMPTY
+    )
+    return f"{section.rstrip(':')}: {row}" if section else row
+
+
+def asked_periods(cells: Sequence[Cell], asked: Set[str], terms: Callable[[str], Set[str]]) -> list[Cell]:
+    """Of columns that differ by a year or another number, only those that the question names, if any."""
+    numbers = {cell: {term for term in terms(cell.column) if term.isdigit()} for cell in cells[1:]}
+    periods = {cell: own for cell, own in numbers.items() if own}
+    shared = set.intersection(*periods.values()) if periods else set()
+    named = {cell for cell, own in periods.items() if (own - shared) & asked}
+    if not named:
+        return list(cells)
+    # An empty cell that is asked for is shown, so that no other passes for it.
+    return [
+        Cell(cell.column, "(empty)") if cell in named and cell.value in _EMPTY else cell
+        for cell in cells
+        if cell in named or cell not in periods
+    ]

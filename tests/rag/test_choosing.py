@@ -1,0 +1,156 @@
+"""Which sentences and rows are chosen: by a cross-encoder, by a row's names, and by a second search."""
+
+import pytest
+
+from rushlight_rag import Grounder, Passage
+from rushlight_rag.index.terms import terms
+from rushlight_rag.layout import Layout
+from tests.rag.asking import user
+
+MANUAL = (
+    "The pump is made in Porto. Each pump is tested for an hour. Delivery takes a week. Colours vary. "
+    "Gaskets ship in pairs. Noise stays low. It tips the scales at nine kilos. Spares are cheap. Dust it often."
+)
+ACCOUNTS = (
+    "- | 31 May 2031 | 31 May 2030 | Change\nOwed to us:\nRent | 410 | 380 | 8%\nFees | 75 | - | -\n"
+    "Owed by us:\nRent | 920 | 900 | 2%\nWages | 1,300 | 1,250 | 4%"
+)
+TEAMS = "Team | City | Cups\nBlues | St. Louis | 1\nFlyers | Philadelphia | 2\nLeafs | Toronto | 13"
+
+
+def prepare(question, text, **options):
+    passage = Passage(text, layout=Layout(tables=((0, len(text)),)) if " | " in text else None)
+    return Grounder(lambda query, limit: [passage], **options).prepare([user(question)])
+
+
+def keys(prepared):
+    return [key for source in prepared.sources for key in source.keys]
+
+
+def judge_for(words, read):
+    def rerank(query, text):
+        read.append(text)
+        return 8.0 if words in text else -8.0
+
+    return rerank
+
+
+def test_a_cross_encoder_finds_an_answer_in_other_words_and_it_is_repeated_before_the_question():
+    asked = "How heavy is the pump?"
+    assert "kilos" not in prepare("Pump weight?", MANUAL).sources[0].text
+
+    prepared = prepare(asked, MANUAL, rerank=judge_for("kilos", []))
+
+    assert "Noise stays low. It tips the scales at nine kilos." in prepared.sources[0].text
+    assert "Colours" not in prepared.sources[0].text
+    assert prepared.prompt.endswith(f"It tips the scales at nine kilos.\n\nQuestion: {asked}")
+
+
+def test_the_cross_encoder_reads_only_so_much_and_stops_once_it_is_sure():
+    text = " ".join(f"Valve {number} of the pump is in the grey box by the door." for number in range(300))
+    unsure, sure = [], []
+    prepare("Where is valve 7?", text, rerank=judge_for("nothing", unsure))
+    prepare("Where is valve 7?", text, rerank=judge_for("Valve 7 ", sure))
+    assert len(sure) < 6 < len(unsure) < 80
+
+
+def test_the_cross_encoder_is_not_asked_about_a_language_that_it_does_not_know():
+    read = []
+    text = "Гарантия на насос действует два года. Насос собирают в Твери, а проверяют в Москве."
+    assert prepare("Где собирают насос?", text, rerank=judge_for("", read)).sources
+    assert read == []
+
+
+@pytest.mark.parametrize(
+    ("table", "question", "line"),
+    [
+        (TEAMS, "Which city are the Leafs in?", "Team: Leafs; City: Toronto; Cups: 13"),
+        (ACCOUNTS, "What were the wages in 2030?", "Owed by us: Wages; 31 May 2030: 1,250; Change: 4%"),
+        (ACCOUNTS, "Wages on 31 May 2031?", "Owed by us: Wages; 31 May 2031: 1,300; Change: 4%"),
+        (
+            ACCOUNTS,
+            "Wages in 2030 and 2031?",
+            "Owed by us: Wages; 31 May 2031: 1,300; 31 May 2030: 1,250; Change: 4%",
+        ),
+        (ACCOUNTS, "What are the fees?", "Owed to us: Fees; 31 May 2031: 75"),
+        # Another year's figure must not stand alone beside the question.
+        (ACCOUNTS, "What were the fees in 2030?", "Owed to us: Fees; 31 May 2030: (empty)"),
+    ],
+)
+def test_the_row_that_is_named_is_written_with_its_section_and_its_columns_names(table, question, line):
+    prepared = prepare(question, table)
+    assert keys(prepared) == [line]
+    assert f"{line}\n\nQuestion:" in prepared.prompt
+
+
+def test_a_row_brings_the_section_that_it_stands_under():
+    assert prepare("Wages?", ACCOUNTS).sources[0].text.endswith("Owed by us:\n…\nWages | 1,300 | 1,250 | 4%")
+
+
+@pytest.mark.parametrize(
+    ("text", "question", "favourite"),
+    [
+        (TEAMS, "Which team has the most cups?", "Flyers"),
+        ("Pack these:\n- A towel\n- Water", "What do I pack?", "towel"),
+    ],
+)
+def test_one_row_or_item_does_not_pass_for_all(text, question, favourite):
+    prepared = prepare(question, text, rerank=judge_for(favourite, []))
+    assert (prepared.sources[0].text, keys(prepared)) == (text, [])
+
+
+def test_what_is_repeated_gives_way_to_the_budget():
+    roomy = prepare("Which city are the Leafs in?", TEAMS)
+    tight = prepare("Which city are the Leafs in?", TEAMS, max_context_tokens=roomy.context_tokens - 1)
+    assert (tight.sources[0].text, keys(tight)) == (roomy.sources[0].text, [])
+
+
+FILES = {
+    "handbook.txt": "The beekeeping handbook was written by Ilse Varga. It has ninety pages.",
+    "Ilse Varga.txt": "She keeps forty hives. She was born in Sopron.",
+    "Omar Reyes.txt": "He was born in Cadiz. He mends boats.",
+    "roof.txt": "The roof repair is led by Tomas Brandt. It starts in May.",
+    "staff.csv": "Name | Phone extension\nAda Nowak | 211\nTomas Brandt | 347\nLi Wei | 118",
+    "History.txt": "The mill was founded in 1820.",
+    "brochure.txt": "The brochure tells the history of the bakery on Oak Lane.",
+}
+
+
+def ask_files(question, **options):
+    """A search by words alone, which gives only what shares the most with the query."""
+    searches = []
+
+    def retrieve(query, limit):
+        searches.append(query)
+        shared = {name: len(set(terms(query)) & set(terms(f"{name} {text}"))) for name, text in FILES.items()}
+        return [Passage(FILES[name], name) for name in FILES if shared[name] == max(shared.values())]
+
+    prepared = Grounder(retrieve, **options).prepare([user(question)])
+    return [source.title for source in prepared.sources], keys(prepared), searches
+
+
+@pytest.mark.parametrize(
+    ("question", "titles", "key"),
+    [
+        (
+            "Where was the writer of the beekeeping handbook born?",
+            ["handbook.txt", "Ilse Varga.txt"],
+            "Sopron",
+        ),
+        ("What is the phone extension of whoever led the roof repair?", ["roof.txt", "staff.csv"], "347"),
+    ],
+)
+def test_a_name_in_the_best_passage_is_searched_with_the_words_left_over(question, titles, key):
+    found, lines, searches = ask_files(question)
+    assert (found, len(searches)) == (titles, 2)
+    assert key in lines[-1]
+    assert ask_files(question, top_k=1)[0] == titles[:1]
+
+
+def test_a_question_that_its_passage_covers_is_searched_once():
+    found, _, searches = ask_files("Who has written the beekeeping handbook?")
+    assert (found, len(searches)) == (["handbook.txt"], 1)
+
+
+def test_a_common_word_is_no_name_to_hop_on():
+    assert ask_files("When was the bakery in the brochure founded?")[0] == ["brochure.txt"]
