@@ -30,7 +30,12 @@ async def ask(parts: Parts, case: Case, model: str | None) -> Record:
         tuple(Message(**message) for message in said),
         sampling=SamplingOptions(temperature=0),
         max_tokens=MAX_TOKENS,
-        grounding=Grounding((case.store,), "http://127.0.0.1", mode="generative" if model else "extractive"),
+        grounding=Grounding(
+            (case.store,),
+            "http://127.0.0.1",
+            mode="generative" if model else "extractive",
+            append_warning=False,
+        ),
     )
     async with parts.backend.open(turn) as stream:
         events = [event async for event in stream]

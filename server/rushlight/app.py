@@ -87,7 +87,9 @@ class Parts:
             settings.home, settings.responses, self.library.present_text
         )
         judge = partial(find_judge, self.encoders, settings.rag.reranker)
-        grounded = GroundedBackend(self.upstream or self.local, self.library, settings.rag, judge)
+        grounded = GroundedBackend(
+            self.upstream or self.local, self.library, settings.rag, judge, self.models.canonical_name
+        )
         tally = Tally()
         self.backend: Backend = ObservedBackend(grounded, tally)
         self.catalogue = Catalogue(

@@ -9,7 +9,7 @@ from tests.rag.asking import user
 
 MANUAL = (
     "The pump is made in Porto. Each pump is tested for an hour. Delivery takes a week. Colours vary. "
-    "Gaskets ship in pairs. Noise stays low. It tips the scales at nine kilos. Spares are cheap. Dust it often."
+    "Gaskets ship in pairs. Noise stays low. It tips the scales at nine kilos. Spares are cheap. Dust it."
 )
 ACCOUNTS = (
     "- | 31 May 2031 | 31 May 2030 | Change\nOwed to us:\nRent | 410 | 380 | 8%\nFees | 75 | - | -\n"

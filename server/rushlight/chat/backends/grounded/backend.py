@@ -11,6 +11,7 @@ from typing import Any
 
 from rushlight.chat.backends.grounded.budget import budget_after_refusal, source_budget
 from rushlight.chat.backends.grounded.checking import checked
+from rushlight.chat.backends.grounded.styles import in_the_style_of
 from rushlight.chat.backends.grounded.turn import (
     Documents,
     conversation_of,
@@ -46,11 +47,13 @@ class GroundedBackend:
         documents: Documents,
         settings: RagSettings,
         find_judge: Callable[[], Rerank | None],
+        canonical_name: Callable[[str], str],
     ) -> None:
         self._inner = inner
         self._documents = documents
         self._settings = settings
         self._find_judge = find_judge
+        self._canonical_name = canonical_name
         self._counts: Counter[str] = Counter(dict.fromkeys(_COUNTS, 0))
         self._last: dict[str, Any] = dict.fromkeys(_LAST)
 
@@ -82,6 +85,8 @@ class GroundedBackend:
         pending = await asyncio.to_thread(self._documents.files_pending, asked.stores)
         grounder = make_grounder(turn, asked, self._documents, self._settings, count, pending)
         grounder = replace(grounder, rerank=await asyncio.to_thread(self._find_judge))
+        if not must_call_model(turn):  # A sentence is not what tools or a schema want.
+            grounder = in_the_style_of(await asyncio.to_thread(self._canonical_name, turn.model), grounder)
         self._counts["asks"] += 1
         evidence = await self._gather(grounder, turn)
         spare_tokens = await self._spare_tokens(grounder, evidence, turn)
