@@ -125,6 +125,8 @@ class LimitSettings(Section):
     """A document's size once unpacked."""
     embedding_inputs: Count = 2048
     """Inputs in one embeddings request."""
+    messages: Count = 16_384
+    """Messages, or input items, in one request."""
     tools: Count = 128
     """Tools in one request."""
     stop_strings: Count = 64

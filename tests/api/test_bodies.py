@@ -29,11 +29,11 @@ def test_a_body_that_is_no_object_and_a_forbidden_key_are_named(server):
 @pytest.mark.parametrize(
     ("route", "body", "param"),
     [
-        ("chat/completions", CHAT | {"messages": [1] * COUNT}, "messages[0]"),
+        ("chat/completions", CHAT | {"messages": [1] * 16_000}, "messages[0]"),
         ("chat/completions", CHAT | {"stop": [1] * COUNT}, "stop[0]"),
         ("chat/completions", CHAT | {"logit_bias": KEYS}, "logit_bias.k0"),
         ("chat/completions", CHAT | {"rag": KEYS}, "rag.k0"),
-        ("responses", {"model": "tiny", "input": [1] * COUNT}, "input[0]"),
+        ("responses", {"model": "tiny", "input": [1] * 16_000}, "input[0]"),
         ("embeddings", {"model": "tiny", "input": [None] * COUNT}, "input"),
         ("device", KEYS, "k0"),
     ],

@@ -16,7 +16,7 @@ quickly = settings(max_examples=120, derandomize=True, deadline=None, database=N
 def replies(bench):
     """Arbitrary text, whole and broken markup, in any order."""
     markup = bench.write(OSLO)
-    stutter = bench.write(TIME, TIME, OSLO) if bench.name == "smollm2" else markup
+    stutter = bench.write(*[TIME] * 6, OSLO) if bench.name == "smollm2" else markup
     marks = ["<tool_call>", "</tool_call>", "<think>", "</think>", "\n", " ", "<", '{"', "[" * 2000]
     parts = st.one_of(
         st.text(max_size=6),
@@ -65,9 +65,10 @@ def test_text_before_calls_stays_text_and_is_not_held_up(tagged):
     assert reply == Reply(text="Let me see.", calls=[OSLO, TIME])
 
 
-def test_only_smollm2_has_its_repeated_calls_dropped(tagged):
-    calls = parse(tagged.plan(tools=TOOLS), tagged.write(OSLO, TIME, OSLO)).calls
-    assert calls == ([OSLO, TIME] if tagged.name == "smollm2" else [OSLO, TIME, OSLO])
+def test_only_a_smollm2_that_runs_away_has_its_repeated_calls_dropped(tagged):
+    plan, meant, runaway = tagged.plan(tools=TOOLS), [OSLO, TIME, OSLO], [OSLO, TIME] * 4
+    assert parse(plan, tagged.write(*meant)).calls == meant
+    assert parse(plan, tagged.write(*runaway)).calls == (meant[:2] if tagged.name == "smollm2" else runaway)
 
 
 def test_markup_inside_an_argument_is_part_of_it(bench):

@@ -4,9 +4,9 @@ from collections import Counter
 
 import pytest
 
-from rushlight.chat.turn import Message, Tool, ToolCall, ToolChoice
+from rushlight.chat.turn import Message, Tool, ToolCall, ToolChoice, Turn
 from rushlight.errors import RushlightError
-from tests.support.markup import QUESTION, TOOLS
+from tests.support.markup import QUESTION, TOOLS, parse
 
 CALLS = (ToolCall("a", "get_weather", '{"city":"Tromsø","days":2}'), ToolCall("b", "get.time", ""))
 LOOP = (
@@ -66,11 +66,39 @@ def test_typed_control_tokens_stay_text_wherever_they_are(bench):
     assert control_tokens("".join(bench.added_tokens)) == control_tokens("plain")
 
 
-@pytest.mark.parametrize("arguments", ['{"city": ', "[1]", "[" * 5000])
-def test_arguments_that_are_no_object_are_refused(benches, arguments):
+@pytest.mark.parametrize("arguments", ["{'city': 'Os", "[1]", "[" * 5000], ids=len)
+def test_arguments_that_are_no_object_are_shown_as_text(bench, arguments):
     messages = (*QUESTION, Message("assistant", "", tool_calls=(ToolCall("a", "get_weather", arguments),)))
-    with pytest.raises(RushlightError, match="call 'a' are not a JSON object"):
-        benches["qwen3.5"].prompt(messages)
+    assert bench.write(("get_weather", {"unparsed_arguments": arguments})) in bench.prompt(messages)
+
+
+@pytest.mark.parametrize("tools", [(), TOOLS])
+def test_a_conversation_needs_no_question(bench, tools):
+    rules = Message("system", "Write a riddle.")
+    assert rules.content in bench.prompt((rules,), tools=tools)
+    assert "sleet" in bench.prompt((rules, *LOOP[1:]), tools=tools)
+
+
+def continued(bench, begun, **options):
+    messages = (*QUESTION, begun)
+    plan = bench.markup.plan(Turn("model", messages, continues=True, **options))
+    return plan, bench.vocabulary.decode(bench.vocabulary.encode(plan.render(messages)))
+
+
+@pytest.mark.parametrize("tools", [(), TOOLS])
+def test_a_reply_that_has_begun_stands_open_and_untrimmed(bench, tools):
+    plan, prompt = continued(bench, Message("assistant", " It is \n"), tools=tools)
+    assert prompt == f"{bench.prompt(tools=tools)} It is \n"
+    assert parse(plan, " {wet}").text == " {wet}"
+    assert not tools or bench.allows(plan, " {wet}")
+
+
+def test_a_reply_is_continued_within_its_reasoning_or_after_it(thinker):
+    opening = thinker.prompt(reasoning_effort="low")
+    plan, prompt = continued(thinker, Message("assistant", "", reasoning="Clouds"), reasoning_effort="low")
+    assert (prompt, plan.parser().reasoning) == (f"{opening}Clouds", True)
+    plan, prompt = continued(thinker, Message("assistant", "It", reasoning="Clouds"), reasoning_effort="low")
+    assert (prompt, plan.parser().reasoning) == (f"{opening}Clouds\n</think>\n\nIt", False)
 
 
 @pytest.mark.parametrize(

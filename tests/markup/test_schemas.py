@@ -59,9 +59,9 @@ def test_what_cannot_be_enforced_is_named(plain, schema, keyword):
     assert keyword in error.message.partition("enforced:")[2]
 
 
-def test_a_tools_schema_is_refused_by_its_place(plain):
+def test_a_strict_tools_schema_is_refused_by_its_place(plain):
     for parameters in ({"properties": {"a": {"not": NUMBER}}}, {"type": "string"}):
-        error = refusal(plain, tools=(*TOOLS, Tool("odd", "", parameters)))
+        error = refusal(plain, tools=(*TOOLS, Tool("odd", "", parameters, strict=True)))
         assert (error.code, error.param) == ("invalid_schema", "tools[2].parameters")
 
 

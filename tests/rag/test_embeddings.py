@@ -70,5 +70,21 @@ def test_refusals(real_server, body, status, cause):
     assert cause in error_of(embed(real_server, **body), status)["message"]
 
 
+def test_on_request_an_input_is_cut_to_the_window_and_the_reply_says_so(real_server, minilm):
+    fitting = "one " * (minilm.window - 1) + "cat"
+    inputs = ["text", f"{fitting} {'dog ' * 9000}", fitting, "x" * 100_000]
+    reply = embed(real_server, input=inputs, truncation="auto").json()
+    assert reply["rushlight"]["inputs_cut"] == [1, 3]
+    assert reply["data"][1]["embedding"] == reply["data"][2]["embedding"]
+    assert reply["usage"]["prompt_tokens"] == 2 * minilm.window + 2
+
+
+def test_a_setting_cuts_for_apps_that_cannot_ask(serve, minilm, monkeypatch):
+    server = serve(embeddings={"truncation": "auto"})
+    monkeypatch.setattr(server.parts.encoders, "get", lambda name: minilm)
+    assert embed(server, input="one " * 300).json()["rushlight"]["inputs_cut"] == [0]
+    assert error_of(embed(server, input="one " * 300, truncation="disabled"), 400)["param"] == "input[0]"
+
+
 def test_an_embedder_that_is_not_provisioned_is_not_downloaded(server):
     assert error_of(embed(server), 428)["code"] == "model_not_provisioned"

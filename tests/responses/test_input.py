@@ -1,5 +1,7 @@
 """What a request becomes: the same turn as chat's, or a refusal that names the field."""
 
+import json
+
 import pytest
 
 from tests.responses.wire import WEATHER, create, input_items, post
@@ -7,6 +9,7 @@ from tests.support.server import error_of
 
 SCHEMA = {"type": "object", "properties": {"age": {"type": "integer"}}}
 CLOCK = {"type": "function", "name": "get_time", "description": "The time."}
+UNENFORCEABLE = CLOCK | {"parameters": {"type": "nothing"}, "strict": True}
 CALL = {"type": "function_call", "call_id": "c1", "name": "get_weather", "arguments": '{"city": "Oslo"}'}
 RESULT = {"type": "function_call_output", "call_id": "c1", "output": "Snow"}
 SEARCH = {"type": "file_search", "vector_store_ids": ["docs"]}
@@ -128,8 +131,7 @@ def test_the_engine_gets_the_same_request_as_through_chat(server, script, case):
         ({"max_tokens": 5}, "max_tokens"),
         ({"text": {"verbosity": "low"}}, "text.verbosity"),
         ({"reasoning": {"effort": "high"}}, "reasoning.effort"),
-        ({"tools": [WEATHER, {"type": "web_search"}]}, "tools[1].type"),
-        ({"tools": [{"type": "mcp", "server_label": "x"}]}, "tools[0].type"),
+        ({"continue_final_message": True}, "continue_final_message"),
         ({"tool_choice": {"type": "code_interpreter"}}, "tool_choice.type"),
         (
             {"tools": [SEARCH | {"ranking_options": {"hybrid_search": {}}}]},
@@ -158,18 +160,27 @@ def test_what_cannot_be_honoured_is_refused_by_name(server, body, param):
         ({"input": [said("user", [{"type": "input_text"}])]}, "input[0].content[0].text", "invalid_request"),
         ({"input": [said("user", [{"type": "input_image"}])]}, "input[0].content[0]", "unsupported_content"),
         ({"input": [CALL | {"call_id": None}]}, "input[0].call_id", "invalid_request"),
-        ({"input": [CALL | {"arguments": "{"}, RESULT]}, "input", "invalid_request"),
-        ({"input": [CALL | {"arguments": r'{"a": "\ud83d"}'}, RESULT]}, "input", "invalid_request"),
-        (
-            {"input": [CALL | {"arguments": '{"a":' * 700 + "1" + "}" * 700}, RESULT]},
-            "input",
-            "invalid_request",
-        ),
         ({"input": [RESULT]}, "input", "invalid_request"),
         ({"input": [RESULT, CALL]}, "input", "invalid_request"),
         ({"input": "x" * 3000}, "input", "context_length_exceeded"),
         ({"tools": [nested(WEATHER)]}, "tools[0].name", "invalid_request"),
-        ({"tools": [CLOCK | {"parameters": {"type": "nothing"}}]}, "tools[0].parameters", "invalid_schema"),
+        ({"tools": [UNENFORCEABLE]}, "tools[0].parameters", "invalid_schema"),
+        (
+            {
+                "tools": [
+                    {"type": "web_search"},
+                    {"type": "namespace", "name": "n", "tools": [WEATHER, UNENFORCEABLE]},
+                ]
+            },
+            "tools[1].tools[1].parameters",
+            "invalid_schema",
+        ),
+        (
+            {"tools": [{"type": "namespace", "name": "n", "tools": [{"type": "custom"}]}]},
+            "tools[0].tools[0].name",
+            "invalid_request",
+        ),
+        ({"tools": [{"type": "web_search"}], "tool_choice": "required"}, "tool_choice", "invalid_request"),
         ({"tools": [SEARCH, SEARCH]}, "tools[1]", "invalid_request"),
         ({"tools": [SEARCH | {"vector_store_ids": []}]}, "tools[0].vector_store_ids", "invalid_request"),
         ({"tool_choice": NAMED}, "tool_choice", "invalid_request"),
@@ -207,6 +218,14 @@ def test_a_formats_description_reaches_the_model_by_either_route(server, script,
     )
     for prompt in script.prompts[-2:]:
         assert all(words in prompt for words in ("Use capitals.", *own.values()))
+
+
+@pytest.mark.parametrize(
+    "arguments", ["{", r'{"a": "\ud83d"}', '{"a": 1e999}', "[" * 300 + "]" * 300], ids=len
+)
+def test_past_arguments_that_cannot_be_read_do_not_end_the_conversation(server, script, arguments):
+    create(server, input=[CALL | {"arguments": arguments}, RESULT])
+    assert json.dumps(arguments) in script.prompts[-1]
 
 
 def test_results_with_no_call_id_answer_the_waiting_calls(server):

@@ -74,7 +74,8 @@ def _replayed(sent):
 
 def _apply(kind, event, item):
     parts = item.get("summary" if "summary_index" in event else "content")
-    holder, key = (item, "arguments") if "arguments" in item else (parts and parts[-1], "text")
+    key = next((key for key in ("arguments", "input") if key in item), "text")
+    holder = parts and parts[-1] if key == "text" else item
     if kind.endswith("part.added"):
         parts.append(event["part"])
     elif kind.endswith("part.done"):

@@ -13,6 +13,7 @@ from tests.support.tools import ASK, function, json_schema, named, with_results
 
 WEATHER = function("get_weather", "The weather in a city.", city={"type": "string"})
 CLOCK = function("get_time", "The time of day.")
+PICK = function("pick", values={"type": "array", "uniqueItems": True})
 TOOLS = [WEATHER, CLOCK]
 OSLO, TIME = ("get_weather", {"city": 'Tromsø "N"'}), ("get_time", {})
 MODELS = {"tiny": FAMILIES["prompted"]} | {name: BUNDLES[name] for name in ("llama", "qwen3-int4", "qwen3.5")}
@@ -88,17 +89,22 @@ def test_a_call_that_is_cut_off_is_text_with_length(ask, model):
     assert written.startswith(choice.message.content)
 
 
-def test_a_smollm2_that_repeats_a_call_is_stopped_there(tmp_path):
+def test_a_smollm2_may_repeat_a_call_but_not_run_away(tmp_path):
     copy_models(real_home(), tmp_path)
     with serving(tmp_path, script := Script()) as server:
+        script.say(FAMILIES["smollm2"].write(TIME, OSLO, TIME, TIME))
         script.say(FAMILIES["smollm2"].write(OSLO, *[TIME] * 50))
-        reply = server.openai.chat.completions.create(
-            model=CHAT_MODEL, messages=ASK, tools=TOOLS, tool_choice="required"
+        meant, reply = (
+            server.openai.chat.completions.create(
+                model=CHAT_MODEL, messages=ASK, tools=TOOLS, tool_choice="required"
+            )
+            for _ in range(2)
         )
+    assert calls_in(meant.choices[0].message) == [TIME, OSLO, TIME, TIME]
     (choice,) = reply.choices
     assert (choice.finish_reason, calls_in(choice.message)) == ("tool_calls", [OSLO, TIME])
     assert reply.rushlight["stop_reason"] == "repeated_call"
-    assert reply.usage.completion_tokens < 100
+    assert reply.usage.completion_tokens < 200
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -135,6 +141,15 @@ def test_reasoning_is_off_by_default(ask, script, model):
         "No.",
         0,
     )
+
+
+def test_a_loose_tool_is_offered_whole_and_what_was_relaxed_is_reported(ask, script):
+    reply = ask("tiny", MODELS["tiny"].write(("pick", {"values": [1, 1]})), tools=[CLOCK, PICK])
+    assert calls_in(reply.choices[0].message) == [("pick", {"values": [1, 1]})]
+    assert reply.rushlight["relaxed"] == [
+        {"tool": "pick", "path": "/properties/values", "keyword": "uniqueItems"}
+    ]
+    assert "uniqueItems" in script.prompts[-1]
 
 
 def allowed(mode, *names):
@@ -177,7 +192,7 @@ def test_options_reach_the_engine_as_a_grammar(ask, script, options, possible):
         ({"tools": TOOLS, "tool_choice": named("get_news")}, "invalid_request", "tool_choice", "get_news"),
         ({"tools": TOOLS, "tool_choice": allowed("required")}, "invalid_request", "tool_choice", "no tool"),
         (
-            {"tools": [CLOCK, function("pick", values={"type": "array", "uniqueItems": True})]},
+            {"tools": [CLOCK, {"function": PICK["function"] | {"strict": True}}]},
             "invalid_schema",
             "tools[1].function.parameters",
             "uniqueItems",

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from rushlight.chat.refusals import invalid_field
+from rushlight.chat.refusals import TurnError, invalid_field
 from rushlight.chat.turn import Message, Turn
 from rushlight.settings import LimitSettings
 
@@ -14,6 +14,8 @@ def check_turn(turn: Turn, limits: LimitSettings) -> None:
     check_count("tools", len(turn.tools), limits.tools, "tools")
     _check_tool_results(turn.messages)
     _check_tools(turn)
+    if turn.continues:
+        _check_continuation(turn)
 
 
 def check_count(field: str, count: int, limit: int, setting: str) -> None:
@@ -30,6 +32,20 @@ def _check_tools(turn: Turn) -> None:
         raise invalid_field("tool_choice", f"{unknown} is not among the tools")
     if turn.tool_choice.mode == "required" and not turn.allowed_tools:
         raise invalid_field("tool_choice", "a call is required, but no tool is offered")
+
+
+def _check_continuation(turn: Turn) -> None:
+    last = turn.messages[-1] if turn.messages else None
+    if last is None or last.role != "assistant" or last.tool_calls:
+        raise invalid_field("continues", "the last message must be the assistant's, with no tool calls")
+    # A grammar starts where the reply does, so it could not take in the words before.
+    if last.content and (turn.schema is not None or turn.tool_choice.mode == "required"):
+        other = "schema" if turn.schema is not None else "tool_choice"
+        raise TurnError(
+            "unsupported_option",
+            "continues",
+            lambda name: f"{name(other)} decides how the reply begins. Leave out it or {name('continues')}.",
+        )
 
 
 def _check_tool_results(messages: Sequence[Message]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from rushlight.chat.history import shortenings, shortest
+from rushlight.chat.history import Count, Kept, essentials, shortenings, truncates
 from rushlight.chat.markup.plan import ReplyPlan
 from rushlight.chat.models import ChatModel
 from rushlight.chat.refusals import FieldNames, TurnError
@@ -13,8 +13,8 @@ from rushlight.engine.prefix_cache import common_prefix_length
 from rushlight.errors import RushlightError
 from rushlight.settings import ChatSettings
 
-# Past this length, a text's beginning is enough to refuse it, and the rest is never tokenised.
-_SAMPLE_CHARACTERS = 1 << 20
+# A text's beginning is enough to refuse it, and the rest is never tokenised.
+_FIRST_SAMPLE_CHARACTERS = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Prompt:
     plan: ReplyPlan | None = None  # None for a raw prompt
     messages_dropped: int = 0
     snapshot_at: int = 0
+    characters_cut: int = 0
 
 
 def build_prompt(turn: Turn, model: ChatModel, settings: ChatSettings, context_tokens: int) -> Prompt:
@@ -33,7 +34,7 @@ def build_prompt(turn: Turn, model: ChatModel, settings: ChatSettings, context_t
     else:
         prompt = _chat_prompt(turn, model, settings, context_tokens)
     if len(prompt.tokens) > room:
-        raise _too_long(turn, len(prompt.tokens), context_tokens, settings.reply_reserve_tokens)
+        raise _too_long(turn, len(prompt.tokens), context_tokens, settings)
     return prompt
 
 
@@ -41,8 +42,8 @@ def spare_tokens(turn: Turn, model: ChatModel, settings: ChatSettings, context_t
     """By how much a chat prompt could grow, with all the history dropped that may be. It can be negative."""
     room = context_tokens - settings.reply_reserve_tokens
     messages = with_system_prompt(turn.messages, settings)
-    text = model.markup.plan(turn).render(shortest(messages) if turn.truncate else messages)
-    return room - len(_encode(text, model.vocabulary, room))
+    kept = essentials(messages, _counter(model, room), room) if truncates(turn, settings) else messages
+    return room - len(_chat_tokens(kept, model.markup.plan(turn), model.vocabulary, room))
 
 
 def whole_prompt(turn: Turn, model: ChatModel, settings: ChatSettings) -> str:
@@ -71,18 +72,34 @@ def _chat_prompt(turn: Turn, model: ChatModel, settings: ChatSettings, context_t
     messages = with_system_prompt(turn.messages, settings)
     history_tokens = min(room, settings.max_history_tokens or room)
     candidates = (
-        shortenings(messages, model.vocabulary.count, history_tokens, settings.max_history_turns)
-        if turn.truncate
-        else [messages]
+        shortenings(messages, _counter(model, room), history_tokens, settings.max_history_turns)
+        if truncates(turn, settings)
+        else [Kept(messages)]
     )
     for kept in candidates:
-        tokens = _encode(plan.render(kept), model.vocabulary, room)
+        tokens = _chat_tokens(kept.messages, plan, model.vocabulary, room)
         if len(tokens) <= room:
             break
     geometry = model.installed.facts.geometry
     is_hybrid = geometry is not None and geometry.recurrent_state_bytes > 0
-    shared = _shared_with_next_turn(kept, tokens, plan, model) if is_hybrid and len(tokens) <= room else 0
-    return Prompt(tokens, context_tokens, plan, len(messages) - len(kept), shared)
+    resumes = is_hybrid and len(tokens) <= room
+    shared = _shared_with_next_turn(kept.messages, tokens, plan, model) if resumes else 0
+    return Prompt(tokens, context_tokens, plan, kept.messages_dropped, shared, kept.characters_cut)
+
+
+def _chat_tokens(
+    messages: Sequence[Message], plan: ReplyPlan, vocabulary: Vocabulary, room: int
+) -> tuple[int, ...]:
+    """Counts before it renders, which for megabytes of text takes seconds, and many copies."""
+    if sum(len(message.content) for message in messages) > _FIRST_SAMPLE_CHARACTERS:
+        words = "".join(message.content for message in messages)
+        if len(tokens := _encode(words, vocabulary, room)) > 2 * room:
+            return tokens
+    return _encode(plan.render(messages), vocabulary, room)
+
+
+def _counter(model: ChatModel, room: int) -> Count:
+    return lambda text: len(_encode(text, model.vocabulary, room))
 
 
 def _shared_with_next_turn(
@@ -114,18 +131,21 @@ def check_token_ids(tokens: Collection[int], vocabulary: Vocabulary, field: str)
 def _encode(
     text: str, vocabulary: Vocabulary, room: int, add_special_tokens: bool = False
 ) -> tuple[int, ...]:
-    tokens = vocabulary.encode(text[:_SAMPLE_CHARACTERS], add_special_tokens=add_special_tokens)
-    if len(text) > _SAMPLE_CHARACTERS and len(tokens) <= 2 * room:
-        tokens = vocabulary.encode(text, add_special_tokens=add_special_tokens)
-    return tuple(tokens)
+    """All of its tokens, or else over twice `room` of them."""
+    length = _FIRST_SAMPLE_CHARACTERS
+    while True:
+        tokens = vocabulary.encode(text[:length], add_special_tokens=add_special_tokens)
+        if length >= len(text) or len(tokens) > 2 * room:
+            return tuple(tokens)
+        length *= 2
 
 
-def _too_long(turn: Turn, prompt_tokens: int, context_tokens: int, reserve_tokens: int) -> TurnError:
+def _too_long(turn: Turn, prompt_tokens: int, context_tokens: int, settings: ChatSettings) -> TurnError:
     def wording(name: FieldNames) -> str:
-        can_truncate = turn.prompt is None and not turn.truncate
+        can_truncate = turn.prompt is None and not truncates(turn, settings)
         return (
             f"The prompt is too long: at least {prompt_tokens} tokens, where the context holds "
-            f"{context_tokens} and {reserve_tokens} are kept for the reply. Shorten it, "
+            f"{context_tokens} and {settings.reply_reserve_tokens} are kept for the reply. Shorten it, "
             + (f"send {name('truncate=True')} to drop old turns, " if can_truncate else "")
             + "or start the server with a larger --context."
         )

@@ -25,11 +25,18 @@ class Message:
 
 
 @dataclass(frozen=True)
+class InputGrammar:
+    syntax: Literal["lark", "regex"]
+    definition: str
+
+
+@dataclass(frozen=True)
 class Tool:
     name: str
     description: str
     parameters: Mapping[str, Any]
     strict: bool = False  # A schema that cannot be enforced is then refused, rather than relaxed.
+    input_grammar: InputGrammar | None = None  # for the text of a `freeform_tool`
 
 
 @dataclass(frozen=True)
@@ -88,6 +95,7 @@ class Turn:
     tools: tuple[Tool, ...] = ()
     tool_choice: ToolChoice = ToolChoice()
     schema: Mapping[str, Any] | None = None  # the JSON schema that a text answer must satisfy
+    strict_schema: bool = False  # for an upstream; a local model always keeps to `schema`
     reasoning_effort: str | None = None
     template_arguments: Mapping[str, Any] = field(default_factory=dict)
     prediction: str | None = None

@@ -1,7 +1,6 @@
 """POST /v1/tokenize: the tokens of a text, or of the whole prompt that messages would make."""
 
 import asyncio
-from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
@@ -36,10 +35,10 @@ def tokenize_router(models: ChatModels, settings: Settings) -> APIRouter:
             raise invalid("input", "give either input or messages")
         caller = await Caller.of(request, settings, body.model)
         model = await models.open(caller.model)
-        chat = _as_chat(await request.json()) if body.input is None else None
 
         def answer() -> Response:
-            if chat:
+            if body.input is None:
+                chat = _as_chat(body)
                 turn = chat.to_turn(caller)
                 with in_own_words(chat.field_name):
                     check_turn(turn, settings.limits)
@@ -56,8 +55,10 @@ def tokenize_router(models: ChatModels, settings: Settings) -> APIRouter:
     return router
 
 
-def _as_chat(body: Any) -> ChatRequest:
+def _as_chat(body: TokenizeRequest) -> ChatRequest:
     try:
-        return ChatRequest.model_validate(body)
+        return ChatRequest.model_validate(
+            {**(body.model_extra or {}), "model": body.model, "messages": body.messages}
+        )
     except ValidationError as error:
         raise invalid_request(error.errors()) from None

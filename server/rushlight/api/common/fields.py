@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from rushlight.errors import RushlightError
 
@@ -15,6 +15,9 @@ Penalty = Annotated[float, Field(ge=-2, le=2)]
 RepetitionPenalty = Annotated[float, Field(ge=0.01, le=100)]
 Seed = Annotated[int, Field(ge=-(2**63), lt=2**64)]
 Positive = Annotated[int, Field(gt=0)]
+# llama.cpp, LM Studio and their apps write -1 for no cap.
+NO_CAP = BeforeValidator(lambda value: None if value == -1 else value)
+Cap = Annotated[Positive | None, NO_CAP]
 TopLogprobs = Annotated[int, Field(ge=0, le=20)]
 ToolName = Annotated[str, Field(pattern=r"^[\w.:-]{1,128}$")]
 # Options that would change the answer, with the values that would not, and what to do instead.

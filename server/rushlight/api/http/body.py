@@ -2,14 +2,16 @@
 
 import asyncio
 import codecs
-from collections.abc import Callable, Coroutine
-from typing import Any
+from collections.abc import Callable, Coroutine, Mapping
+from typing import Any, ClassVar
 
 from fastapi import APIRouter, Request, Response, params
+from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
-from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, model_validator
+from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, ValidationError, model_validator
 from pydantic_core import CoreSchema, from_json
 
+from rushlight.chat.checks import check_count
 from rushlight.errors import RushlightError
 from rushlight.settings import LimitSettings
 
@@ -31,6 +33,8 @@ class Strict(BaseModel):
     """
 
     model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
+    # A body's lists that are counted before their items are read, each with its limit's name.
+    counted: ClassVar[Mapping[str, str]] = {"messages": "messages", "tools": "tools"}
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
@@ -73,11 +77,14 @@ class _JsonRoute(APIRoute):
         handle = super().get_route_handler()
         if self.body_field is None or isinstance(self.body_field.field_info, params.Form):
             return handle
+        kind = self.body_field.field_info.annotation
 
         async def read_and_handle(request: Request) -> Response:
             limits: LimitSettings = request.app.state.limits
             body = await _read(request, limits.json_bytes)
             value = await asyncio.to_thread(_parse, body, limits.json_nesting) if body else None
+            if isinstance(value, dict) and isinstance(kind, type) and issubclass(kind, Strict):
+                value = await asyncio.to_thread(_validate, value, kind, limits)
             return await handle(_ParsedRequest(request, body, value))
 
         return read_and_handle
@@ -130,6 +137,18 @@ def _parse(body: bytes, max_nesting: int) -> Any:
     if level:
         raise _too_deep(max_nesting)
     return value
+
+
+def _validate(value: dict[str, Any], kind: type[Strict], limits: LimitSettings) -> Strict:
+    """FastAPI would do this on the event loop, where a large body holds up every other client."""
+    for key, setting in kind.counted.items():
+        if isinstance(items := value.get(key), list):
+            check_count(key, len(items), getattr(limits, setting), setting)
+    try:
+        return kind.model_validate(value, from_attributes=True)
+    except ValidationError as error:
+        problems = [problem | {"loc": ("body", *problem["loc"])} for problem in error.errors()]
+        raise RequestValidationError(problems) from None
 
 
 def _too_deep(max_nesting: int) -> RushlightError:

@@ -19,6 +19,7 @@ from rushlight.api.common.rag import RagOptions, grounding_of
 from rushlight.api.http.body import Wire
 from rushlight.api.http.dialect import Caller
 from rushlight.chat.turn import SamplingOptions
+from rushlight.settings import Truncation
 
 FormatKind = Literal["text", "json_object", "json_schema"]
 ReasoningEffort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
@@ -26,6 +27,7 @@ TokenKey = Annotated[str, Field(pattern=r"^[0-9]{1,9}$")]
 
 _FIELD_NAMES = {
     "choices": "n",
+    "continues": "continue_final_message",
     "schema": "response_format",
     "top_logprobs": "logprobs",
     "truncate=True": 'truncation: "auto"',
@@ -54,7 +56,7 @@ class TurnOptions(Wire):
     seed: Seed | None = None
     stop: str | list[str] = []
     ignore_eos: bool = False
-    truncation: Literal["disabled", "auto"] = "disabled"
+    truncation: Truncation | None = None
     cache_prompt: bool = True
     prompt_cache_key: str | None = None
     rag: RagOptions | None = None
@@ -84,7 +86,7 @@ class TurnOptions(Wire):
             "sampling": sampling,
             "stop": tuple(filter(None, stop)),
             "ignore_eos": self.ignore_eos,
-            "truncate": self.truncation == "auto",
+            "truncate": None if self.truncation is None else self.truncation == "auto",
             "use_cache": self.cache_prompt and caller.may_use_cache,
             "cache_key": self.prompt_cache_key,
             "grounding": grounding_of(self.rag, caller),

@@ -6,13 +6,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from rushlight.chat.markup.dialect import to_json
-from rushlight.chat.markup.schemas import ANNOTATIONS
+from rushlight.chat.markup.schemas import ANNOTATIONS, DEFINITIONS, is_enforceable
 
 Schema = Mapping[str, Any]
 
 _MAX_FLAT_ARGUMENTS = 64  # Each gets its own copy of the schema's definitions.
-_DEFINITIONS = ("$defs", "definitions")
-_FLAT = {"type", "properties", "required", "additionalProperties", *_DEFINITIONS}
+_FLAT = {"type", "properties", "required", "additionalProperties", *DEFINITIONS}
 _NEEDS_THE_WHOLE = re.compile(r'"\$ref": "(?!#/(\$defs|definitions)/)')
 # Models also write these as Python does.
 _KEYWORDS = {
@@ -32,6 +31,15 @@ def is_flat(schema: Schema) -> bool:
         and all(name in properties for name in schema.get("required", ()))
         and all("\n" not in name and isinstance(value, Mapping) for name, value in properties.items())
     )
+
+
+def possible_arguments(schema: Schema) -> dict[str, Schema]:
+    """Those of a flat schema, less any that no value fits: alone, such a one would not compile."""
+    return {
+        name: value
+        for name, value in schema.get("properties", {}).items()
+        if value.keys() <= {"type", *ANNOTATIONS} or is_enforceable(standalone(value, schema))
+    }
 
 
 def bare_values(schema: Schema, root: Schema) -> tuple[dict[str, str], bool]:
@@ -70,4 +78,4 @@ def _resolve(schema: object, root: Schema) -> Schema:
 
 def standalone(schema: Schema, root: Schema) -> Schema:
     """One argument's schema, with the definitions that it may refer to."""
-    return {**schema, **{keyword: root[keyword] for keyword in _DEFINITIONS if keyword in root}}
+    return {**schema, **{keyword: root[keyword] for keyword in DEFINITIONS if keyword in root}}

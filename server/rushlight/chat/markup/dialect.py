@@ -52,7 +52,7 @@ class Dialect(ABC):
         """Reads the block whose opening is at `start`. Raises ValueError unless it is whole."""
 
     def calls_before_stutter(self, markup: Iterable[str]) -> list[tuple[str, str]]:
-        """In a family that loops: the calls of an unfinished block, once it has begun to repeat itself."""
+        """In a family that loops: the calls of an unfinished block, once it has run away."""
         return []
 
 

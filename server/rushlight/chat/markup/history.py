@@ -1,6 +1,8 @@
 """Messages in the shape that chat templates take, with all that a user supplied kept as text."""
 
+import json
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from pydantic_core import from_json
@@ -11,6 +13,8 @@ from rushlight.chat.turn import Message, ToolCall
 from rushlight.chat.vocabulary import Vocabulary
 from rushlight.errors import RushlightError
 
+UNPARSED = "unparsed_arguments"
+
 _PROBE = "a probe of the system role"
 
 
@@ -19,6 +23,7 @@ class History:
         self._vocabulary = vocabulary
         self._system_first = _shows_system(template, ("system", "user"))
         self._system_later = _shows_system(template, ("user", "assistant", "system", "user"))
+        self._system_alone = _shows_system(template, ("system",))
 
     def entries(self, messages: Sequence[Message]) -> list[Entry]:
         """The opening system messages become one, with the later ones too if the template needs that."""
@@ -31,7 +36,15 @@ class History:
             rest.insert(0, Message("system", "\n\n".join(message.content for message in system)))
         return [self._vocabulary.as_text(_entry(message)) for message in rest]
 
-    def without_refused_system(self, entries: list[Entry]) -> list[Entry]:
+    def in_accepted_roles(self, entries: list[Entry]) -> list[Entry]:
+        """A template that insists on a question gets an empty one."""
+        entries = self._without_refused_system(entries)
+        if any(entry["role"] == "user" for entry in entries) or (entries and self._system_alone):
+            return entries
+        at = int(bool(entries) and entries[0]["role"] == "system")
+        return [*entries[:at], {"role": "user", "content": ""}, *entries[at:]]
+
+    def _without_refused_system(self, entries: list[Entry]) -> list[Entry]:
         """A template with no system role gets those words at the head of the user's first message."""
         if self._system_first or not entries or entries[0]["role"] != "system":
             return entries
@@ -62,24 +75,19 @@ def _entry(message: Message) -> Entry:
             {
                 "id": call.id,
                 "type": "function",
-                "function": {"name": call.name, "arguments": _arguments(call)},
+                "function": {"name": call.name, "arguments": past_arguments(call)},
             }
             for call in message.tool_calls
         ]
     return entry
 
 
-def _arguments(call: ToolCall) -> dict[str, Any]:
-    try:
+def past_arguments(call: ToolCall) -> dict[str, Any]:
+    """Templates take only a mapping, so what a model once left unfinished is shown as one string."""
+    with suppress(ValueError):
         # Unlike `json`, this refuses lone surrogates and deep nesting, which a prompt cannot hold.
         arguments = from_json(call.arguments.strip() or "{}")
-    except ValueError as error:
-        raise _bad_arguments(call, f"are not a JSON object ({error})") from None
-    if not isinstance(arguments, dict):
-        raise _bad_arguments(call, "are not a JSON object")
-    return arguments
-
-
-def _bad_arguments(call: ToolCall, problem: str) -> RushlightError:
-    message = f"The arguments of tool call {call.id!r} {problem}. Send them as they were given."
-    return RushlightError("invalid_request", message, param="messages")
+        if isinstance(arguments, dict):
+            json.dumps(arguments, allow_nan=False)
+            return arguments
+    return {UNPARSED: call.arguments}

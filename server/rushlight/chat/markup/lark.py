@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Mapping
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from llguidance import LLMatcher
+    from llguidance import LLMatcher, LLTokenizer
 
 # One layout, as models see it in training. With no choice of whitespace, most of a call's tokens are forced.
 _LAYOUT = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
@@ -35,10 +36,16 @@ def admits(grammar: str, text: str) -> bool:
 
 
 def _byte_matcher(grammar: str) -> "LLMatcher":
-    from llguidance import LLMatcher, LLParserLimits, LLTokenizer, TokenizerWrapper
+    from llguidance import LLMatcher, LLParserLimits
 
-    tokenizer = LLTokenizer(TokenizerWrapper(_ByteTokens()), slices=[])
-    return LLMatcher(tokenizer, grammar, log_level=0, limits=LLParserLimits(verbose_errors=False))
+    return LLMatcher(_byte_tokenizer(), grammar, log_level=0, limits=LLParserLimits(verbose_errors=False))
+
+
+@cache
+def _byte_tokenizer() -> "LLTokenizer":
+    from llguidance import LLTokenizer, TokenizerWrapper
+
+    return LLTokenizer(TokenizerWrapper(_ByteTokens()), slices=[])
 
 
 class _ByteTokens:

@@ -11,7 +11,8 @@ from rushlight.chat.markup.intent import Intent
 from rushlight.chat.markup.lark import Rules, admits, literal
 from rushlight.chat.markup.parser import ReplyParser
 from rushlight.chat.markup.reasoning import END_OF_REASONING, can_reason, steer, wants_reasoning
-from rushlight.chat.markup.schemas import check_size, enforceable, enforceable_tool
+from rushlight.chat.markup.schemas import check_size, enforceable
+from rushlight.chat.markup.tools import enforceable_tool
 from rushlight.chat.refusals import TurnError
 from rushlight.chat.template import ChatTemplate
 from rushlight.chat.turn import Message, Tool, Turn
@@ -49,9 +50,15 @@ class ReplyPlan:
         check_size(turn)
         self._markup = markup
         self._turn = turn
-        self._reasoning = wants_reasoning(turn, possible=markup.reasons)
+        self._thinks = wants_reasoning(turn, possible=markup.reasons)
+        self.is_continued = turn.continues and bool(turn.messages[-1].content)
+        self._reasoning = self._thinks and not self.is_continued  # An answer that has begun is past that.
         self._offered = turn.allowed_tools if turn.may_call_tools else []
-        self._callable = {tool.name: enforceable_tool(tool, turn.tools.index(tool)) for tool in self._offered}
+        # Without tags, only the start of a reply can be a call.
+        usable = [] if self.is_continued and markup.dialect.bare else self._offered
+        held = [enforceable_tool(tool, turn.tools.index(tool)) for tool in usable]
+        self._callable = {tool.name: tool for tool, _ in held}
+        self.relaxed = tuple(relaxation for _, lost in held for relaxation in lost)
         self._required = turn.tool_choice.mode == "required"
         self._schema = None if turn.schema is None else enforceable(turn.schema, field="schema")
         self.constraint = self._constraint(self._answers) if turn.tools or self._schema is not None else None
@@ -60,7 +67,8 @@ class ReplyPlan:
     def render(self, messages: Sequence[Message]) -> str:
         """The prompt, for `Vocabulary.encode`."""
         markup, as_text = self._markup, self._markup.vocabulary.as_text
-        entries = markup.history.entries(messages)
+        begun = messages[-1] if self._turn.continues and messages[-1].role == "assistant" else None
+        entries = markup.history.entries(messages[:-1] if begun else messages)
         if self._turn.schema is not None and not self._required:
             entries = with_instructions(entries, as_text(_ask_for_json(self._turn.schema)))
         if entries and entries[0]["role"] == "system":
@@ -69,9 +77,10 @@ class ReplyPlan:
             )
         tools = [Tool(*as_text([tool.name, tool.description, tool.parameters])) for tool in self._offered]
         entries, variables = markup.dialect.present(entries, tools)
-        variables = as_text(self._turn.template_arguments) | variables | {"enable_thinking": self._reasoning}
-        prompt = markup.template.render(markup.history.without_refused_system(entries), variables)
-        return steer(prompt, reasoning=self._reasoning) if markup.reasons else prompt
+        variables = as_text(self._turn.template_arguments) | variables | {"enable_thinking": self._thinks}
+        prompt = markup.template.render(markup.history.in_accepted_roles(entries), variables)
+        prompt = steer(prompt, reasoning=self._thinks) if markup.reasons else prompt
+        return prompt + self._as_written(begun) if begun else prompt
 
     def sampling(self, asked: Sampling, constraint: Constraint | None) -> Sampling:
         """Adds the dialect's bias if `constraint` allows only calls. The request's own bias comes first."""
@@ -88,6 +97,14 @@ class ReplyPlan:
             text_may_precede_calls=not dialect.bare and self._schema is None,
             is_answer=self._is_answer,
         )
+
+    def _as_written(self, begun: Message) -> str:
+        """The start of the reply, as if the model had just written it. A template would trim and close it."""
+        thought, text = self._markup.vocabulary.as_text([begun.reasoning or "", begun.content])
+        if not self._thinks:
+            return str(text)
+        closing = f"\n{END_OF_REASONING}{self._markup.dialect.after_reasoning}" if text else ""
+        return f"{thought}{closing}{text}"
 
     def _is_answer(self, text: str) -> bool:
         """Without tags, an answer to the schema can have a call's shape but not its tool's arguments."""
@@ -114,12 +131,12 @@ class ReplyPlan:
 
     def _intent(self) -> Intent | None:
         lead = self._markup.dialect.trial_lead
-        if not lead or not self._callable or self._required or self._reasoning:
+        if not lead or not self._callable or self._required or self._reasoning or self.is_continued:
             return None
         return Intent(
             lead,
             list(self._callable),
-            has_results=self._turn.messages[-1].role == "tool",
+            has_results=self._turn.messages[-2 if self._turn.continues else -1 :][0].role == "tool",
             trial_tokens=max(self._markup.vocabulary.count(f'{lead}{name}"') for name in self._callable),
             only_calls=self._constraint(self._only_calls),
             no_call=self._constraint(self._no_call),

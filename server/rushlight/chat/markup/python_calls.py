@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 
-from rushlight.chat.markup.arguments import Schema, bare_values, is_flat, standalone
+from rushlight.chat.markup.arguments import Schema, bare_values, is_flat, possible_arguments, standalone
 from rushlight.chat.markup.dialect import Block, read_json, skip, to_json
 from rushlight.chat.markup.lark import Rules, literal
 from rushlight.chat.turn import Tool
@@ -52,7 +52,7 @@ def _arguments_rule(rules: Rules, schema: Schema) -> str:
         return f'"**" {rules.json(schema)}'
     # From the last argument back: those from here on, as the first in the call and as later ones.
     as_first = as_later = '""'
-    for name in reversed(properties):
+    for name in reversed(possible_arguments(schema)):
         given = rules.add(f"{literal(f'{name}=')} {_value_rule(rules, properties[name], schema)} {as_later}")
         if name in schema.get("required", ()):
             as_first, as_later = given, rules.add(f'", " {given}')

@@ -3,13 +3,12 @@
 import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any
 
 from rushlight.chat.markup.lark import compile_error, json_value
 from rushlight.chat.markup.numbers import inexact_keyword, tighten_bounds
 from rushlight.chat.refusals import TurnError
-from rushlight.chat.turn import Tool, Turn
+from rushlight.chat.turn import Turn
 
 Schema = dict[str, Any]
 
@@ -18,9 +17,10 @@ MAX_SCHEMA_BYTES = 512 * 1024
 MAX_REFERENCE_STEPS = 1000
 MAX_PROPERTIES = 1000  # of one object: the time to compile grows with the square of its optional ones
 ANNOTATIONS = {"title", "description", "default", "examples", "deprecated", "$comment", "$schema", "$id"}
+DEFINITIONS = ("$defs", "definitions")
+HOLD_SCHEMAS = {"items", "prefixItems", "additionalItems", "additionalProperties", "anyOf", "oneOf", "allOf"}
+HOLD_NAMED_SCHEMAS = {"properties", "patternProperties", *DEFINITIONS}
 
-_HOLD_SCHEMAS = {"items", "prefixItems", "additionalItems", "additionalProperties", "anyOf", "oneOf", "allOf"}
-_HOLD_NAMED_SCHEMAS = {"properties", "patternProperties", "$defs", "definitions"}
 _OPEN_AN_OBJECT = {"additionalProperties", "patternProperties", "minProperties"}
 _COMBINE = {"anyOf", "$ref"}
 
@@ -48,7 +48,7 @@ _KEYWORD_BY_COMPLAINT = {
 }
 
 
-class _UnenforceableError(Exception):
+class UnenforceableError(Exception):
     """Says which keyword is in the way."""
 
 
@@ -57,43 +57,41 @@ def check_size(turn: Turn) -> None:
         try:
             size = len(json.dumps(schemas, allow_nan=False))
         except ValueError:
-            raise _refusal("", field, "holds a number too large for a double. Use a smaller one.") from None
+            raise refusal("", field, "holds a number too large for a double. Use a smaller one.") from None
         if size > MAX_SCHEMA_BYTES:
             problem = f"holds {size} bytes of schema, and the limit is {MAX_SCHEMA_BYTES}. Send less."
-            raise _refusal("", field, problem)
-
-
-def enforceable_tool(tool: Tool, index: int) -> Tool:
-    field = f"tools[{index}].parameters"
-    parameters = {"type": "object", **tool.parameters}
-    if parameters["type"] != "object":
-        raise _refusal("The 'type' in ", field, "must be 'object'.")
-    if {keyword for keyword, value in parameters.items() if value not in ({}, [])} <= {"type", *ANNOTATIONS}:
-        parameters["additionalProperties"] = parameters.get("additionalProperties", False)  # No arguments.
-    return replace(tool, parameters=enforceable(parameters, field=field))
+            raise refusal("", field, problem)
 
 
 def enforceable(schema: Mapping[str, Any], *, field: str) -> Schema:
     """Returns a schema that compiles, and whose instances all satisfy `schema`."""
     try:
-        return _prepare(schema)
-    except _UnenforceableError as problem:
+        return prepare(schema)
+    except UnenforceableError as problem:
         advice = f"cannot be enforced: {problem}. Remove or replace that keyword."
-        raise _refusal("The schema in ", field, advice) from None
+        raise refusal("The schema in ", field, advice) from None
 
 
-def _refusal(lead: str, field: str, problem: str) -> TurnError:
+def is_enforceable(schema: Mapping[str, Any]) -> bool:
+    try:
+        prepare(schema)
+    except UnenforceableError:
+        return False
+    return True
+
+
+def refusal(lead: str, field: str, problem: str) -> TurnError:
     return TurnError("invalid_schema", field, lambda name: f"{lead}{name(field)} {problem}")
 
 
-def _prepare(schema: Mapping[str, Any]) -> Schema:
+def prepare(schema: Mapping[str, Any]) -> Schema:
     if _reference_steps(schema) > MAX_REFERENCE_STEPS:
-        raise _UnenforceableError(f"more than {MAX_REFERENCE_STEPS} of its objects hold a '$ref'")
-    prepared: Schema = _rewrite(schema, lambda node: _checked(_translate(node)))
+        raise UnenforceableError(f"more than {MAX_REFERENCE_STEPS} of its objects hold a '$ref'")
+    prepared: Schema = rewrite(schema, lambda node, _: _checked(_translate(node)))
     if not _shares_objects(prepared):
-        prepared = _rewrite(prepared, _close)
+        prepared = rewrite(prepared, lambda node, _: _close(node))
     if error := compile_error(f"start: {json_value(prepared)}"):
-        raise _UnenforceableError(_explain(error))
+        raise UnenforceableError(_explain(error))
     return prepared
 
 
@@ -105,19 +103,24 @@ def _reference_steps(value: object) -> int:
     return sum(map(_reference_steps, value)) if isinstance(value, list) else 0
 
 
-def _rewrite(node: Any, change: Callable[[Schema], Schema]) -> Any:
-    """Applies `change` to a copy of every subschema, and to nothing that only looks like one."""
+def rewrite(node: Any, change: Callable[[Schema, str], Schema | bool], path: str = "") -> Any:
+    """Applies `change` to a copy of each subschema and its path, and to nothing that only looks like one."""
     if isinstance(node, list):
-        return [_rewrite(item, change) for item in node]
+        return [rewrite(item, change, pointer(path, str(at))) for at, item in enumerate(node)]
     if not isinstance(node, Mapping):
         return node
     copy = dict(node)
     for keyword, value in node.items():
-        if keyword in _HOLD_SCHEMAS:
-            copy[keyword] = _rewrite(value, change)
-        elif keyword in _HOLD_NAMED_SCHEMAS and isinstance(value, Mapping):
-            copy[keyword] = {name: _rewrite(item, change) for name, item in value.items()}
-    return change(copy)
+        if keyword in HOLD_SCHEMAS:
+            copy[keyword] = rewrite(value, change, pointer(path, keyword))
+        elif keyword in HOLD_NAMED_SCHEMAS and isinstance(value, Mapping):
+            holder = pointer(path, keyword)
+            copy[keyword] = {key: rewrite(item, change, pointer(holder, key)) for key, item in value.items()}
+    return change(copy, path)
+
+
+def pointer(path: str, key: str) -> str:
+    return f"{path}/{key.replace('~', '~0').replace('/', '~1')}"
 
 
 def _translate(node: Schema) -> Schema:
@@ -138,13 +141,13 @@ def _translate(node: Schema) -> Schema:
 def _checked(node: Schema) -> Schema:
     """Refuses what the compiler would accept, and then enforce wrongly or slowly."""
     if keyword := inexact_keyword(node):
-        raise _UnenforceableError(f"'{keyword}' holds an integer beyond 2^53, which would be rounded")
+        raise UnenforceableError(f"'{keyword}' holds an integer beyond 2^53, which would be rounded")
     properties, required, fewest = map(node.get, ("properties", "required", "minProperties"))
     if isinstance(properties, Mapping) and len(properties) > MAX_PROPERTIES:
-        raise _UnenforceableError(f"'properties' has {len(properties)} keys; the limit is {MAX_PROPERTIES}")
+        raise UnenforceableError(f"'properties' has {len(properties)} keys; the limit is {MAX_PROPERTIES}")
     # A grammar would count a key that the model wrote twice as two.
     if isinstance(fewest, int) and fewest > 1 + (len(required) if isinstance(required, list) else 0):
-        raise _UnenforceableError("'minProperties' asks for two or more keys beyond the required ones")
+        raise UnenforceableError("'minProperties' asks for two or more keys beyond the required ones")
     return node
 
 

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from rushlight.api.common.fields import (
+    Cap,
     Json,
     Positive,
     Refusals,
@@ -55,6 +56,7 @@ class ChatMessage(Wire):
     reasoning_content: str | None = None
     tool_calls: list[ChatToolCall] = []
     tool_call_id: str | None = None
+    prefix: bool = Field(False, description="On the last message, the same as `continue_final_message`.")
 
     def to_message(self, param: str) -> Message:
         extra = self.model_extra or {}
@@ -80,6 +82,7 @@ class Function(Wire):
     name: ToolName
     description: str = ""
     parameters: dict[str, Any] = {"type": "object", "properties": {}}
+    strict: bool = False
 
 
 class ChatTool(Wire):
@@ -91,7 +94,8 @@ class ChatTool(Wire):
             raise unsupported(f"{param}.type", f"Only function tools can be used, not {self.type!r}.")
         if self.function is None:
             raise invalid(f"{param}.function", "a function tool needs one")
-        return Tool(self.function.name, self.function.description, self.function.parameters)
+        function = self.function
+        return Tool(function.name, function.description, function.parameters, function.strict)
 
 
 class AllowedTools(Wire):
@@ -106,6 +110,7 @@ class ChosenTools(ChatTool):
 class JsonSchema(Wire):
     description: str | None = None
     schema_: dict[str, Any] = Field({"type": "object"}, alias="schema")
+    strict: bool = False
 
 
 class ResponseFormat(Wire):
@@ -128,8 +133,8 @@ class Prediction(Wire):
 
 class ChatRequest(TurnOptions):
     messages: list[ChatMessage] = Field(min_length=1)
-    max_tokens: Positive | None = None
-    max_completion_tokens: Positive | None = None
+    max_tokens: Cap = None
+    max_completion_tokens: Cap = None
     n: Positive = 1
     logprobs: bool = False
     top_logprobs: TopLogprobs = 0
@@ -140,11 +145,14 @@ class ChatRequest(TurnOptions):
     prediction: Prediction | None = None
     reasoning_effort: ReasoningEffort | None = None
     chat_template_kwargs: dict[str, Any] = {}
+    continue_final_message: bool = False
     store: bool = Field(False, description="Chat completions are never stored; Responses are.")
 
     @property
     def ignored(self) -> list[str]:
-        return [key for key in super().ignored if key not in _REFUSED] + (["store"] if self.store else [])
+        # vLLM's clients must switch that off in order to continue.
+        known = {*_REFUSED, *(["add_generation_prompt"] if self.continue_final_message else [])}
+        return [key for key in super().ignored if key not in known] + (["store"] if self.store else [])
 
     def to_turn(self, caller: Caller) -> Turn:
         check_refusals(self.model_extra or {}, _REFUSED)
@@ -152,12 +160,14 @@ class ChatRequest(TurnOptions):
             raise invalid("top_logprobs", "it needs logprobs: true")
         return Turn(
             messages=tuple(message.to_message(f"messages[{at}]") for at, message in enumerate(self.messages)),
+            continues=self.continue_final_message or self.messages[-1].prefix,
             max_tokens=self.max_completion_tokens or self.max_tokens,
             choices=self.n,
             top_logprobs=self.top_logprobs if self.logprobs else None,
             tools=tuple(tool.to_tool(f"tools[{at}]") for at, tool in enumerate(self.tools)),
             tool_choice=self._tool_choice(),
             schema=self.response_format.schema_to_satisfy(),
+            strict_schema=bool(self.response_format.json_schema and self.response_format.json_schema.strict),
             reasoning_effort=self.reasoning_effort,
             template_arguments=self.chat_template_kwargs,
             prediction=_text(self.prediction.content, "prediction.content") if self.prediction else None,

@@ -4,7 +4,15 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from rushlight.api.common.fields import Positive, Refusals, TopLogprobs, check_refusals, invalid, unsupported
+from rushlight.api.common.fields import (
+    NO_CAP,
+    Positive,
+    Refusals,
+    TopLogprobs,
+    check_refusals,
+    invalid,
+    unsupported,
+)
 from rushlight.api.common.rag import grounding_of
 from rushlight.api.http.dialect import Caller
 from rushlight.api.openai.options import TurnOptions
@@ -24,7 +32,9 @@ _REFUSED: Refusals = {
 
 class CompletionRequest(TurnOptions):
     prompt: str | list[str] | list[int] | list[list[int]]
-    max_tokens: Annotated[int, Field(ge=0)] | None = Field(None, description="0 with `echo` scores a prompt.")
+    max_tokens: Annotated[Annotated[int, Field(ge=0)] | None, NO_CAP] = Field(
+        None, description="0 with `echo` scores a prompt."
+    )
     n: Positive = 1
     best_of: Positive = 1
     echo: bool = False

@@ -7,12 +7,16 @@ from typing import Any
 
 from rushlight.api.common.fields import invalid
 from rushlight.api.openai.responses.items import (
-    FunctionOutputItem,
+    CALLS,
+    RESULTS,
     InputItem,
     ItemReference,
     MessageItem,
+    ResultItem,
     new_item_id,
 )
+from rushlight.api.openai.responses.tools.toolset import flat_name
+from rushlight.chat.freeform import as_arguments
 from rushlight.chat.turn import Message, ToolCall
 from rushlight.errors import RushlightError
 from rushlight.state.responses import Item, StoredResponses
@@ -46,7 +50,7 @@ def gather(
     open_calls: dict[str, str] = {}  # The name of each call that has no result yet.
     for item in history:
         _track(open_calls, item)
-    given_ids = {wire.call_id for wire in given if isinstance(wire, FunctionOutputItem)}
+    given_ids = {wire.call_id for wire in given if isinstance(wire, ResultItem)}
     items, referenced_characters = [], 0
     for at, wire in enumerate([MessageItem(role="user", content=given)] if isinstance(given, str) else given):
         if isinstance(wire, ItemReference):
@@ -56,7 +60,7 @@ def gather(
                 raise _too_much_referenced(max_characters)
         else:
             item = wire.in_full(f"input[{at}]")
-        if isinstance(wire, FunctionOutputItem) and wire.call_id is None:
+        if isinstance(wire, ResultItem) and wire.call_id is None:
             item["call_id"] = _first_open_call(open_calls, wire.name, given_ids, f"input[{at}].call_id")
         _track(open_calls, item)
         if item["id"] in taken:
@@ -67,9 +71,9 @@ def gather(
 
 
 def _track(open_calls: dict[str, str], item: Item) -> None:
-    if item["type"] == "function_call":
+    if item["type"] in CALLS:
         open_calls[item["call_id"]] = item["name"]
-    elif item["type"] == "function_call_output":
+    elif item["type"] in RESULTS:
         open_calls.pop(item["call_id"], None)
     elif item.get("role") == "user":
         open_calls.clear()
@@ -91,7 +95,7 @@ def _too_much_referenced(limit: int) -> RushlightError:
 
 
 def _is_by_the_model(item: Item) -> bool:
-    return item["type"] in ("reasoning", "function_call") or item.get("role") == "assistant"
+    return item["type"] in ("reasoning", *CALLS) or item.get("role") == "assistant"
 
 
 def _replies(items: Iterable[Item]) -> Iterator[list[Item]]:
@@ -104,19 +108,24 @@ def _replies(items: Iterable[Item]) -> Iterator[list[Item]]:
             reply = []
         reply.append(item)
         has_text |= item["type"] == "message"
-        has_calls |= item["type"] == "function_call"
+        has_calls |= item["type"] in CALLS
     yield reply
 
 
 def _reply(items: Sequence[Item]) -> Message:
     said = [part for item in items if item["type"] == "message" for part in item["content"]]
     thought = [p for item in items if item["type"] == "reasoning" for p in item["content"] or item["summary"]]
-    calls = (ToolCall(i["call_id"], i["name"], i["arguments"]) for i in items if i["type"] == "function_call")
+    calls = (_call(item) for item in items if item["type"] in CALLS)
     return Message("assistant", _text(said), reasoning=_text(thought) or None, tool_calls=tuple(calls))
 
 
+def _call(item: Item) -> ToolCall:
+    arguments = item["arguments"] if item["type"] == "function_call" else as_arguments(item["input"])
+    return ToolCall(item["call_id"], flat_name(item), arguments)
+
+
 def _message(item: Item) -> Message:
-    if item["type"] == "function_call_output":
+    if item["type"] in RESULTS:
         return Message("tool", _text(item["output"]), tool_call_id=item["call_id"])
     return Message("user" if item["role"] == "user" else "system", _text(item["content"]))
 

@@ -17,8 +17,12 @@ _ID_PREFIXES = {
     "reasoning": "rs",
     "function_call": "fc",
     "function_call_output": "fco",
+    "custom_tool_call": "ctc",
+    "custom_tool_call_output": "ctco",
     "file_search_call": "fs",
 }
+CALLS = ("function_call", "custom_tool_call")
+RESULTS = ("function_call_output", "custom_tool_call_output")
 _TEXT_PARTS = ("input_text", "output_text", "text", "refusal", "reasoning_text", "summary_text")
 
 
@@ -90,18 +94,29 @@ class ReasoningItem(_Identified):
         return new_item(self.type, self.id, summary=summary, content=content)
 
 
-class FunctionCallItem(_Identified):
-    type: Literal["function_call"]
+class _CallItem(_Identified):
+    type: str
     call_id: Id
     name: Id
-    arguments: str
+    namespace: Annotated[str, Field(max_length=256)] | None = None
 
     def in_full(self, param: str) -> Item:
-        return new_item(self.type, self.id, call_id=self.call_id, name=self.name, arguments=self.arguments)
+        fields = self.model_dump(exclude={"id", "type", *self.ignored}, exclude_none=True)
+        return new_item(self.type, self.id, **fields)
 
 
-class FunctionOutputItem(_Identified):
-    type: Literal["function_call_output"]
+class FunctionCallItem(_CallItem):
+    type: Literal["function_call"]
+    arguments: str
+
+
+class CustomCallItem(_CallItem):
+    type: Literal["custom_tool_call"]
+    input: str
+
+
+class ResultItem(_Identified):
+    type: Literal["function_call_output", "custom_tool_call_output"]
     call_id: Id | None = None
     name: Id | None = None
     output: str | list[Part]
@@ -146,7 +161,9 @@ InputItem = Annotated[
     Annotated[MessageItem, Tag("Message")]
     | Annotated[ReasoningItem, Tag("Reasoning")]
     | Annotated[FunctionCallItem, Tag("Function_call")]
-    | Annotated[FunctionOutputItem, Tag("Function_call_output")]
+    | Annotated[ResultItem, Tag("Function_call_output")]
+    | Annotated[CustomCallItem, Tag("Custom_tool_call")]
+    | Annotated[ResultItem, Tag("Custom_tool_call_output")]
     | Annotated[FileSearchItem, Tag("File_search_call")]
     | Annotated[ItemReference, Tag("Item_reference")]
     | Annotated[OtherItem, Tag("Other")],

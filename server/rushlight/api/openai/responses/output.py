@@ -6,7 +6,9 @@ from typing import Any
 from rushlight.api.common.report import logprob_entry
 from rushlight.api.common.sources import describe_citation, describe_result
 from rushlight.api.openai.responses.items import new_item, text_part
+from rushlight.api.openai.responses.tools.toolset import Offered
 from rushlight.chat.events import Searched, TokenLogprob
+from rushlight.chat.freeform import as_input
 from rushlight.chat.turn import ToolCall
 from rushlight.state.responses import Item
 from rushlight_rag import Citation
@@ -89,12 +91,19 @@ class ReasoningOutput(_Output):
         yield self.end(status)
 
 
-def function_call(output: list[Item], call: ToolCall) -> Iterator[StreamEvent]:
-    called = _Output(output, "function_call", call_id=call.id, name=call.name, arguments="")
+def tool_call(output: list[Item], call: ToolCall, offered: Sequence[Offered]) -> Iterator[StreamEvent]:
+    offer = next((offer for offer in offered if offer.tool.name == call.name), None)  # Upstreams invent some.
+    name = offer.given.name if offer else call.name
+    if offer and offer.given.type == "custom":
+        kind, field, text, ending = "custom_tool_call", "input", as_input(call.arguments), {}
+    else:
+        kind, field, text, ending = "function_call", "arguments", call.arguments, {"name": name}
+    place = {"namespace": offer.namespace} if offer and offer.namespace else {}
+    called = _Output(output, kind, call_id=call.id, name=name, **place, **{field: ""})
     yield called.announce()
-    called.item["arguments"] = call.arguments
-    yield called.event("function_call_arguments.delta", delta=call.arguments)
-    yield called.event("function_call_arguments.done", name=call.name, arguments=call.arguments)
+    called.item[field] = text
+    yield called.event(f"{kind}_{field}.delta", delta=text)
+    yield called.event(f"{kind}_{field}.done", **ending, **{field: text})
     yield called.end("completed")
 
 

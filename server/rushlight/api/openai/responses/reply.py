@@ -11,8 +11,8 @@ from rushlight.api.openai.responses.output import (
     ReasoningOutput,
     StreamEvent,
     file_search_call,
-    function_call,
     search_results,
+    tool_call,
 )
 from rushlight.api.openai.responses.request import SEARCH_RESULTS, ResponsesRequest
 from rushlight.chat.events import Event, Finish, ReasoningDelta, Searched, TextDelta, ToolCalled, Usage
@@ -116,7 +116,7 @@ class Reply:
         if self._message:
             yield from self._message.close(status, finish.citations)
         for call in self._calls:
-            yield from function_call(self._output, call)
+            yield from tool_call(self._output, call, self._request.toolset.offered)
         self.response |= {
             "status": status,
             "completed_at": None if cut_short else int(time.time()),

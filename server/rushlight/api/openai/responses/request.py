@@ -1,22 +1,17 @@
 """A Responses body, and its translation into a turn."""
 
+from functools import cached_property
 from typing import Any, Literal
 
 from pydantic import Field
 
-from rushlight.api.common.fields import Positive, Refusals, TopLogprobs, check_refusals
+from rushlight.api.common.fields import Cap, Positive, Refusals, TopLogprobs, check_refusals
 from rushlight.api.http.body import Wire
 from rushlight.api.http.dialect import Caller
 from rushlight.api.openai.options import TOOL_SCHEMA, FormatKind, ReasoningEffort, TurnOptions, to_schema
 from rushlight.api.openai.responses.items import InputItem
-from rushlight.api.openai.responses.tools import (
-    AnyTool,
-    Chosen,
-    FileSearchTool,
-    FunctionTool,
-    described,
-    to_toolset,
-)
+from rushlight.api.openai.responses.tools.kinds import AnyTool, FileSearchTool, HostedTool
+from rushlight.api.openai.responses.tools.toolset import Chosen, Toolset, to_toolset
 from rushlight.chat.turn import Message, Turn
 
 SEARCH_RESULTS = "file_search_call.results"
@@ -40,6 +35,7 @@ _REFUSED: Refusals = {
     "reasoning_effort": ([], "Use reasoning.effort."),
     "logprobs": ([False], f'Use include: ["{_LOGPROBS}"].'),
     "prediction": ([], "Use /v1/chat/completions."),
+    "continue_final_message": ([False], "Use /v1/chat/completions."),
     "n": ([1], "A response is one answer. Use /v1/chat/completions."),
 }
 _FIELD_NAMES = {
@@ -73,12 +69,14 @@ class ReasoningOptions(Wire):
 
 
 class ResponsesRequest(TurnOptions):
+    counted = {"input": "messages", "tools": "tools"}
+
     input: str | list[InputItem] = []
     instructions: str | None = None
     previous_response_id: str | None = None
     store: bool = True
     include: list[str] = []
-    max_output_tokens: Positive | None = None
+    max_output_tokens: Cap = None
     max_tool_calls: Positive | None = Field(None, description="A turn makes one search at most.")
     top_logprobs: TopLogprobs = 0
     tools: list[AnyTool] = []
@@ -94,17 +92,22 @@ class ResponsesRequest(TurnOptions):
         # Reasoning is returned in the clear, so that it can be sent back just as the encrypted form would be.
         known = (SEARCH_RESULTS, _LOGPROBS, "reasoning.encrypted_content")
         unknown = sorted(key for key in self._unknown_keys() if key not in _REFUSED)
+        unknown += [f"tools.{kind}" for kind in self.toolset.hosted]
         return unknown + [f"include.{name}" for name in self.include if name not in known]
+
+    @cached_property
+    def toolset(self) -> Toolset:
+        return to_toolset(self.tools, self.tool_choice, self.parallel_tool_calls)
 
     @property
     def search_tool(self) -> FileSearchTool | None:
-        return to_toolset(self.tools, self.tool_choice, self.parallel_tool_calls).search
+        return self.toolset.search
 
     def refuse_unsupported(self) -> None:
         check_refusals(self._unknown_keys(), _REFUSED)
 
     def to_turn(self, messages: tuple[Message, ...], caller: Caller) -> Turn:
-        toolset = to_toolset(self.tools, self.tool_choice, self.parallel_tool_calls)
+        toolset = self.toolset
         fields = self.turn_fields(caller)
         if search := toolset.search:
             param = f"tools[{self.tools.index(search)}]"
@@ -114,9 +117,10 @@ class ResponsesRequest(TurnOptions):
             messages=messages,
             max_tokens=self.max_output_tokens,
             top_logprobs=self.top_logprobs if self.top_logprobs or _LOGPROBS in self.include else None,
-            tools=toolset.functions,
+            tools=tuple(offer.tool for offer in toolset.offered),
             tool_choice=toolset.choice,
             schema=to_schema(wanted.type, wanted.schema_, wanted.description, "text.format.schema"),
+            strict_schema=wanted.strict and "strict" in wanted.model_fields_set,
             reasoning_effort=self.reasoning.effort,
             template_arguments=self.chat_template_kwargs,
             **fields,
@@ -134,14 +138,13 @@ class ResponsesRequest(TurnOptions):
             "reasoning": {"effort": self.reasoning.effort, "summary": self.reasoning.summary},
             "text": {"format": self.text.format.described()},
             "tool_choice": chosen if isinstance(chosen, str) else chosen.described(),
-            "tools": [described(tool) for tool in self.tools],
+            "tools": [tool.described() for tool in self.tools if not isinstance(tool, HostedTool)],
         }
 
     def field_name(self, path: str) -> str:
-        if function := TOOL_SCHEMA.fullmatch(path):
-            places = (at for at, tool in enumerate(self.tools) if isinstance(tool, FunctionTool))
-            if (at := dict(enumerate(places)).get(int(function[1]))) is not None:
-                return f"tools[{at}].parameters"
+        function = TOOL_SCHEMA.fullmatch(path)
+        if function and (offer := dict(enumerate(self.toolset.offered)).get(int(function[1]))):
+            return f"{offer.param}.parameters"
         if path == "grounding.filters" and (search := self.search_tool) and search.filters is not None:
             return f"tools[{self.tools.index(search)}].filters"
         return _FIELD_NAMES.get(path) or super().field_name(path)

@@ -22,6 +22,7 @@ def responses_router(backend: Backend, stored: StoredResponses, settings: Settin
     @router.post("/responses")
     async def create(body: ResponsesRequest, request: Request) -> Response:
         caller = await Caller.of(request, settings, body.model)
+        body.truncation = body.truncation or settings.chat.truncation  # A response repeats it.
         dialect = await asyncio.to_thread(ResponsesDialect, body, caller, stored, settings.limits)
         return answer(dialect, backend, settings.limits)
 

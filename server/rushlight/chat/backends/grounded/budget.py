@@ -16,10 +16,10 @@ def source_budget(asked_tokens: int, spare_tokens: int) -> int:
 def budget_after_refusal(refusal: RushlightError, sent_tokens: int) -> int | None:
     """An upstream tells its context only by refusing. None unless fewer source tokens could help."""
     prompt, context = refusal.details.get("prompt_tokens"), refusal.details.get("context_tokens")
-    if refusal.code != "context_length_exceeded" or not (
-        isinstance(prompt, int) and isinstance(context, int)
-    ):
+    if refusal.code != "context_length_exceeded":
         return None
+    if not (isinstance(prompt, int) and isinstance(context, int)):
+        return max(sent_tokens // 2, _FEWEST_SOURCE_TOKENS) if sent_tokens > _FEWEST_SOURCE_TOKENS else None
     spare_tokens = context - (prompt - sent_tokens)
     budget = source_budget(sent_tokens, spare_tokens)
     return budget if budget < min(sent_tokens, spare_tokens) else None

@@ -65,6 +65,8 @@ class Choice:
             context_tokens=self._prompt.context_tokens,
             seed=seed,
             messages_dropped=self._prompt.messages_dropped,
+            characters_cut=self._prompt.characters_cut,
+            relaxed=self._prompt.plan.relaxed if self._prompt.plan else (),
             thermal=thermal,
         )
         return Finish(self._finish_reason(), usage, report)

@@ -17,7 +17,9 @@ class ReplyReader:
         self._vocabulary = vocabulary
         self._parser = prompt.plan.parser() if prompt.plan else None
         # A continuation needs its context: some tokenizers drop the space that a text begins with.
-        self._decode = vocabulary.decoder(() if prompt.plan else prompt.tokens)
+        self._decode = vocabulary.decoder(
+            () if prompt.plan and not prompt.plan.is_continued else prompt.tokens
+        )
         self._stops = StopMatcher(stops)
         self._unplaced: list[TokenLogprob] = []  # of tokens that have not yet become any part
         self._placed: deque[tuple[int, TokenLogprob]] = deque()  # with where their text starts

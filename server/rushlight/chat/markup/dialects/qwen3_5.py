@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from rushlight.chat.markup.arguments import Schema, bare_values, is_flat, standalone
+from rushlight.chat.markup.arguments import Schema, bare_values, is_flat, possible_arguments, standalone
 from rushlight.chat.markup.dialect import Block, Dialect, read_json, skip, to_json
 from rushlight.chat.markup.lark import Rules, literal
 from rushlight.chat.turn import Tool
@@ -45,7 +45,7 @@ def _function_rule(rules: Rules, tool: Tool, free_text: str) -> str:
     parts = [literal(f"{tool.name}>\n")]
     if not is_flat(schema):
         return rf'{parts[0]} {rules.json(schema)} "\n"'
-    for name, value_schema in schema.get("properties", {}).items():
+    for name, value_schema in possible_arguments(schema).items():
         words, any_text = bare_values(value_schema, schema)
         if any_text:
             value = free_text

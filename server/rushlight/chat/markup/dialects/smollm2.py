@@ -21,6 +21,7 @@ Add a 15% tip to $80. <tool_call>[{"name": "tip", "arguments": {"bill": 80, "per
 
 You have access to the following tools:
 """
+_MOST_REPEATS = 4
 
 
 class SmolLM2(Prompted):
@@ -44,13 +45,13 @@ class SmolLM2(Prompted):
         return "\n".join(f"{name} returned: {text}" for name, text in results)
 
     def calls_before_stutter(self, markup: Iterable[str]) -> list[tuple[str, str]]:
-        """Once these models have repeated a call, they seldom write anything else before the limit."""
+        """A model may mean to make a call a few times. One that goes on would do so to the limit."""
         calls: list[tuple[str, str]] = []
         with suppress(ValueError, RecursionError):
             for (call,), _ in listed_calls("".join(markup), 0):
-                if call in calls:
-                    return calls
                 calls.append(call)
+                if len(calls) - len(set(calls)) > _MOST_REPEATS:
+                    return list(dict.fromkeys(calls))
         return []
 
 
