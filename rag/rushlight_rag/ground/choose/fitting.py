@@ -24,10 +24,16 @@ def fit_sources(
 
     def sources(chosen: Chosen) -> list[Source]:
         return [
-            _source(number, pool.passages[index], pool.units[index], chosen[index])
-            for number, index in enumerate(chosen, start=1)
+            replace(
+                _source(number, pool.passages[index], pool.units[index], units),
+                keys=tuple(line for at, line in keys.items() if at.passage == index and at.unit in units),
+            )
+            for number, (index, units) in enumerate(chosen.items(), start=1)
         ]
 
+    first = places[0]
+    if not limits.admit(sources({first.passage: frozenset([first.unit, *pool.unit(first).needs])})):
+        keys = {}  # There is no room to say anything twice.
     chosen: Chosen = {}
     misfits: Counter[int] = Counter()
     for place in places:
@@ -44,14 +50,7 @@ def fit_sources(
             if not chosen:
                 return Shown([_start_of(pool.passages[place.passage], pool.unit(place), limits)])
             misfits[place.passage] += 1
-    plain = sources(chosen)
-    keyed = [
-        replace(
-            source, keys=tuple(line for at, line in keys.items() if at.passage == index and at.unit in units)
-        )
-        for source, (index, units) in zip(plain, chosen.items(), strict=True)
-    ]
-    return Shown(keyed if limits.admit(keyed) else plain)
+    return Shown(sources(chosen))
 
 
 def _widest_first(index: int, unit: Unit) -> list[set[int]]:

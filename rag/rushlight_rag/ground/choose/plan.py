@@ -17,14 +17,17 @@ from rushlight_rag.ground.shown import Limits, Shown
 # Shares of the best score by words, down to which a unit is kept.
 _KEPT_SHARE = 0.45
 _OVERVIEW_KEPT_SHARE = 0.6
-_KEPT_SHARE_BESIDE_A_JUDGE = 0.75
+_KEPT_SHARE_IN_DOUBT = 0.6
+_KEPT_SHARE_WHEN_SURE = 0.8
 _ALWAYS_KEPT = 2
+_SURE_SCORE = 12
 # Points below the cross-encoder's best.
 _KEPT_POINTS = 5
 _KEY_POINTS = 1
 _MOST_JUDGED = 5
 _MOST_KEYS = 2
 _KEY_HOP_SHARE = 0.3
+_OPENED = 4
 
 
 def plan_sources(evidence: Evidence, reach: Reach) -> Callable[[Limits], Shown]:
@@ -43,6 +46,7 @@ def plan_sources(evidence: Evidence, reach: Reach) -> Callable[[Limits], Shown]:
         places = [places[0], hop.bridge, *hop.landings, *places[1:]]
         if hop.share >= _KEY_HOP_SHARE:
             keys, query = [*keys[:1], hop.landings[0]], f"{query}\n{pool.text(hop.bridge)}"
+    places += _openings(pool, places[:_OPENED])
     lines = {place: line for place in keys if (line := _key_line(pool, place, query))}
     return partial(fit_sources, pool, list(dict.fromkeys(places)), lines, reach.limit)
 
@@ -54,9 +58,10 @@ def _as_judged(
     best = max(scores.values())
     places = [place for place, score in scores.items() if score >= best - _KEPT_POINTS][:_MOST_JUDGED]
     keys = [place for place in places if scores[place] >= best - _KEY_POINTS][:_MOST_KEYS]
+    share = _KEPT_SHARE_WHEN_SURE if best >= _SURE_SCORE else _KEPT_SHARE_IN_DOUBT
     by_words = [
         *(pick.place for pick in picks[:_ALWAYS_KEPT]),
-        *near_the_best(picks, _KEPT_SHARE_BESIDE_A_JUDGE),
+        *near_the_best(picks, share),
     ]
     return [*places, *_beside(pool, places[0]), *by_words], keys
 
@@ -73,6 +78,16 @@ def _beside(pool: Pool, place: Place) -> Sequence[Place]:
     """The sentences around a sentence, which often finish what it begins."""
     near = pool.places(place.passage)[max(place.unit - 1, 0) : place.unit + 2]
     return [] if pool.cells(place) else [each for each in reversed(near) if not pool.cells(each)]
+
+
+def _openings(pool: Pool, places: Sequence[Place]) -> list[Place]:
+    """A file's first sentence names what its later ones only refer to."""
+    firsts = [
+        Place(at.passage, 0)
+        for at in places
+        if pool.passages[at.passage].position == 0 and not pool.cells(at)
+    ]
+    return [place for place in firsts if pool.passages[place.passage].file_id and not pool.unit(place).needs]
 
 
 def _key_line(pool: Pool, place: Place, query: str) -> str:
