@@ -21,6 +21,7 @@ from rushlight_rag.ground.reach import Reach, Rerank, Retriever
 from rushlight_rag.ground.select import Selection
 from rushlight_rag.ground.shown import Limits, Shown
 from rushlight_rag.ground.sources import Source
+from rushlight_rag.ground.whole.route import gather_whole
 from rushlight_rag.index.terms import terms
 from rushlight_rag.shelf import Shelf
 
@@ -128,7 +129,7 @@ class Grounder:
         question = understand(conversation, needs_search, self.build_query)
         if question.scope == "conversation":
             return Evidence(question)
-        return find_evidence(question, reach)
+        return gather_whole(conversation, question, reach, partial(find_evidence, question, reach))
 
     def select(self, evidence: Evidence, *, must_call_model: bool = False) -> Selection:
         question, extractive = evidence.question, self.mode == "extractive"

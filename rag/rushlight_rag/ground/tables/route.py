@@ -1,0 +1,132 @@
+"""Finds the table that a question is about, and answers from all of its rows."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import dropwhile
+
+from rushlight_rag.ground.computed import computed
+from rushlight_rag.ground.gather import Evidence
+from rushlight_rag.ground.question import Question
+from rushlight_rag.ground.reach import Reach
+from rushlight_rag.ground.tables import cues
+from rushlight_rag.ground.tables.caveats import differing_total
+from rushlight_rag.ground.tables.finding import Finding, calculates, find_tables, lists
+from rushlight_rag.ground.tables.grids import may_hold_a_table, share_of_tables, table_spans
+from rushlight_rag.ground.tables.planning import plan_for
+from rushlight_rag.ground.tables.saying import MOST_TABLES, Candidate, statements_of
+from rushlight_rag.ground.tables.table import Table, read_tables
+from rushlight_rag.ground.wording import stems_of, words_of
+from rushlight_rag.passage import Passage
+from rushlight_rag.sentences import split_sentences
+from rushlight_rag.shelf import Shelf, ShelvedFile
+
+_MOST_WORDS = 60
+_MOST_WORDS_VARIED = 10
+_DIGITS = re.compile(r"\d+")
+
+
+def from_tables(asked: Sequence[str], question: Question, reach: Reach, shelf: Shelf) -> Evidence | None:
+    """`asked` are the user's last few messages."""
+    if not (asked := _thread(asked)):
+        return None
+    files = {file.id: file for file in shelf.files() if file.searchable}
+    finding, read = find_tables(asked, files, reach), partial(_candidates, asked, shelf)
+    best = _best([each for file_id in finding.file_ids for each in read(files[file_id])])
+    if not best or not _is_the_subject(best[0], finding, question.text):
+        return None
+    if not finding.is_named and not best[0].plan.unknown:
+        alike = {each.file_id for each in shelf.holding(" ".join(best[0].plan.table.rows[0].names))}
+        others = [file for file in files.values() if file.id in alike and file.id not in finding.file_ids]
+        best = _best([*best, *(each for file in others[:MOST_TABLES] for each in read(file))])
+    return Evidence(question, show=partial(computed, statements_of(best)))
+
+
+def _thread(asked: Sequence[str]) -> Sequence[str]:
+    """The last message, after the calculation that it may vary. Empty if none of them asks for one."""
+    start = len(asked) - 1
+    while start and len(words_of(asked[start])) <= _MOST_WORDS_VARIED:
+        start -= 1
+    thread = [text for text in asked[start:-1] if len(words_of(text)) <= _MOST_WORDS]
+    thread = list(dropwhile(lambda text: not calculates(text), thread))
+    is_asked = thread or calculates(asked[-1]) or lists(asked[-1])
+    return [*thread, asked[-1]] if is_asked and len(words_of(asked[-1])) <= _MOST_WORDS else []
+
+
+def _candidates(asked: Sequence[str], shelf: Shelf, file: ShelvedFile) -> Iterator[Candidate]:
+    passages = shelf.passages(file.id)
+    tables = read_tables(passages)
+    is_all_tables = not 0 < share_of_tables(passages) < 0.5  # A lone column has no share.
+    name = f"{file.name} {file.attributes.get('title', '')}"
+    for table in tables:
+        context = stems_of(f"{name} {table.title}")
+        own_title = table.title.partition(" > ")[2]
+        subject = context if is_all_tables else stems_of(own_title)
+        plan = None
+        for text in asked:
+            # "sales.csv" is one word, which says nothing of a column called Sales.
+            bare = (
+                re.sub(re.escape(file.title), " ", text, flags=re.IGNORECASE) if "." in file.title else text
+            )
+            plan = plan_for(bare, table, context, subject, plan) if words_of(bare) else None
+        if plan and not (table.periods and differing_total(plan)):
+            yield Candidate(file, plan, _place(file, table, is_alone=len(tables) == 1), is_all_tables)
+
+
+def _place(file: ShelvedFile, table: Table, *, is_alone: bool) -> str:
+    page = table.rows[0].line.passage.page
+    where = table.title.rstrip(".:") or (page and f"page {page}")
+    return file.name if is_alone or not where else f"{file.name} ({where})"
+
+
+def _best(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """All that fit equally well, and each copy once."""
+
+    def rank(candidate: Candidate) -> tuple[int, int]:
+        return -len(candidate.plan.unknown), candidate.plan.fit
+
+    top = max(map(rank, candidates), default=None)
+    distinct: dict[object, Candidate] = {}
+    for each in candidates:
+        if rank(each) == top:
+            distinct.setdefault(tuple(row.cells for row in each.plan.table.rows), each)
+    best = list(distinct.values())
+    return (
+        best[:1] if best and best[0].plan.unknown else [each for each in best if each.plan.rows] or best[:1]
+    )
+
+
+def _is_the_subject(candidate: Candidate, finding: Finding, text: str) -> bool:
+    """Not if the question hardly touches the table, or a sentence elsewhere may hold its answer."""
+    plan, found = candidate.plan, finding.passages
+    is_own = [each.file_id == candidate.file.id and may_hold_a_table(each) for each in found]
+    first = is_own.index(True) if any(is_own) else len(found)
+    if plan.unknown:
+        elsewhere = stems_of(" ".join(f"{each.title} {each.heading} {each.text}" for each in found))
+        is_a_statement = plan.table.periods or plan.table.is_unfolded
+        fit = plan.fit + (finding.is_named and candidate.is_all_tables)
+        if is_a_statement or plan.operation == "list" or fit < len(plan.unknown):
+            return False
+        if not elsewhere.isdisjoint(stems_of(" ".join(plan.unknown))):
+            return False
+    elif not plan.fit:
+        is_rivalled = any(_is_near(each) and not may_hold_a_table(each) for each in found[:first])
+        if is_rivalled or not (candidate.is_all_tables or first == 0):
+            return False
+    wanted, figures = stems_of(text) - cues.FILLERS - {"many", "much", "which", "who"}, _DIGITS.findall(text)
+    return not any(
+        wanted <= stems_of(sentence) and set(_DIGITS.findall(sentence)).difference(figures)
+        for passage in found[: first + 1]
+        for sentence in _prose(passage)
+    )
+
+
+def _is_near(passage: Passage) -> bool:
+    return passage.similarity is not None and passage.similarity >= passage.min_similarity
+
+
+def _prose(passage: Passage) -> Iterator[str]:
+    rows = table_spans(passage)
+    for start, end in split_sentences(passage.text):
+        if not any(first <= start < last for first, last in rows):
+            yield passage.text[start:end]

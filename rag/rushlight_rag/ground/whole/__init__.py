@@ -1,0 +1,1 @@
+"""Questions that no few passages can answer: about a whole file, or about which files there are."""

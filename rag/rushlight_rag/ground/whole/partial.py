@@ -1,0 +1,70 @@
+"""What an answer must admit when the question is about all of something, and the model saw only some."""
+
+from collections.abc import Mapping, Sequence
+
+from rushlight_rag.ground.sources import Source
+from rushlight_rag.ground.tables import cues as table_cues
+from rushlight_rag.ground.tables.finding import compares
+from rushlight_rag.ground.tables.grids import table_spans
+from rushlight_rag.ground.whole import cues
+from rushlight_rag.ground.wording import Wording, listed, stems_of
+from rushlight_rag.passage import Passage
+
+
+def asks_about_all(text: str, passages: Sequence[Passage]) -> bool:
+    return _is_exhaustive(text) or (any(map(table_spans, passages)) and bool(_calculations(text)))
+
+
+def admission(text: str, files: Mapping[str, Sequence[Passage]], sources: Sequence[Source]) -> str:
+    """`files` has all of each file that may have been shown whole."""
+    cut = [source for source in sources if not _is_whole(source, sources, files.get(source.passage.file_id))]
+    words = stems_of(text) - table_cues.FILLERS - {"how", "many", "much", "which", "who"}
+    tables = [s for s in cut if any(_rows(s)) and not words.isdisjoint(stems_of(f"{s.title} {s.text}"))]
+    if tables and not any(_states_it(source, words, _calculations(text)) for source in sources):
+        return f"Only some rows of {_names(tables)} were seen, so this does not come from the whole table."
+    if cut and _is_exhaustive(text):
+        return f"Only a part of {_names(cut)} was seen, so this may not be complete."
+    return ""
+
+
+def _calculations(text: str) -> set[str]:
+    wording = Wording(text)
+    found = wording.find(table_cues.OPERATIONS)
+    roles = {each.role for each in found if wording.words[each.start] not in ("first", "last")}
+    return roles & table_cues.CALCULATIONS | ({"comparison"} if compares(wording) else set())
+
+
+def _is_exhaustive(text: str) -> bool:
+    wording = Wording(text)
+    summarises = any(found.role == "summary" for found in wording.find(cues.SUMMARY))
+    return summarises or bool(wording.find(cues.EXHAUSTIVE))
+
+
+def _rows(source: Source) -> list[bool]:
+    """Whether each quote is a row below its header."""
+    tables = table_spans(source.passage)
+    return [any(start < at < end for start, end in tables) for at, _ in source.spans]
+
+
+def _states_it(source: Source, words: set[str], calculations: set[str]) -> bool:
+    """A total that a row or a sentence states is looked up, and needs no other row."""
+    headers = {start for start, _ in table_spans(source.passage)}
+    for quote, (at, _), is_row in zip(source.quotes, source.spans, _rows(source), strict=False):
+        if is_row and calculations and calculations <= _calculations(quote):
+            return True
+        if not is_row and at not in headers and 2 * len(words & stems_of(quote)) >= len(words):
+            return True
+    return False
+
+
+def _is_whole(source: Source, sources: Sequence[Source], file: Sequence[Passage] | None) -> bool:
+    quotes = (q for each in sources if each.passage.file_id == source.passage.file_id for q in each.quotes)
+    return bool(file) and _length(*quotes) >= _length(*(passage.text for passage in file or ()))
+
+
+def _length(*texts: str) -> int:
+    return sum(len(word) for text in texts for word in text.split())
+
+
+def _names(sources: Sequence[Source]) -> str:
+    return listed(list(dict.fromkeys(source.title for source in sources)))

@@ -1,0 +1,125 @@
+"""Which files there are, and which mention something, comes from the index and not from a few passages."""
+
+import pytest
+
+from tests.rag import asking
+from tests.support.library import add, serving_words
+from tests.support.scripted import Script
+
+MINUTES = {
+    f"minutes-{n:02}.txt": (f"Meeting {n} began. The boiler was discussed.", {"n": n}) for n in range(12)
+}
+
+
+@pytest.fixture(scope="module")
+def ask(asker):
+    others = {"visa.md": "For a visa you need these documents: a passport and a photo.", "blank.txt": ""}
+    return asker(MINUTES | others | {"rota.csv": "Day,Name\nMonday,Quill\nTuesday,Vane"})
+
+
+def names(answer):
+    return [line[2:].split()[0] for line in answer.splitlines() if line.startswith("- ")]
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What documents are there?",
+        "Which files do you have access to?",
+        "list all the files",
+        "How many documents are in the store?",
+        "Welche Dokumente gibt es?",
+        "你有哪些文件？",
+    ],
+)
+def test_the_list_has_every_file(ask, question):
+    answer = ask(question)
+    assert answer.startswith("There are 15 files:\n- blank.txt (not read. ")
+    assert names(answer) == ["blank.txt", *MINUTES, "rota.csv", "visa.md"]
+
+
+def test_the_list_can_be_narrowed(ask):
+    assert names(ask("Which spreadsheets are there?")) == ["rota.csv"]
+    assert names(ask("Which files could not be read?")) == ["blank.txt"]
+    assert names(ask("What files are there?", where={"type": "lt", "key": "n", "value": 2})) == [*MINUTES][:2]
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Which files mention the boiler?",
+        "Which documents talk about boilers?",
+        "In which files does the word boiler appear?",
+        "Where is the boiler mentioned?",
+        "Which minutes mention the boiler?",
+        "Is the boiler mentioned in any document?",
+        "Welche Dateien erwähnen boiler?",
+    ],
+)
+def test_every_file_that_mentions_it_is_named_and_cited(ask, question):
+    answer = ask.answer(question)
+    assert names(answer.text) == list(MINUTES)
+    cited = [(answer.text[c.start_index : c.end_index], c.source.title, c.quote) for c in answer.citations]
+    assert cited == [(f"- {name}", name, "The boiler was discussed.") for name in MINUTES]
+
+
+def test_alternatives_filters_and_the_budget(ask):
+    assert names(ask("Which files mention Quill or passport?")) == ["rota.csv", "visa.md"]
+    assert names(ask("Which files mention the boiler?", where={"type": "eq", "key": "n", "value": 3})) == [
+        "minutes-03.txt"
+    ]
+    tight = ask.prepare("Which files mention the boiler?", max_context_tokens=60)
+    assert (names(tight.fixed_answer), 0 < tight.context_tokens <= 60, tight.note) == (
+        list(MINUTES),
+        True,
+        "",
+    )
+    assert (
+        "only a part"
+        in ask.prepare("Which files mention the boiler?", max_context_tokens=60, must_call_model=True).note
+    )
+
+
+def test_no_mention_is_said_plainly_with_what_could_not_be_searched(ask):
+    assert ask("Which files mention zeppelins?").split("\n\n") == [
+        "None of the 14 files mentions “zeppelins”.",
+        "It may also be in 1 file that could not be read.",
+    ]
+
+
+@pytest.mark.parametrize(
+    "question", ["What documents do I need for a visa?", "Which documents must a visa include?"]
+)
+def test_a_question_that_only_has_the_word_documents_is_searched(ask, question):
+    prepared = ask.prepare(question)
+    assert (prepared.fixed_answer, prepared.sources[0].title) == (None, "visa.md")
+
+
+def test_over_http(home):
+    script = Script()
+    with serving_words(home, script=script) as server:
+        store = server.openai.vector_stores.create(name="docs").id
+        add(server, store, "hours.csv", "Team,Hours\nRed,5\nRed,7\nBlue,1", attributes={"kind": "sheet"})
+        gone = add(server, store, "gone.txt", "Soon deleted.")
+        server.openai.files.delete(gone.id)
+
+        assert (
+            asking.content(asking.ask(server, "Which documents do you have?"))
+            == "There is 1 file:\n- hours.csv"
+        )
+        reply = asking.ask(server, "What are the total hours?").json()
+        (cited,) = reply["choices"][0]["message"]["annotations"]
+        assert (cited["url_citation"]["method"], reply["rushlight"]["stop_reason"]) == (
+            "computed",
+            "computed",
+        )
+        assert reply["rushlight"]["sources"][0]["attributes"] == {"kind": "sheet"}
+        capped = asking.ask(server, "What are the total hours?", max_tokens=10).json()["choices"][0][
+            "message"
+        ]
+        assert capped["annotations"][0]["url_citation"]["end_index"] == len(capped["content"])
+        assert script.requests == []
+
+        script.say('{"hours": 13}')
+        as_json = asking.ask(server, "What are the total hours?", response_format={"type": "json_object"})
+        assert (asking.content(as_json), "Hours is 13" in script.prompts[-1]) == ('{"hours": 13}', True)
