@@ -28,3 +28,5 @@ class Passage:
     """None where it is not known."""
     min_similarity: float = 0.35
     """The least `similarity` that means anything, which depends on the embedder that measured it."""
+    similarity_range: float = 0.6
+    """By how much that embedder puts the right passage nearer than an unrelated one."""

@@ -33,6 +33,9 @@ class Shelf(Protocol):
     def files(self) -> list[ShelvedFile]:
         """Also those that wait or could not be read. Another program's collection lists none."""
 
+    def unread(self) -> list[ShelvedFile]:
+        """Those of `files` that could not be read. It is quick, however many the others are."""
+
     def lists_all(self) -> bool:
         """False if any of the stores is another program's collection."""
 

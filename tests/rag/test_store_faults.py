@@ -13,13 +13,14 @@ from qdrant_client import QdrantClient, models
 
 from rushlight_rag.errors import RagError
 from rushlight_rag.index.filters import parse_filter
-from rushlight_rag.index.fusion import search
+from rushlight_rag.index.fusion import holders, search
 from rushlight_rag.index.qdrant.attached import AttachedQdrantIndex
 from tests.support.embedder import WordEmbedder
 from tests.support.stores import SqliteBackend, bytes_kept, put_texts
 
 # Written by bd47adb with `put_texts`: the chunks below, and one more file that it removed again.
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "stores-format-1.zip"
+FORMAT_2 = FORMAT_1.with_name("stores-format-2.zip")
 RELEASED = ["A red car.", "Pumping stations.", "Zanzibar makes them."]
 OLD, NEW = ["Zanzibar 1", "Zanzibar 2", "Zanzibar 3"], ["Quokka 1", "Quokka 2"]
 BLUE = {"team": "blue"}
@@ -100,8 +101,8 @@ def test_a_killed_change_of_attributes_reaches_every_chunk_or_none(backend, embe
     assert seen == {("red",) * 3, ("blue",) * 3}
 
 
-def install_released(backend, tmp_path, name="store"):
-    shutil.unpack_archive(FORMAT_1, released := tmp_path / "released")
+def install_released(backend, tmp_path, name="store", archive=FORMAT_1):
+    shutil.unpack_archive(archive, released := tmp_path / "released")
     if isinstance(backend, SqliteBackend):
         backend.folder.mkdir(exist_ok=True)
         shutil.copy(released / "sqlite" / "store.sqlite", backend.folder / f"{name}.sqlite")
@@ -111,7 +112,7 @@ def install_released(backend, tmp_path, name="store"):
         backend.connection.client() as client,
     ):
         params = source.get_collection("store").config.params
-        points = source.scroll("store", with_vectors=True)[0]
+        points = source.scroll("store", limit=100, with_vectors=True)[0]
         client.create_collection(
             collection := backend.collection(name), params.vectors, params.sparse_vectors
         )
@@ -147,6 +148,26 @@ def test_a_killed_migration_loses_nothing(backend, embedder, tmp_path):
             break
         assert texts(backend.open(embedder.spec, name), embedder) == RELEASED
     assert step > 0
+
+
+def test_an_older_store_gains_the_new_terms_even_if_that_is_interrupted(backend, embedder, tmp_path):
+    install_released(backend, tmp_path, archive=FORMAT_2)
+    assert was_killed(backend, 8, lambda: backend.open(embedder.spec))
+    store = backend.open(embedder.spec)
+
+    found = {
+        words: [passage.file_id for passage in holders(store, words)]
+        for words in ["Haus", "Baum", "猫", "6 March 2031", "XJ-900", "diary", "Old"]
+    }
+
+    assert list(found.values()) == [["de"], ["de"], ["zh"], ["day"], ["day"], ["day"], []]
+    assert len(store.chunks("many")) == 66
+    assert all(len(holders(store, f"line {number}")) == 1 for number in range(0, 66, 5))
+    ((chunk, vector),) = store.chunks("day")
+    assert vector == pytest.approx(embedder.embed(chunk.text), abs=1e-6)
+    store.remove(["day"])
+    assert holders(store, "XJ-900") == []
+    assert b"Zanzibar" not in bytes_kept(backend)
 
 
 @pytest.mark.parametrize("backend", ["qdrant", "edge"], indirect=True)

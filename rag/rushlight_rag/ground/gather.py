@@ -1,20 +1,28 @@
 """The passages that bear on a question. A search always finds something, which may not."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from rushlight_rag.ground.overlap import Keywords, Overlap
-from rushlight_rag.ground.question import Question
+from rushlight_rag.ground.match.absent import is_absent, refusal_for
+from rushlight_rag.ground.match.reading import Reading
+from rushlight_rag.ground.match.subjects import Subject, subjects
+from rushlight_rag.ground.match.unread import mention, pointers
+from rushlight_rag.ground.match.verdict import matches
+from rushlight_rag.ground.overlap import Keywords
+from rushlight_rag.ground.question import Question, searched_part
 from rushlight_rag.ground.reach import Reach
 from rushlight_rag.ground.shown import Limits, Shown
 from rushlight_rag.ground.sources import Source
+from rushlight_rag.index.names import may_name_a_file, named_files
+from rushlight_rag.index.terms import terms
+from rushlight_rag.index.words.tokens import normalise
 from rushlight_rag.passage import Passage
+from rushlight_rag.shelf import ShelvedFile
 
-_WORD = re.compile(r"[A-Za-z0-9]+(?:[-_./][A-Za-z0-9]+)*")
-_SHORTEST_CODE = 4
-_SHORTEST_NUMERIC_CODE = 5  # Leaves out years.
-_KEYWORD_SHARE = 0.5
+# A longer message holds a pasted text, whose names need not all be known.
+_LONGEST_QUESTION = 400
+_MOST_NAMES_LOOKED_UP = 6
+_HOLDERS_READ = 4
 
 
 @dataclass(frozen=True)
@@ -25,49 +33,92 @@ class Evidence:
     failure: str | None = None
     """Why the store could not be searched."""
     refusal: str | None = None
-    """Why there are no passages, said in place of the usual no-match answer."""
+    """Why there are no passages, said after the usual no-match answer."""
     file_ids: frozenset[str] = frozenset()
     """The files that the question names, to which any further search keeps."""
     show: Callable[[Limits], Shown] | None = None
     """Takes the place of choosing the sentences that match. It may be called again with a smaller budget."""
     admission: Callable[[Sequence[Source]], str] | None = None
     """What the answer must say of the sources that were chosen, if they are too few for the question."""
+    keywords: Keywords | None = None
+    """In place of the usual ones: these know the passages' language, and the question's typos."""
+
+
+@dataclass(frozen=True)
+class _Found:
+    passages: Sequence[Passage]
+    name_spans: Sequence[tuple[int, int]] = ()
+    """Where the question names files. If it does, the passages are theirs."""
+    files: Sequence[ShelvedFile] = ()
 
 
 def find_evidence(question: Question, reach: Reach) -> Evidence:
-    passages = [passage for passage in reach.search(question.query) if passage.text.strip()]
+    text = normalise(searched_part(question.text))
+    found = _search(text, question.query, reach)
     if question.scope == "collection":
         # The scores of such a search mean nothing.
-        passages = [replace(p, score=1.0) for p in sorted(passages, key=lambda p: p.position)]
-    elif not _anything_matches(question.query, passages, reach.keywords, reach.min_similarity):
-        passages = []
-    return Evidence(question, passages)
+        passages = sorted(found.passages, key=lambda p: p.position)
+        return Evidence(question, [replace(p, score=1.0) for p in passages])
+    reading = Reading(question.query, found.passages)
+    pointed = pointers(reach.shelf.unread(), reading) if reach.shelf and not found.name_spans else []
+    excuse = mention([*found.files, *(pointer.file for pointer in pointed)])
+    if not found.passages or any(pointer.is_clear and pointer.is_only_there for pointer in pointed):
+        return Evidence(question, refusal=excuse)
 
+    follows_up = normalise(question.query) != text
+    named = [
+        s
+        for s in subjects(text)
+        if not any(start < s.end and s.start < end for start, end in found.name_spans)
+    ]
+    # A follow-up is as unanswerable as the question that opened its subject.
+    opening = (
+        subjects(reading.question.partition("\n")[0])
+        if follows_up and not (named or found.name_spans)
+        else []
+    )
+    is_match = follows_up or bool(found.name_spans) or matches(reading, named, reach)
+    absent = _absent(named or opening, reading, found, reach) if is_match else []
+    if absent and (len(text) <= _LONGEST_QUESTION or absent == named):
+        return Evidence(question, refusal=f"{refusal_for(absent)} {excuse}".strip())
+    if not is_match:
+        return Evidence(question, refusal=excuse)
 
-def _anything_matches(
-    query: str, passages: Sequence[Passage], keywords: Keywords, min_similarity: float | None
-) -> bool:
-    """By meaning; or by most of the query's words, or one code such as a part number, in a single passage."""
-    if any(_is_near(passage, min_similarity) for passage in passages):
-        return True
-    wanted = set(keywords(query))
-    codes = [set(keywords(word)) for word in _WORD.findall(query) if _is_code(word)]
-    texts = [set(keywords(f"{p.path}\n{p.title}\n{p.heading}\n{p.text}")) for p in passages]
-    overlap = Overlap(texts)
-    return any(
-        overlap.share(wanted, text) >= _KEYWORD_SHARE or any(code and code <= text for code in codes)
-        for text in texts
+    note = mention([*found.files, *(pointer.file for pointer in pointed if pointer.is_clear)])
+    return Evidence(
+        question,
+        found.passages,
+        file_ids=frozenset(filter(None, (p.file_id for p in found.passages if found.name_spans))).union(
+            file.id for file in found.files
+        ),
+        admission=(lambda sources: note) if note else None,
+        keywords=reading.keywords if reach.keywords is terms else None,
     )
 
 
-def _is_near(passage: Passage, min_similarity: float | None) -> bool:
-    least = passage.min_similarity if min_similarity is None else min_similarity
-    return passage.similarity is None or passage.similarity >= least
+def _search(text: str, query: str, reach: Reach) -> _Found:
+    """Without a list of the files, only those that a search finds can be named."""
+    passages = reach.search(query)
+    among_them = named_files(text, passages)
+    if reach.shelf and (among_them.explicit or may_name_a_file(text)):
+        naming = named_files(text, reach.shelf.files())
+        if naming.explicit:
+            read = [file.id for file in naming.files if file.searchable]
+            return _Found(reach.search(query, read) if read else (), naming.spans, naming.files)
+    return _Found(among_them.files, among_them.spans) if among_them.explicit else _Found(passages)
 
 
-def _is_code(word: str) -> bool:
-    if word.isdigit():
-        return len(word) >= _SHORTEST_NUMERIC_CODE
-    if re.fullmatch(r"\d+(?:st|nd|rd|th|s)(?:-[a-z]+)?", word):
-        return False
-    return len(word) >= _SHORTEST_CODE and ("_" in word or any(character.isdigit() for character in word))
+def _absent(named: Sequence[Subject], reading: Reading, found: _Found, reach: Reach) -> list[Subject]:
+    """A name may be in another passage than the best ones, so the store is asked for it too."""
+    if any(passage.similarity is None for passage in reading.passages):
+        return []
+    absent = [subject for subject in named if is_absent(subject, reading)]
+    if reach.shelf is None or len(absent) > _MOST_NAMES_LOOKED_UP:
+        return absent
+    file_ids = {file.id for file in found.files}
+    nowhere = []
+    for subject in absent:
+        holders = [p for p in reach.shelf.holding(subject.text) if not file_ids or p.file_id in file_ids]
+        if not holders or is_absent(subject, Reading(reading.question, holders[:_HOLDERS_READ])):
+            nowhere.append(subject)
+    return nowhere

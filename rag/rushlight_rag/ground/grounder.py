@@ -142,7 +142,7 @@ class Grounder:
         elif fixed_answer is None and sources:
             fixed_answer = prompt.quote_sources(sources) if extractive else None
         elif fixed_answer is None and (extractive or not (query is None or evidence.failure is not None)):
-            fixed_answer = evidence.refusal or self.no_match_answer
+            fixed_answer = self._no_match(evidence.refusal)
         instructions = shown.instructions or self.instructions
         is_computed = shown.answer is not None and fixed_answer is not None
         note = evidence.admission(sources) if evidence.admission and sources else shown.note
@@ -170,6 +170,11 @@ class Grounder:
         review = Review(citer) if prepared.sources and prepared.fixed_answer is None else None
         ending = Ending(prepared.note, self.append_warning, self.append_sources, known)
         return Delivery(partial(_cite, citer, prepared), review, ending, is_json=is_json)
+
+    def _no_match(self, reason: str | None) -> str:
+        """A caller's own sentence, which may be in another language, is given as it is."""
+        is_usual = self.no_match_answer.startswith(Grounder.no_match_answer)
+        return f"{self.no_match_answer} {reason}" if reason and is_usual else self.no_match_answer
 
     def _context_tokens(self, sources: Sequence[Source]) -> int:
         return self.count_tokens(self.layout("", sources, "")) - self.count_tokens(self.layout("", [], ""))

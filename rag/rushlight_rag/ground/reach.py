@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
+from rushlight_rag.ground.match.copies import search_without_copies
 from rushlight_rag.ground.overlap import Keywords
 from rushlight_rag.passage import Passage
 from rushlight_rag.shelf import Shelf
@@ -23,11 +25,12 @@ class Reach:
     _found: dict[tuple[str, frozenset[str]], Sequence[Passage]] = field(default_factory=dict)
 
     def search(self, query: str, file_ids: Collection[str] = ()) -> Sequence[Passage]:
-        """Only in `file_ids`, if there are any. Asking again costs nothing."""
+        """Only in `file_ids`, if there are any. Copies count once. Asking again costs nothing."""
         if (key := (query, frozenset(file_ids))) not in self._found:
-            if file_ids and self.shelf:
-                found: Sequence[Passage] = self.shelf.search(query, self.limit, file_ids)
-            else:
-                found = [p for p in self.retrieve(query, self.limit) if not file_ids or p.file_id in file_ids]
-            self._found[key] = found[: self.limit]
+            self._found[key] = search_without_copies(partial(self._fetch, query, file_ids), query, self.limit)
         return self._found[key]
+
+    def _fetch(self, query: str, file_ids: Collection[str], limit: int) -> Sequence[Passage]:
+        if file_ids and self.shelf:
+            return self.shelf.search(query, limit, file_ids)
+        return [p for p in self.retrieve(query, limit) if not file_ids or p.file_id in file_ids][:limit]

@@ -14,6 +14,7 @@ from rushlight_rag.index.protocol import Candidate, Index, Probe, Wanted, read_l
 from rushlight_rag.index.query import Query, read_query
 from rushlight_rag.index.relevance import Scores, relevance
 from rushlight_rag.index.terms import term_id
+from rushlight_rag.index.words.stems import is_english
 from rushlight_rag.passage import Passage
 
 MAX_QUERY_CHARACTERS = 8000
@@ -23,6 +24,7 @@ _CANDIDATES_PER_SIDE = 100
 _LEAST_NEARNESS_RANGE = 0.55
 _FLUENT_CHARACTERS_PER_TOKEN = 4
 _TRUSTED_FLUENCY = 0.85
+_DOUBT_EXPONENT = 0.5
 _STANDING_EXPONENT = 0.25
 _SHORTEST_SURE_GUESS = 7  # A shorter word is one letter away from too many others.
 
@@ -58,7 +60,8 @@ def search(
     standings = _standings(candidates, side, cosines, weight_of_meaning=fluency / 2)
     trust = _trust_in_meaning(query, fluency, embedder)
     fits = relevance(candidates, _word_ids(asked), cosines, trust)
-    least = cosines.unrelated + (cosines.threshold - cosines.unrelated) / max(trust, 1e-3)
+    # An English query that is spelt out has a rare name in it, and the rest of it is still understood.
+    doubt = 1 if is_english(query) else max(trust, 1e-6) ** -_DOUBT_EXPONENT
     order = np.argsort(-standings, kind="stable")
     scores = _in_order(fits[order], standings[order])
     return [
@@ -66,7 +69,8 @@ def search(
             found.passage,
             score=float(score),
             similarity=found.similarity,
-            min_similarity=least,
+            min_similarity=cosines.threshold + (doubt - 1) * (cosines.threshold - cosines.unrelated),
+            similarity_range=cosines.related - cosines.unrelated,
             layout=read_layout(found.saved_layout),
         )
         for score, found in zip(scores, (candidates[index] for index in order[:limit]), strict=False)

@@ -25,6 +25,7 @@ _FOLDER = (
     r"(?:(?:sub)?folders?|directory|ordner|verzeichnis|dossier|répertoire|carpeta|pasta|cartella|папк\w+|"
     r"文件夹|目录|フォルダ|폴더)"
 )
+_BY = r"(?:according to|laut|selon|según)"
 _QUOTE = r"[\s\"'`«»“”„‘’「」《》]*"
 _CUE_REACH = 32
 
@@ -36,8 +37,12 @@ def _cues(noun: str, before: str, after: str) -> tuple[re.Pattern[str], re.Patte
     )
 
 
-_FILE_CUES = _cues(_FILE, r"\b(?:according to|laut|selon|según)(?: the| dem| der)?", rf"{_QUOTE}says?\b")
+_FILE_CUES = _cues(_FILE, rf"\b{_BY}(?: the| dem| der)?", rf"{_QUOTE}says?\b")
 _FOLDER_CUES = _cues(_FOLDER, r"(?<!\S)[/\\]", r"[/\\](?!\w)")
+_SIGN_OF_A_NAME = re.compile(
+    rf"\w\.[a-z]\w|[_/\\]|(?<![a-z])(?:{_FILE}|{_FOLDER}|{_BY}|says?|csv|docx|html|md|pdf|pptx|txt|xlsx?)(?![a-z])",
+    re.IGNORECASE,
+)
 
 
 class Named(Protocol):
@@ -91,6 +96,11 @@ def named_files(question: str, files: Sequence[File]) -> Naming[File]:
     found = {id(file): file for each in best for file in asked.in_mentioned_folders(mentioned[each])}
     spans = sorted((each.start, each.end) for each in longest if each in best or each.explicit)
     return Naming(list(found.values()), rank[0], spans)
+
+
+def may_name_a_file(question: str) -> bool:
+    """A quick look, to spare most questions a listing of every file. It misses a bare `Makefile`."""
+    return _SIGN_OF_A_NAME.search(question) is not None
 
 
 def split_name(name: str) -> tuple[str, str]:

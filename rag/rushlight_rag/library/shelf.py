@@ -37,6 +37,15 @@ class StoreShelf:
     def files(self) -> list[ShelvedFile]:
         return [file for file, _ in self._listed.values()]
 
+    def unread(self) -> list[ShelvedFile]:
+        records = self._parts.records
+        failed = [entry for store in self._stores for entry in records.entries.failed(store.id)]
+        found = ((records.files.find(entry.file_id), entry) for entry in failed if not entry.searchable)
+        files = ((stored_file(record, entry), entry) for record, entry in found if record)
+        return list(
+            {file.id: self._shelved(file, entry) for file, entry in files if self._admits(file)}.values()
+        )
+
     def lists_all(self) -> bool:
         return all(store.index_kind != "attached" for store in self._stores)
 
@@ -96,15 +105,16 @@ class StoreShelf:
         entries = [entry for store in self._stores for entry in records.entries.of_store(store.id)]
         present = {record.id: record for store in self._stores for record in records.files.in_store(store.id)}
         for entry in sorted(entries, key=lambda entry: entry.searchable):
-            if (
-                entry.file_id in present
-                and entry.file_id not in self._elsewhere
-                and entry.status != "cancelled"
-            ):
+            if entry.file_id in present and entry.status != "cancelled":
                 file = stored_file(present[entry.file_id], entry)
-                if self._condition is None or admits(self._condition, file.attributes):
+                if self._admits(file):
                     listed[file.id] = self._shelved(file, entry), entry
         return listed
+
+    def _admits(self, file: StoredFile) -> bool:
+        return file.id not in self._elsewhere and (
+            self._condition is None or admits(self._condition, file.attributes)
+        )
 
     def _shelved(self, file: StoredFile, entry: Entry) -> ShelvedFile:
         url = file.url or self._parts.host.link_to(file.id, self._base_url)

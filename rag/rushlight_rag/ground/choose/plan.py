@@ -32,7 +32,7 @@ _OPENED = 4
 
 def plan_sources(evidence: Evidence, reach: Reach) -> Callable[[Limits], Shown]:
     question, query = searched_part(evidence.question.text), evidence.question.query
-    pool = Pool(evidence.passages, reach.keywords)
+    pool = Pool(evidence.passages, evidence.keywords or reach.keywords)
     if wants_overview(question):
         places = near_the_best(rank_units(pool, "", ""), _OVERVIEW_KEPT_SHARE)
         return partial(fit_sources, pool, places, {}, reach.limit)

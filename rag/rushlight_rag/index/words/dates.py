@@ -53,7 +53,10 @@ _FORMS = [
         rf"(?P<month>\d\d?)/{_YEAR}",
     )
 ]
-_DIGIT = re.compile(r"\d")
+_FORMS_IN_FIGURES = [form for form in _FORMS if "name" not in form.groupindex]
+# The forms are slow, so they are tried only within this many characters of a figure.
+_REACH = 20
+_FIGURES = re.compile(rf"\d+(?:\D{{1,{_REACH}}}\d+)*")
 _LETTERS = re.compile(r"[^\W\d_]{3,}")
 
 
@@ -87,14 +90,15 @@ def month_of(word: str) -> int:
 
 def find_dates(text: str) -> list[Date]:
     """In their order in the text."""
-    if not _DIGIT.search(text):
-        return []
-    names_a_month = not _MONTHS.keys().isdisjoint(_LETTERS.findall(fold(text)))
     dates, taken = [], bytearray(len(text))
-    for form in _FORMS:
-        for match in form.finditer(text) if names_a_month or "name" not in form.groupindex else ():
+    for figures in _FIGURES.finditer(text):
+        near = max(figures.start() - _REACH, 0), figures.end() + _REACH
+        has_name = not _MONTHS.keys().isdisjoint(_LETTERS.findall(fold(text[slice(*near)])))
+        forms = _FORMS if has_name else _FORMS_IN_FIGURES
+        for match in (match for form in forms for match in form.finditer(text, *near)):
             start, end = match.span()
-            if not any(taken[start:end]) and (readings := frozenset(_readings(match))):
+            is_here = start < figures.end() and figures.start() < end
+            if is_here and not any(taken[start:end]) and (readings := frozenset(_readings(match))):
                 dates.append(Date(start, end, readings))
                 taken[start:end] = b"\1" * (end - start)
     return sorted(dates, key=lambda date: date.start)

@@ -37,6 +37,9 @@ ENGLISH_STOP_WORDS = frozenset(form for word in _STOP_WORDS.split() for form in 
 _SAMPLED_CHARACTERS = 1000
 _FEWEST_TELLING_WORDS = 2
 _LEAST_TELLING_SHARE = 0.15
+_PLAINLY_ENGLISH_SHARE = 0.25
+_FEWEST_PLAINLY_ENGLISH = 10
+_LEAST_SHARE_OF_A_SCRIPT = 0.15
 _LONGEST_WORD = 64  # Anything longer is data.
 
 
@@ -77,11 +80,26 @@ def script_of(word: str) -> str:
     return "LATIN" if word[0].isascii() else unicodedata.name(word[0], "").partition(" ")[0]
 
 
+def other_script(text: str) -> str | None:
+    """The one that a text is written in, unless that is Latin, which others borrow for names and codes."""
+    counts = Counter(script_of(letter) for letter in text[:_SAMPLED_CHARACTERS] if letter.isalpha())
+    least = _LEAST_SHARE_OF_A_SCRIPT * counts.total()
+    others = [script for script, count in counts.most_common() if script != "LATIN" and count > least]
+    return "CJK" if {"HIRAGANA", "KATAKANA"} & {*others} else next(iter(others), None)
+
+
+def is_english(text: str) -> bool:
+    """As far as anything shows."""
+    return other_script(text) is None and language_of(text) in (None, ENGLISH)
+
+
 def language_of(text: str) -> str | None:
     """That of a text's Latin words, by its commonest words. None if it has too few, as a table has."""
     words = [run[0] for run in runs(text[:_SAMPLED_CHARACTERS]) if len(run[0]) > 1]
     common = Counter(word.lower() for word in words if word.isalpha() and word[1:].islower())
     english = sum(common[word] for word in common.keys() & ENGLISH_STOP_WORDS)
+    if english >= max(_PLAINLY_ENGLISH_SHARE * len(words), _FEWEST_PLAINLY_ENGLISH):
+        return ENGLISH
     telling = {language: common.keys() & _function_words(language) for language in LATIN_LANGUAGES}
     counts = {language: sum(common[word] for word in found) for language, found in telling.items()}
     best = max(counts, key=counts.__getitem__)

@@ -149,6 +149,12 @@ class Entries:
         rows = self._database.execute(f"{_SELECT} WHERE store = ? AND status != 'removed'", store_id)
         return [_entry(*row) for row in rows]
 
+    def failed(self, store_id: str) -> list[Entry]:
+        rows = self._database.execute(
+            f"{_SELECT} WHERE status = 'failed' AND store = ? AND NOT absent", store_id
+        )
+        return [_entry(*row) for row in rows]
+
     def page(
         self, store_id: str, request: PageRequest, status: Status | None, batch_id: str | None = None
     ) -> Page[Entry]:

@@ -1,0 +1,76 @@
+"""A question's words, looked for in the passages at hand just as a store looks for them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from rushlight_rag.ground.overlap import Overlap
+from rushlight_rag.index.keywords import searched_text, usual_language
+from rushlight_rag.index.query import Word, read_query
+from rushlight_rag.index.terms import indexed_terms, terms
+from rushlight_rag.index.words.slips import beginnings
+from rushlight_rag.index.words.stems import ENGLISH, is_english, language_of, other_script, stem
+from rushlight_rag.index.words.tokens import fold, is_unspaced, normalise, runs
+from rushlight_rag.passage import Passage
+
+
+class Reading:
+    def __init__(self, question: str, passages: Sequence[Passage]) -> None:
+        self.question = normalise(question)
+        self.passages = passages
+        self.texts = [normalise(searched_text(p.path, _title(p), p.heading, p.text)) for p in passages]
+        self.language = usual_language(language_of(passage.text) for passage in passages)
+        self.terms = [set(indexed_terms(text, self.language)[0]) for text in self.texts]
+        self._held = set().union(*self.terms)
+        self.words = self.words_of(question)
+
+    def words_of(self, text: str) -> Sequence[Word]:
+        return read_query(text, self._held.intersection).words
+
+    def has_together(self, words: Sequence[Word]) -> bool:
+        return any(all(word.terms & held for word in words) for held in self.terms)
+
+    def best_share(self) -> float:
+        """How much of the question the best passage holds. A word that few of them hold counts for more."""
+        distinct = {fold(word.text): word for word in self.words}
+        holds = [{text for text, word in distinct.items() if word.terms & held} for held in self.terms]
+        overlap = Overlap(holds)
+        return max(overlap.share(distinct.keys(), each) for each in holds)
+
+    @cached_property
+    def is_across_languages(self) -> bool:
+        """Whether no passage is in the question's language, so that their words cannot agree."""
+        asked_in, language = other_script(self.question), language_of(self.question)
+        return not any(
+            other_script(passage.text) == asked_in
+            and (asked_in or not language or language_of(passage.text) in (None, language))
+            for passage in self.passages
+        )
+
+    @property
+    def is_in_english(self) -> bool:
+        return self.language == ENGLISH and is_english(self.question) and not self.is_across_languages
+
+    def keywords(self, text: str) -> list[str]:
+        """`terms` in the passages' language. The question's typos and beginnings become their words."""
+        return [meant for term in terms(text, self.language) for meant in self._meant.get(term, [term])]
+
+    @cached_property
+    def _meant(self) -> dict[str, list[str]]:
+        guessed = [word for word in self.words if word.is_guessed]
+        written = (
+            {run[0] for text in self.texts for run in runs(text) if not is_unspaced(run)} if guessed else ()
+        )
+        own = {word: stem(word, self.language) for word in written}
+        meant = {
+            stem(word.text, self.language): sorted(
+                {term for each, term in own.items() if word.terms & {term, *beginnings(fold(each))}}
+            )
+            for word in guessed
+        }
+        return {term: others for term, others in meant.items() if others}
+
+
+def _title(passage: Passage) -> str:
+    return (
+        f"{passage.attributes['title']}\n{passage.title}" if "title" in passage.attributes else passage.title
+    )
