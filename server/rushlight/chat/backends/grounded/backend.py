@@ -101,16 +101,15 @@ class GroundedBackend:
             self._counts["extractive_answers"] += stop_reason == "extractive"
             events = fixed_reply(turn, selection.fixed_answer, count, stop_reason)
         else:
-            try:
-                events = await stack.enter_async_context(self._inner.open(with_sources(turn, selection)))
-            except RushlightError as error:
-                smaller = (
-                    budget_after_refusal(error, selection.context_tokens) if spare_tokens is None else None
-                )
-                if smaller is None:
-                    raise
-                selection = await _select(grounder, evidence, turn, smaller)
-                events = await stack.enter_async_context(self._inner.open(with_sources(turn, selection)))
+            while True:
+                try:
+                    events = await stack.enter_async_context(self._inner.open(with_sources(turn, selection)))
+                    break
+                except RushlightError as error:
+                    smaller = budget_after_refusal(error, min(budget, selection.context_tokens))
+                    if smaller is None or spare_tokens is not None:
+                        raise
+                    selection = await _select(grounder, evidence, turn, budget := smaller)
         searched = Searched(selection.query, tuple(selection.sources), pending, selection.failure)
         self._counts.update(grounded=searched.grounded, failures=searched.failure is not None)
         last = (len(searched.sources), search_ms, selection.context_tokens, searched.grounded)

@@ -111,10 +111,10 @@ def conversation_of(turn: Turn) -> Conversation:
 
 
 def must_call_model(turn: Turn) -> bool:
-    """Whether a fixed no-match answer would break a schema or a loop of tool calls."""
+    """Whether a fixed no-match answer would break a schema, a loop of tool calls or a begun reply."""
     since_the_question = takewhile(lambda message: message.role != "user", reversed(turn.messages))
     has_result = any(message.role == "tool" for message in since_the_question)
-    return turn.schema is not None or turn.may_call_tools or has_result
+    return turn.schema is not None or turn.may_call_tools or has_result or turn.continues
 
 
 def with_sources(turn: Turn, selection: Selection) -> Turn:
@@ -152,6 +152,7 @@ def _within(text: str, most_tokens: int, count_tokens: Callable[[str], int]) -> 
 def _refuse_what_needs_a_model(turn: Turn) -> None:
     for field, present in [
         ("tools", turn.may_call_tools),
+        ("continues", turn.continues),
         ("schema", turn.schema is not None),
         ("top_logprobs", turn.top_logprobs is not None),
     ]:

@@ -4,30 +4,11 @@ import json
 
 import httpx
 import pytest
-import respx
 
+from tests.chat.upstream.wire import piece, stream
 from tests.support.provisioning import wait_until
 from tests.support.scripted import Hold
 from tests.support.server import HELLO, error_of, frames, serving
-
-UPSTREAM = "http://upstream.test/v1"
-
-
-def piece(finish_reason=None, index=0, **delta):
-    return {"choices": [{"index": index, "delta": delta, "finish_reason": finish_reason}]}
-
-
-def stream(*chunks):
-    lines = "".join(f"data: {json.dumps(chunk, ensure_ascii=False)}\r\n\r\n" for chunk in chunks)
-    return httpx.Response(200, text=f": comment\r\n\r\n{lines}data: [DONE]\r\n\r\n")
-
-
-@pytest.fixture
-def mocked(serve):
-    server = serve(upstream={"url": UPSTREAM, "api_key": "their-key"}, aliases={"gpt-4o": "theirs"})
-    with respx.mock(assert_all_called=False) as mock:
-        mock.route(host="127.0.0.1").pass_through()
-        yield server, mock.post(f"{UPSTREAM}/chat/completions")
 
 
 def test_only_what_was_asked_for_is_sent_with_the_upstreams_key(mocked):
