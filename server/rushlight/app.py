@@ -8,6 +8,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 from fastapi import Depends, FastAPI
+from starlette.types import Lifespan
 
 from rushlight.api.admin.device import device_router
 from rushlight.api.admin.diagnostics import Diagnostics, diagnostics_router
@@ -15,9 +16,16 @@ from rushlight.api.admin.health import health_router
 from rushlight.api.admin.metrics import metrics_router
 from rushlight.api.admin.provision import provision_router
 from rushlight.api.admin.tokenize import tokenize_router
+from rushlight.api.anthropic.errors import ANTHROPIC_ERRORS
+from rushlight.api.anthropic.routes import messages_router
 from rushlight.api.http.errors import install_error_handlers
 from rushlight.api.http.guards.middleware import install_guards
 from rushlight.api.http.request_ids import RequestIds
+from rushlight.api.mcp.routes import MCP_ERRORS, mcp_router
+from rushlight.api.ollama.embeddings import embed_router
+from rushlight.api.ollama.errors import OLLAMA_ERRORS
+from rushlight.api.ollama.models import models_router
+from rushlight.api.ollama.turns import turns_router
 from rushlight.api.openai.chat.routes import chat_router
 from rushlight.api.openai.completions.routes import completions_router
 from rushlight.api.openai.embeddings import embeddings_router
@@ -27,6 +35,8 @@ from rushlight.api.openai.responses.routes import responses_router
 from rushlight.api.openai.stores.routes import vector_stores_router
 from rushlight.api.page.assets import page_router
 from rushlight.api.page.documents import documents_router
+from rushlight.api.rerank.routes import rerank_router
+from rushlight.chat.backends.enclosed import EnclosingBackend
 from rushlight.chat.backends.grounded.backend import GroundedBackend
 from rushlight.chat.backends.local.backend import LocalBackend
 from rushlight.chat.backends.observed.backend import ObservedBackend
@@ -91,7 +101,7 @@ class Parts:
             self.upstream or self.local, self.library, settings.rag, judge, self.models.canonical_name
         )
         tally = Tally()
-        self.backend: Backend = ObservedBackend(grounded, tally)
+        self.backend: Backend = ObservedBackend(EnclosingBackend(grounded), tally)
         self.catalogue = Catalogue(
             self.models, self.library, self.upstream.list_models if self.upstream else None
         )
@@ -155,27 +165,31 @@ def create_app(settings: Settings, *, budget_override: BudgetOverride | None = N
             async with parts.running():
                 yield
 
-    app = build_app(parts)
-    app.router.lifespan_context = alone_on_the_data_folder
-    return app
+    return build_app(parts, alone_on_the_data_folder)
 
 
-def build_app(parts: Parts) -> FastAPI:
+def build_app(parts: Parts, lifespan: Lifespan[FastAPI] | None = None) -> FastAPI:
     settings = parts.settings
     app = FastAPI(
         title="Rushlight",
         version=version("rushlight"),
-        lifespan=lambda _: parts.running(),
+        lifespan=lifespan or (lambda _: parts.running()),
         docs_url=None,  # FastAPI's documentation pages load scripts from other hosts.
         redoc_url=None,
     )
     app.state.limits = settings.limits
     app.state.catalogue = parts.catalogue
-    install_error_handlers(app, [])
+    install_error_handlers(app, [ANTHROPIC_ERRORS, OLLAMA_ERRORS, MCP_ERRORS])
     install_guards(app, settings)
     app.add_middleware(RequestIds)
 
+    messages, rerank = (
+        messages_router(parts.backend, parts.models, settings),
+        rerank_router(parts.encoders, settings),
+    )
     also_under_a_store = [
+        messages,
+        rerank,
         chat_router(parts.backend, settings),
         completions_router(parts.backend, settings),
         responses_router(parts.backend, parts.responses, settings),
@@ -196,6 +210,17 @@ def build_app(parts: Parts) -> FastAPI:
         diagnostics_router(parts.diagnostics),
     ]:
         app.include_router(router, prefix="/v1")
+    for router in [
+        turns_router(parts.backend, None if parts.upstream else parts.local, settings),
+        embed_router(parts.encoders, settings),
+        models_router(parts.catalogue, parts.models, parts.engine, parts.steward, settings),
+    ]:
+        app.include_router(router, prefix="/api")
+        app.include_router(router, prefix="/v1/rag/{store}/api", include_in_schema=False)
+    # Where clients that add a version of their own to a base URL look.
+    for router, prefix in [(messages, "/v1/rag/{store}/v1"), (rerank, "/v2"), (rerank, "")]:
+        app.include_router(router, prefix=prefix, include_in_schema=False)
+    app.include_router(mcp_router(parts.library, settings))
     app.include_router(health_router(parts.engine, has_upstream=parts.upstream is not None))
     app.include_router(metrics_router(parts.diagnostics))
     app.include_router(page_router())

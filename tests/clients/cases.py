@@ -27,6 +27,10 @@ class Person(BaseModel):
 ADA = Person(name="Ada", age=36)
 
 
+def asking(content):
+    return [{"role": "user", "content": content}]
+
+
 def weather_tool():
     """A tool, and the cities that it has been called with."""
     cities = []

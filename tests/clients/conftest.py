@@ -1,4 +1,4 @@
-"""One live server with a real model. Every client finds it through OPENAI_BASE_URL, and none reports home.
+"""One live server with a real model. Every client finds it through its own variables, and none reports home.
 
 RUSHLIGHT_COMMAND is the server's executable, CLIENTS_MODEL the model, and TEST_MODEL_HOME keeps downloads.
 """
@@ -24,7 +24,8 @@ SILENCE = {
 
 
 def pytest_configure():
-    for name in [name for name in os.environ if name.startswith(("OPENAI_", "LANGSMITH_", "LANGCHAIN_"))]:
+    theirs = ("OPENAI_", "ANTHROPIC_", "OLLAMA_", "LANGSMITH_", "LANGCHAIN_")
+    for name in [name for name in os.environ if name.startswith(theirs)]:
         del os.environ[name]
     os.environ.update(SILENCE)
 
@@ -66,6 +67,10 @@ def base_url(tmp_path_factory):
             )
             url = ready["url"]
             os.environ.update(OPENAI_BASE_URL=url, OPENAI_API_BASE=url, OPENAI_API_KEY=ready["api_key"])
+            root, key = url.removesuffix("/v1"), ready["api_key"]
+            os.environ.update(
+                ANTHROPIC_BASE_URL=root, ANTHROPIC_API_KEY=key, OLLAMA_HOST=root, OLLAMA_API_KEY=key
+            )
             yield url
         finally:
             server.terminate()

@@ -27,11 +27,11 @@ from rushlight.api.http.guards.peers.kernel import tcp_peer, unix_peer
 from rushlight.api.http.guards.peers.processes import holding_peer
 from tests.support.needs import needs_program, needs_root
 from tests.support.provisioning import wait_until
-from tests.support.server import HELLO, error_of
+from tests.support.server import HELLO, STRANGER, curl_as_a_stranger, error_of
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux tells every user apart.")
 
-ME, STRANGER = 4242, 4343
+ME = 4242
 FORWARDED = "X-Forwarded-For: {}:{}"
 
 
@@ -60,15 +60,6 @@ def connection(listen_on="127.0.0.1", connect_to="127.0.0.1", uid=None):
 
 def family_of(host):
     return socket.AF_INET6 if ":" in host else socket.AF_INET
-
-
-def curl_as_a_stranger(url, *options):
-    """The status and the body, from a process of another user."""
-    needs_root()
-    command = [needs_program("curl"), "-q", "-s", "--noproxy", "*", "-w", "\n%{http_code}", *options, url]
-    done = subprocess.run(command, user=STRANGER, group=STRANGER, cwd="/", capture_output=True, check=True)
-    body, _, status = done.stdout.decode().rpartition("\n")
-    return int(status), body
 
 
 @contextmanager

@@ -16,7 +16,9 @@ import openai
 from rushlight import load_settings
 from rushlight.app import Parts, build_app
 from rushlight.cli.listening import Server, listening_socket
+from tests.support.needs import needs_program, needs_root
 
+STRANGER = 4343  # another user's id
 HELLO = [{"role": "user", "content": "Hello"}]
 
 
@@ -52,6 +54,15 @@ def error_of(response, status):
     error = response.json()["error"]
     assert {"message", "type", "param", "code"} <= set(error)
     return error
+
+
+def curl_as_a_stranger(url, *options):
+    """The status and the body, from a process of another user."""
+    needs_root()
+    command = [needs_program("curl"), "-q", "-s", "--noproxy", "*", "-w", "\n%{http_code}", *options, url]
+    done = subprocess.run(command, user=STRANGER, group=STRANGER, cwd="/", capture_output=True, check=True)
+    body, _, status = done.stdout.decode().rpartition("\n")
+    return int(status), body
 
 
 def copy_models(source_home, home):

@@ -17,6 +17,9 @@ class Reranker:
         ]
         self._room = window - sum(token is not None for token, _ in self._frame)
 
+    def count_tokens(self, text: str) -> int:
+        return len(self._session.tokens(text))
+
     def score(self, query: str, passage: str) -> float:
         """The model's logit: higher is more relevant. A long passage scores as its best window does."""
         asked, told = self._session.tokens(query), self._session.tokens(passage)

@@ -94,6 +94,7 @@ class Finish:
     report: Report
     citations: tuple[Citation, ...] = ()
     unsupported: tuple[Unsupported, ...] = ()
+    stop_string: str | None = None  # the one that ended the text, if that is known
 
 
 Event = Searched | TextDelta | ReasoningDelta | ToolCalled | Finish

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from rushlight.chat.checks import check_turn
 from rushlight.chat.history import Count, Kept, essentials, shortenings, truncates
 from rushlight.chat.markup.plan import ReplyPlan
 from rushlight.chat.models import ChatModel
@@ -11,7 +12,7 @@ from rushlight.chat.turn import Message, Turn
 from rushlight.chat.vocabulary import Vocabulary
 from rushlight.engine.prefix_cache import common_prefix_length
 from rushlight.errors import RushlightError
-from rushlight.settings import ChatSettings
+from rushlight.settings import ChatSettings, Settings
 
 # A text's beginning is enough to refuse it, and the rest is never tokenised.
 _FIRST_SAMPLE_CHARACTERS = 1 << 16
@@ -46,9 +47,12 @@ def spare_tokens(turn: Turn, model: ChatModel, settings: ChatSettings, context_t
     return room - len(_chat_tokens(kept, model.markup.plan(turn), model.vocabulary, room))
 
 
-def whole_prompt(turn: Turn, model: ChatModel, settings: ChatSettings) -> str:
+def whole_prompt(turn: Turn, model: ChatModel, settings: Settings) -> list[int]:
     """For counting: nothing is dropped, and no store is searched."""
-    return model.markup.plan(turn).render(with_system_prompt(turn.messages, settings))
+    check_turn(turn, settings.limits)
+    return model.vocabulary.encode(
+        model.markup.plan(turn).render(with_system_prompt(turn.messages, settings.chat))
+    )
 
 
 def opening_tokens(model: ChatModel, settings: ChatSettings) -> tuple[int, ...]:

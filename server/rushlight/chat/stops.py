@@ -7,7 +7,11 @@ class StopMatcher:
     def __init__(self, stops: Iterable[str]) -> None:
         self._stops = [stop for stop in stops if stop]
         self._held = ""
-        self.stopped = False
+        self.matched: str | None = None
+
+    @property
+    def stopped(self) -> bool:
+        return self.matched is not None
 
     def feed(self, text: str) -> str:
         """Returns the text that is now known to come before any stop string."""
@@ -17,8 +21,9 @@ class StopMatcher:
         # The stop that is complete first wins, so the result does not depend on how the text was split.
         found = [(start + len(stop), start) for stop in self._stops if (start := text.find(stop)) >= 0]
         if found:
-            self.stopped, self._held = True, ""
-            return text[: min(found)[1]]
+            end, start = min(found)
+            self.matched, self._held = text[start:end], ""
+            return text[:start]
         safe = min((partial_start(text, stop) for stop in self._stops), default=len(text))
         self._held = text[safe:]
         return text[:safe]

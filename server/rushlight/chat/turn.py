@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from rushlight_rag import Passage
+
 Role = Literal["system", "user", "assistant", "tool"]
 
 
@@ -97,6 +99,7 @@ class Turn:
     schema: Mapping[str, Any] | None = None  # the JSON schema that a text answer must satisfy
     strict_schema: bool = False  # for an upstream; a local model always keeps to `schema`
     reasoning_effort: str | None = None
+    may_reason: bool = False  # With no effort given, a model that can reason does.
     template_arguments: Mapping[str, Any] = field(default_factory=dict)
     prediction: str | None = None
     truncate: bool | None = None  # None leaves it to `chat.truncation`
@@ -104,6 +107,7 @@ class Turn:
     cache_key: str | None = None
     keep_alive_seconds: float | None = None  # how long the model then stays loaded, from 0 to infinity
     grounding: Grounding | None = None
+    enclosed: tuple[Passage, ...] = ()  # documents in the messages, which the reply is to cite
     source_text: str = ""  # what grounding put into the messages, whose wording the reply should prefer
 
     @property

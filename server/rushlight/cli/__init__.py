@@ -7,6 +7,7 @@ import typer
 from rushlight.cli.chat import chat
 from rushlight.cli.doctor import doctor
 from rushlight.cli.ingest import ingest
+from rushlight.cli.mcp import mcp
 from rushlight.cli.models import models
 from rushlight.cli.pull import pull
 from rushlight.cli.rm import rm
@@ -25,7 +26,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,  # Help is plain text: Rich would read `[/FOLDER]` as a tag.
 )
-for command in (serve, models, pull, rm, ingest, chat, doctor):
+for command in (serve, models, pull, rm, ingest, chat, mcp, doctor):
     app.command()(command)
 
 

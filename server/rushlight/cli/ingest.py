@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -94,12 +94,11 @@ def _open_library(
 ) -> Iterator[tuple["Library", Callable[[list[str]], None]]]:
     """Opened before any download, so that nobody waits only to hear that the data folder is unusable."""
     from rushlight.cli.consent import provision_with_consent
+    from rushlight.cli.library import own_library
     from rushlight.device.device import Device
     from rushlight.device.downloads import build_provisioner
     from rushlight.device.planner import MemoryPlanner
     from rushlight.state.encoders import Encoders
-    from rushlight.state.library import open_library
-    from rushlight.state.responses import StoredResponses
 
     device = Device(settings.device)
     provisioner, planner = build_provisioner(settings, device), MemoryPlanner(settings, device)
@@ -116,13 +115,9 @@ def _open_library(
                 "Nothing was downloaded or indexed: there is no terminal to ask at. Add --yes to consent.",
             )
 
-    def erase_quotes(file_ids: Collection[str]) -> None:
-        with closing(StoredResponses(settings.home, settings.responses, library.present_text)) as responses:
-            responses.erase_files(file_ids)
-
     with (
         closing(Encoders(provisioner, planner)) as encoders,
-        closing(open_library(settings, encoders, erase_quotes)) as library,
+        own_library(settings, encoders) as library,
     ):
         yield library, provision
 

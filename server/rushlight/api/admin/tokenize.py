@@ -11,7 +11,6 @@ from rushlight.api.http.body import Wire, json_router
 from rushlight.api.http.dialect import Caller
 from rushlight.api.http.errors import invalid_request
 from rushlight.api.openai.chat.request import ChatMessage, ChatRequest
-from rushlight.chat.checks import check_turn
 from rushlight.chat.models import ChatModels
 from rushlight.chat.prompt import whole_prompt
 from rushlight.chat.refusals import in_own_words
@@ -41,11 +40,9 @@ def tokenize_router(models: ChatModels, settings: Settings) -> APIRouter:
                 chat = _as_chat(body)
                 turn = chat.to_turn(caller)
                 with in_own_words(chat.field_name):
-                    check_turn(turn, settings.limits)
-                    text = whole_prompt(turn, model, settings.chat)
+                    tokens = whole_prompt(turn, model, settings)
             else:
-                text = model.vocabulary.as_text(body.input)
-            tokens = model.vocabulary.encode(text)
+                tokens = model.vocabulary.encode(model.vocabulary.as_text(body.input))
             return JSONResponse(
                 {"object": "tokens", "model": body.model, "count": len(tokens), "tokens": tokens}
             )

@@ -100,7 +100,8 @@ def as_rushlight_error(error: Exception) -> RushlightError:
             param = "model" if error.code.startswith("model_") else None
             return RushlightError(error.code, error.message, param=param, details=error.details)
         case RequestValidationError():
-            return invalid_request(error.errors())
+            # FastAPI begins each location with the part of the request: the body, the query or the path.
+            return invalid_request([problem | {"loc": problem["loc"][1:]} for problem in error.errors()])
         case HTTPException(status_code=404):
             return RushlightError(
                 "not_found",
@@ -157,9 +158,7 @@ def invalid_request(problems: Sequence[Mapping[str, Any]]) -> RushlightError:
 
 
 def _steps(problem: Mapping[str, Any]) -> list[str | int]:
-    location = (
-        problem["loc"][1:] if problem["loc"][:1] in [("body",), ("query",), ("path",)] else problem["loc"]
-    )
+    location = problem["loc"]
     # An unknown key is the caller's own, however it is spelt.
     path, key = (location[:-1], location[-1:]) if problem["type"] == "extra_forbidden" else (location, ())
     return [*(step for step in path if isinstance(step, int) or not _BRANCH_NAME.search(step)), *key]

@@ -13,13 +13,11 @@ from rushlight.api.common.fields import Positive, invalid, unsupported
 from rushlight.api.http.body import Wire, json_router
 from rushlight.api.http.streams import DeferredResponse
 from rushlight.chat.checks import check_count
-from rushlight.errors import RushlightError
 from rushlight.settings import Settings, Truncation
 from rushlight.state.encoders import Encoders
-from rushlight.state.encoders.inputs import fit_inputs
+from rushlight.state.encoders.embedding import embed_texts, find_embedder
 from rushlight_rag.encode.card import Card, Role
-from rushlight_rag.encode.embedder import Embedder
-from rushlight_rag.errors import RagError
+from rushlight_rag.encode.embedder import Vector
 
 _ROLES: dict[str, Role] = {"query": "query", "passage": "passage", "document": "passage"}
 
@@ -61,22 +59,19 @@ def embeddings_router(encoders: Encoders, settings: Settings) -> APIRouter:
         texts = body.texts(settings.limits.embedding_inputs)
 
         async def respond(stack: AsyncExitStack) -> Response:
-            embedder = await asyncio.to_thread(_find, encoders, body.model, settings)
-            role = body.role(embedder.card)
-            if body.dimensions not in (None, size := embedder.spec.dimensions):
-                raise unsupported("dimensions", f"This model's vectors have {size}, and cannot be shortened.")
+            embedder = await find_embedder(encoders, settings, body.model, body.dimensions)
             truncate = (body.truncation or settings.embeddings.truncation) == "auto"
-            fitted = await asyncio.to_thread(fit_inputs, embedder, texts, truncate=truncate)
-            data = []
-            for index, text in enumerate(fitted.texts):  # One at a time, so that a disconnect ends it.
-                embedding = await asyncio.to_thread(_embed, embedder, text, role, body.encoding_format)
-                data.append({"object": "embedding", "index": index, "embedding": embedding})
+            embedded = await embed_texts(embedder, texts, body.role(embedder.card), truncate=truncate)
+            data = [
+                {"object": "embedding", "index": index, "embedding": _encoded(vector, body.encoding_format)}
+                for index, vector in enumerate(embedded.vectors)
+            ]
             reply = {
                 "object": "list",
                 "data": data,
                 "model": body.model,
-                "usage": {"prompt_tokens": fitted.tokens, "total_tokens": fitted.tokens},
-                "rushlight": {"ignored": body.ignored, "inputs_cut": fitted.cut},
+                "usage": {"prompt_tokens": embedded.tokens, "total_tokens": embedded.tokens},
+                "rushlight": {"ignored": body.ignored, "inputs_cut": embedded.cut},
             }
             return await asyncio.to_thread(JSONResponse, reply)
 
@@ -85,19 +80,8 @@ def embeddings_router(encoders: Encoders, settings: Settings) -> APIRouter:
     return router
 
 
-def _find(encoders: Encoders, model: str, settings: Settings) -> Embedder:
-    try:
-        return encoders.get(settings.aliases.get(model, model))
-    except RagError as error:
-        if error.code not in ("model_not_found", "invalid_request"):
-            raise
-    names = list(dict.fromkeys([settings.rag.embedder, *encoders.provisioned()]))
-    message = f"{model!r} is no embedding model here. Use {' or '.join(names)}, or make it an alias of one."
-    raise RushlightError("model_not_found", message, param="model", details={"models": names})
-
-
-def _embed(embedder: Embedder, text: str, role: Role | None, encoding: str) -> str | list[float]:
-    vector = embedder.embed(text, role)
+def _encoded(vector: Vector, encoding: str) -> str | list[float]:
     if encoding == "base64":
         return base64.b64encode(vector.astype("<f4").tobytes()).decode()
-    return [float(value) for value in vector]
+    values: list[float] = vector.tolist()
+    return values

@@ -18,7 +18,8 @@ def wants_reasoning(turn: Turn, *, possible: bool) -> bool:
     if switch is not None and not isinstance(switch, bool):
         raise TurnError("invalid_request", field, lambda name: f"{name(field)} must be true or false.")
     if switch is None:
-        switch, field = turn.reasoning_effort not in (None, "none"), "reasoning_effort"
+        effort, field = turn.reasoning_effort, "reasoning_effort"
+        switch = turn.may_reason and possible if effort is None else effort != "none"
     if switch and not possible:
         advice = "or use a model that does, such as smollm3-3b."
         raise TurnError(

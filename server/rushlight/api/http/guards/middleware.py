@@ -17,7 +17,7 @@ from rushlight.settings import Settings
 
 _OPEN_PATHS = ("/", "/health", "/ready")
 _OPEN_FOLDER = "/web/"
-_EXPOSED_HEADERS = ("x-request-id", "x-should-retry", "retry-after", "openai-poll-after-ms")
+_EXPOSED_HEADERS = ("x-request-id", "request-id", "x-should-retry", "retry-after", "openai-poll-after-ms")
 
 Check = Callable[[Scope, Receive], Awaitable[RushlightError | None]]
 

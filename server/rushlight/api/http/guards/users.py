@@ -11,6 +11,7 @@ _PEER = "rushlight.peer"
 # A new route is closed until it is listed here. A dialect checks its own fields, through `Caller`.
 _REACHES_NOTHING_PRIVATE = re.compile(
     r"/v1/(chat/completions|completions|responses|embeddings|tokenize|device|diagnostics)/?"
+    r"|/v1/messages(/count_tokens)?|(/v[12])?/rerank|/api/(chat|generate|embed|embeddings|tags|show|ps|pull|version)"
     r"|/v1/(models|provision)(/.*)?|/metrics|/openapi\.json"
 )
 _REMEDY = "Start the server with RUSHLIGHT_API_KEY and send that key, or set allow_no_key to let everyone in."

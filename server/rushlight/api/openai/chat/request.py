@@ -9,17 +9,17 @@ from rushlight.api.common.fields import (
     Json,
     Positive,
     Refusals,
-    ToolName,
     TopLogprobs,
     check_refusals,
     invalid,
     not_text,
     unsupported,
 )
+from rushlight.api.common.tools import ChatTool
 from rushlight.api.http.body import Wire
 from rushlight.api.http.dialect import Caller
 from rushlight.api.openai.options import FormatKind, ReasoningEffort, TurnOptions, to_schema
-from rushlight.chat.turn import Message, Tool, ToolCall, ToolChoice, Turn
+from rushlight.chat.turn import Message, ToolCall, ToolChoice, Turn
 
 _REFUSED: Refusals = {
     "audio": ([], "Rushlight writes text only."),
@@ -76,26 +76,6 @@ class ChatMessage(Wire):
             tool_calls=tuple(ToolCall(c.id, c.function.name, c.function.arguments) for c in self.tool_calls),
             tool_call_id=self.tool_call_id,
         )
-
-
-class Function(Wire):
-    name: ToolName
-    description: str = ""
-    parameters: dict[str, Any] = {"type": "object", "properties": {}}
-    strict: bool = False
-
-
-class ChatTool(Wire):
-    type: str = "function"
-    function: Function | None = None
-
-    def to_tool(self, param: str) -> Tool:
-        if self.type != "function":
-            raise unsupported(f"{param}.type", f"Only function tools can be used, not {self.type!r}.")
-        if self.function is None:
-            raise invalid(f"{param}.function", "a function tool needs one")
-        function = self.function
-        return Tool(function.name, function.description, function.parameters, function.strict)
 
 
 class AllowedTools(Wire):

@@ -133,7 +133,7 @@ async def fixed_reply(
     """Obeys the stop strings and the cap. No model ran, so no tokens were used."""
     stops = StopMatcher(turn.stop)
     text = stops.feed(text) + stops.flush()
-    finish = Finish("stop", Usage(), Report(stop_reason))
+    finish = Finish("stop", Usage(), Report(stop_reason), stop_string=stops.matched)
     if turn.max_tokens is not None:
         capped = await asyncio.to_thread(_within, text, turn.max_tokens, count_tokens)
         text, finish = capped, finish if capped == text else replace(finish, reason="length")

@@ -51,6 +51,9 @@ class LocalBackend:
         finally:
             opening.cancel()
 
+    async def unload(self, name: str) -> None:
+        await self._engine.release(self._models.find_chat_model(name).facts.id)
+
     @asynccontextmanager
     async def open(self, turn: Turn) -> AsyncIterator[AsyncIterator[Event]]:
         arrived = time.monotonic()

@@ -69,7 +69,7 @@ class Choice:
             relaxed=self._prompt.plan.relaxed if self._prompt.plan else (),
             thermal=thermal,
         )
-        return Finish(self._finish_reason(), usage, report)
+        return Finish(self._finish_reason(), usage, report, stop_string=self._reader.stop_string)
 
     def _count(self, step: Decoded, at: float) -> None:
         self._drafted_tokens += step.drafted_tokens

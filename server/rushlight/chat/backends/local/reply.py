@@ -36,6 +36,10 @@ class ReplyReader:
             return "stop_string"
         return "repeated_call" if self._parser and self._parser.stuttered else ""
 
+    @property
+    def stop_string(self) -> str | None:
+        return self._stops.matched
+
     def feed(self, tokens: Sequence[Token]) -> list[Part]:
         parts: list[Part] = []
         for token in tokens:

@@ -1,0 +1,58 @@
+"""/mcp: streamable HTTP with no sessions, so each request stands alone and a restart breaks no client."""
+
+import asyncio
+import importlib
+import re
+
+from fastapi import APIRouter, Request, Response
+from starlette.types import Receive, Scope, Send
+
+from rushlight.api.common.fields import Json
+from rushlight.api.http.body import json_router
+from rushlight.api.http.errors import ErrorShape
+from rushlight.errors import RushlightError
+from rushlight.settings import Settings
+from rushlight_rag.library import Library
+
+_INVALID_REQUEST = -32600
+
+
+def _json_rpc_error(error: RushlightError) -> Json:
+    failure = {"code": _INVALID_REQUEST, "message": error.message, "data": {"code": error.code}}
+    return {"jsonrpc": "2.0", "id": None, "error": failure}
+
+
+MCP_ERRORS = ErrorShape(re.compile(r"/mcp/?"), _json_rpc_error)
+
+
+def mcp_router(library: Library, settings: Settings) -> APIRouter:
+    router = json_router()
+
+    @router.post("/mcp", include_in_schema=False)
+    async def mcp(request: Request) -> Response:
+        await asyncio.to_thread(importlib.import_module, "rushlight.api.mcp.server")
+        return _Exchange(library, str(request.base_url), settings.limits.json_bytes)
+
+    return router
+
+
+class _Exchange(Response):
+    """Hands the request, with its body unread, to the `mcp` package."""
+
+    def __init__(self, library: Library, base_url: str, most_bytes: int) -> None:
+        super().__init__()
+        self._library = library
+        self._base_url = base_url
+        self._most_bytes = most_bytes
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+
+        from rushlight.api.mcp.server import mcp_server
+
+        server = mcp_server(lambda _, tool: tool.run(self._library, self._base_url))
+        manager = StreamableHTTPSessionManager(
+            server, json_response=True, stateless=True, max_request_body_size=self._most_bytes
+        )
+        async with manager.run():
+            await manager.handle_request(scope, receive, send)

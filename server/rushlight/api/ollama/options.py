@@ -1,0 +1,132 @@
+"""The fields that Ollama's requests have in common."""
+
+import math
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from rushlight.api.common.fields import (
+    Fraction,
+    Json,
+    ModelName,
+    Penalty,
+    Refusals,
+    RepetitionPenalty,
+    Seed,
+    Temperature,
+    TopLogprobs,
+    check_refusals,
+    invalid,
+)
+from rushlight.api.common.rag import RagOptions, grounding_of
+from rushlight.api.http.body import Wire
+from rushlight.api.http.dialect import Caller
+from rushlight.chat.turn import SamplingOptions
+
+_OTHER_SAMPLERS = "Use temperature, top_k, top_p and min_p."
+_REFUSED: Refusals = {
+    "mirostat": ([0], _OTHER_SAMPLERS),
+    "tfs_z": ([1], _OTHER_SAMPLERS),
+    "typical_p": ([1], _OTHER_SAMPLERS),
+}
+_FIELD_NAMES = {
+    "schema": "format",
+    "max_tokens": "options.num_predict",
+    "stop": "options.stop",
+    "reasoning_effort": "think",
+    "truncate=True": "truncate: true",
+    "grounding": "rag",
+}
+_UNIT_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
+_DURATION_PART = re.compile(rf"(\d+(?:\.\d*)?|\.\d+)({'|'.join(_UNIT_SECONDS)})")
+_DURATION = re.compile(rf"[-+]?(?:0|(?:{_DURATION_PART.pattern})+)")
+
+
+class Options(Wire):
+    temperature: Temperature | None = None
+    top_p: Fraction | None = None
+    top_k: int | None = None
+    min_p: Fraction | None = None
+    presence_penalty: Penalty | None = None
+    frequency_penalty: Penalty | None = None
+    repeat_penalty: RepetitionPenalty | None = None
+    seed: Seed = -1
+    num_predict: int = Field(-1, description="No cap unless it is positive.")
+    stop: list[str] = []
+
+    def sampling(self) -> SamplingOptions:
+        check_refusals(self.model_extra or {}, _REFUSED, within="options.")
+        return SamplingOptions(
+            temperature=self.temperature,
+            top_p=self.top_p,
+            top_k=None if self.top_k is None else max(self.top_k, 0),
+            min_p=self.min_p,
+            presence_penalty=self.presence_penalty,
+            frequency_penalty=self.frequency_penalty,
+            repetition_penalty=self.repeat_penalty,
+            seed=None if self.seed == -1 else self.seed,
+        )
+
+
+class Named(Wire):
+    model: ModelName
+
+    @property
+    def untagged(self) -> str:
+        """Apps add Ollama's default tag to a name that has none."""
+        return self.model.removesuffix(":latest")
+
+
+class Generating(Named):
+    stream: bool = True
+    format: Literal["", "json"] | Json = ""
+    options: Options = Options()
+    think: bool | Literal["low", "medium", "high", "max"] = False
+    keep_alive: float | Annotated[str, Field(max_length=64)] | None = None
+    truncate: bool = True
+    logprobs: bool = False
+    top_logprobs: TopLogprobs = 0
+    rag: RagOptions | None = None
+
+    @property
+    def ignored(self) -> list[str]:
+        return super().ignored + [f"options.{key}" for key in self.options.ignored if key not in _REFUSED]
+
+    @property
+    def keep_alive_seconds(self) -> float | None:
+        if self.keep_alive is None:
+            return None
+        seconds = _seconds(self.keep_alive) if isinstance(self.keep_alive, str) else self.keep_alive
+        return math.inf if seconds < 0 else seconds
+
+    def turn_fields(self, caller: Caller) -> dict[str, Any]:
+        """The arguments of `Turn` that these options decide."""
+        if self.top_logprobs and not self.logprobs:
+            raise invalid("top_logprobs", "it needs logprobs: true")
+        effort = self.think if isinstance(self.think, str) else "medium"
+        return {
+            "model": caller.model,
+            "sampling": self.options.sampling(),
+            "max_tokens": self.options.num_predict if self.options.num_predict > 0 else None,
+            "stop": tuple(filter(None, self.options.stop)),
+            "schema": {"type": "object"} if self.format == "json" else self.format or None,
+            "reasoning_effort": effort if self.think else None,
+            "top_logprobs": self.top_logprobs if self.logprobs else None,
+            "truncate": self.truncate,
+            "keep_alive_seconds": self.keep_alive_seconds,
+            "use_cache": caller.may_use_cache,
+            "grounding": grounding_of(self.rag, caller, shows_only_text=True),
+        }
+
+    def field_name(self, path: str) -> str:
+        field, dot, rest = path.replace("sampling.", "options.").partition(".")
+        return _FIELD_NAMES.get(field, field) + (".function" if rest == "parameters" else "") + dot + rest
+
+
+def _seconds(duration: str) -> float:
+    """As Go writes a duration."""
+    if not _DURATION.fullmatch(duration):
+        raise invalid("keep_alive", 'give a number of seconds, or a duration such as "5m" or "1h30m"')
+    seconds = sum(float(count) * _UNIT_SECONDS[unit] for count, unit in _DURATION_PART.findall(duration))
+    return -seconds if duration.startswith("-") else seconds

@@ -1,0 +1,1 @@
+"""Reranking, in the shape that llama.cpp, Jina and Cohere share."""
