@@ -15,8 +15,16 @@ NAMED = [
     (CHAT, {"response_format": {"type": "json_schema", "json_schema": {"schema": BAD}}}, "response_format"),
     ("tokenize", {"response_format": {"type": "json_object", "schema": BAD}}, "response_format"),
     (RESPONSES, {"text": {"format": {"type": "json_schema", "schema": BAD}}}, "text.format"),
-    (CHAT, {"tools": [{"function": {"name": "f", "parameters": BAD}}]}, "tools[0].function.parameters"),
-    (RESPONSES, {"tools": [{"type": "function", "name": "f", "parameters": BAD}]}, "tools[0].parameters"),
+    (
+        CHAT,
+        {"tools": [{"function": {"name": "f", "parameters": BAD, "strict": True}}]},
+        "tools[0].function.parameters",
+    ),
+    (
+        RESPONSES,
+        {"tools": [{"type": "function", "name": "f", "parameters": BAD, "strict": True}]},
+        "tools[0].parameters",
+    ),
     (CHAT, {"reasoning_effort": "high"}, "reasoning_effort"),
     (RESPONSES, {"reasoning": {"effort": "high"}}, "reasoning.effort"),
     (CHAT, {"chat_template_kwargs": {"tools": []}}, "chat_template_kwargs.tools"),

@@ -83,7 +83,8 @@ def test_each_way_to_stop_has_its_reason(ask):
         "; ",
     )
     assert ask("one, two", max_tokens=3).stop_reason == "max_tokens"
-    assert ask("la " * 400, max_tokens=5000).stop_reason == "model_context_window_exceeded"
+    room = stopped.rushlight["context_tokens"] - stopped.usage.input_tokens
+    assert ask("la " * 40, user(text("x" * (room - 80)))).stop_reason == "model_context_window_exceeded"
 
 
 def test_a_prefilled_reply_is_continued_and_not_sent_back(ask, script):

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BeforeValidator, Field
+from pydantic import AliasPath, BeforeValidator, Field
 
 from rushlight.api.anthropic.citations import Origin, OriginKind
 from rushlight.api.common.fields import Json, invalid, not_text, unsupported
@@ -67,7 +67,7 @@ class Block(Part):
     name: str | None = None
     input: Json = {}
     tool_use_id: str | None = None
-    result: Parts = Field([], validation_alias="content")
+    result: Parts = Field([], validation_alias=AliasPath("content"))
     is_error: bool = False
 
 
