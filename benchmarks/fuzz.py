@@ -37,7 +37,7 @@ def main() -> None:
         "RUSHLIGHT_CHAT__MAX_TOKENS": "8",
     }
     with tempfile.TemporaryDirectory() as folder:
-        (model,) = make_home(Path(folder), options.home, ["llama"])
+        (model,) = make_home(Path(folder), options.home, ["llama:fp32"])
         with (
             rushlight_server("--threads", "1", home=Path(folder) / "home", **variables) as server,
             httpx.Client(base_url=server.url, timeout=60, trust_env=False) as http,

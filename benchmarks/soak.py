@@ -1,9 +1,10 @@
 """Many clients send mixed turns, while they hang up, the device complains, models switch and workers die.
 
-    python benchmarks/soak.py [--turns 2000] [--clients 16]
+    python benchmarks/soak.py [--turns 10000] [--clients 16]
 
 The server and its worker are real. The two chat models are tiny and random, so that the time goes to what
-is under test. The embedder must be provisioned; the run itself uses a data folder of its own.
+is under test. One runs on our own kernels and one on stock operators. The embedder must be provisioned; the
+run itself uses a data folder of its own.
 """
 
 import argparse
@@ -14,6 +15,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Awaitable
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
@@ -48,7 +50,7 @@ class Soak:
         self.outcomes: Counter[str] = Counter()
         self.troubles: Counter[str] = Counter()
         self.faults: list[str] = []
-        self.slowest_seconds = 0.0
+        self._usual_seconds = 0.1  # Hang-ups are timed by it, to land in the queue and in the turn alike.
 
     async def prepare(self) -> None:
         """Gives each client a store, and learns the right answers: one request at a time, with no cache."""
@@ -75,10 +77,11 @@ class Soak:
         print(f"{self._turns} turns so far, and {len(self.faults)} faults", flush=True)
 
     async def processes(self) -> dict[str, tuple[int, int]]:
-        """Resident bytes and open files at rest, with a worker loaded and its KV cache in place."""
+        """Resident bytes and open files at rest, with a worker loaded and its cache full of conversations."""
         await asyncio.sleep(0.5)  # for the last signal to lapse
-        for kind in ("chat", "schema"):
-            await self._turn(make_ask(kind, self._models[0], 0, 0), 0, stream=False)
+        await self._turn(make_ask("schema", self._models[0], 0, 0), 0, stream=False)
+        for client in range(self._clients):
+            await self._turn(make_ask("keyed", self._models[0], client, 0), client, stream=False)
         await asyncio.sleep(1.5)  # The server gives freed memory back after a second without a turn.
         processes = {"server": psutil.Process(self._server.pid), "worker": await self._worker()}
         return {name: (process.memory_info().rss, process.num_fds()) for name, process in processes.items()}
@@ -87,20 +90,24 @@ class Soak:
         rng = self._rng
         while self._turns < goal and len(self.faults) < 20:
             ask = make_ask(rng.choice(KINDS), self._models[0], client, rng.randrange(TOPICS))
-            hangs_up, started = rng.random() < 0.1, time.monotonic()
+            hangs_up, started = rng.random() < 0.2, time.monotonic()
             try:
-                async with asyncio.timeout(rng.uniform(0, 0.15) if hangs_up else HUNG_SECONDS):
-                    outcome = await self._turn(ask, client, stream=rng.random() < 0.5)
+                turn = self._turn(ask, client, stream=rng.random() < 0.5)
+                outcome = await (
+                    asyncio.wait_for(turn, rng.uniform(0, 2 * self._usual_seconds))
+                    if hangs_up
+                    else _unless_hung(turn)
+                )
             except TimeoutError:
                 outcome = "hung up" if hangs_up else self._fault(f"hung: {ask}")
             except (FaultError, httpx.HTTPError) as fault:
                 outcome = self._fault(f"{fault!r} from {ask.path}")
-            self.slowest_seconds = max(self.slowest_seconds, time.monotonic() - started)
             self.outcomes[outcome] += 1
             if outcome in REFUSALS or outcome == "hung up":
                 await asyncio.sleep(rng.uniform(0, 0.6))
                 continue
             self._turns += 1
+            self._usual_seconds += 0.05 * (min(time.monotonic() - started, 10) - self._usual_seconds)
             if self._turns % TURNS_BETWEEN_TROUBLES == 0:
                 await asyncio.sleep(rng.uniform(0, 0.02))  # to land anywhere in another's turn
                 await self._trouble(rng.choice(troubles))
@@ -140,28 +147,42 @@ class Soak:
         return "FAULT"
 
 
+async def _unless_hung(turn: Awaitable[str]) -> str:
+    """Seconds are counted one by one, so that a run which was suspended does not seem to have hung."""
+    task = asyncio.ensure_future(turn)
+    for _ in range(HUNG_SECONDS):
+        await asyncio.wait([task], timeout=1)
+        if task.done():
+            return task.result()
+    task.cancel()
+    raise TimeoutError
+
+
 async def soak(server: Server, models: list[str], options: argparse.Namespace) -> list[str]:
     limits = httpx.Limits(max_keepalive_connections=0)  # so that the server's open files can be compared
     async with httpx.AsyncClient(base_url=server.url, timeout=None, trust_env=False, limits=limits) as http:
         run = Soak(server, http, models, options.clients, options.seed)
         await run.prepare()
-        await run.run(options.turns // 5, MILD + HARSH)
+        await run.run(options.turns // 10, MILD + HARSH)
         warm = await run.processes()
-        await run.run(options.turns, MILD + HARSH)
-        # A worker that is replaced every few seconds would hide a leak, so the last one lives on.
-        await run.run(options.turns // 10, MILD)
-        young = await run.processes()
-        await run.run(options.turns // 2, MILD)
-        end = await run.processes()
+        await run.run(options.turns * 3 // 10, MILD + HARSH)
+        compared = {}
+        for _ in models:  # A worker that is replaced every few seconds would hide a leak, so these live on.
+            models.reverse()
+            await run.run(options.turns // 20, MILD)
+            young = await run.processes()
+            await run.run(options.turns // 4, MILD)
+            end = await run.processes()
+            compared[f"worker of {Path(models[0]).name}"] = young["worker"], end["worker"]
+        compared["server"] = warm["server"], end["server"]
         runtime = (await http.get("/diagnostics")).json()["runtime"]
 
-    print(f"{run.outcomes.total()} requests, the slowest {run.slowest_seconds:.1f} s")
+    print(f"{run.outcomes.total()} requests")
     for name, count in (*run.outcomes.most_common(), *run.troubles.most_common()):
         print(f"{count:7} {name}")
-    for name in ("turns_by_outcome", "aborts_by_reason", "unloads_by_reason", "cache_hits"):
+    for name in ("turns_by_outcome", "aborts_by_reason", "unloads_by_reason", "cache_hits", "cache_drops"):
         print(f"The server's {name}: {runtime[name]}")
-    for name, (before, files_before) in (("server", warm["server"]), ("worker", young["worker"])):
-        after, files = end[name]
+    for name, ((before, files_before), (after, files)) in compared.items():
         print(f"The {name}: {_growth(before, after)}, and {files_before} to {files} open files")
         if after >= 1.05 * before:
             run.faults.append(f"the {name} grew by 5% or more")
@@ -178,13 +199,13 @@ def _growth(before: int, after: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--turns", type=int, default=2000, help="In the main phase. Refusals do not count.")
+    parser.add_argument("--turns", type=int, default=10_000, help="Refusals and hang-ups do not count.")
     parser.add_argument("--clients", type=int, default=16)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--home", type=Path, help="Where the embedder is. Default: the usual data folder.")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        models = make_home(Path(folder), options.home, ["llama", "qwen3"])
+        models = make_home(Path(folder), options.home, ["llama:int8", "qwen3:fp32"])
         # Only the signals that the run posts count, and at 8 tokens a second most of it would be waiting.
         device = '{"read_platform": false, "paced_tokens_per_second": 200}'
         with rushlight_server(

@@ -10,10 +10,12 @@ from typing import Any
 import httpx
 
 KINDS = ("chat", "choices", "completion", "response", "schema", "tool", "grounded", "too_long")
+KINDS += ("follow_up", "keyed", "runaway")
 TOPICS = 3  # for each client
-# A random model's bytes would not be text, so it is held to letters. Greedy fp32 decoding is exact.
+# A random model's bytes would not be text, so it is held to letters. Greedy decoding is exact on
+# fp32, and on our own kernels.
 _LETTERS = {"temperature": 0, "logit_bias": {str(ord(letter)): 30 for letter in string.ascii_lowercase}}
-_SHARED_OPENING = "Every client's prompt starts like this, so that the prefix cache is shared. "
+_SHARED_OPENING = "Every client's prompt starts like this, so that the prefix cache is shared. " * 4
 _ENDED_EARLY = {"thermal", "sleeping", "memory_pressure"}
 
 
@@ -48,6 +50,22 @@ def make_ask(kind: str, model: str, client: int, topic: int) -> Ask:
     match kind:
         case "chat" | "choices":
             return Ask("/chat/completions", chat | _LETTERS | {"max_tokens": 40, "n": 1 + (kind != "chat")})
+        case "follow_up":
+            more = [("assistant", _gibberish(f"{topic} {client}", 200)), ("user", "And then?")]
+            messages = chat["messages"] + [{"role": role, "content": text} for role, text in more]
+            return Ask("/chat/completions", chat | _LETTERS | {"max_tokens": 24, "messages": messages})
+        case "keyed":
+            return Ask(
+                "/chat/completions", chat | _LETTERS | {"max_tokens": 28, "prompt_cache_key": f"{client}"}
+            )
+        case "runaway":
+            schema["properties"] = {
+                "code": {"const": f"{model} {client} {topic}"},
+                "count": {"type": "integer"},
+            }
+            schema["required"] = ["code", "count"]
+            wanted = {"type": "json_schema", "json_schema": {"name": "code", "schema": schema}}
+            return Ask("/chat/completions", chat | {"response_format": wanted, "logit_bias": {ord("7"): 100}})
         case "completion":
             return Ask("/completions", {"model": model, "prompt": question, "max_tokens": 24} | _LETTERS)
         case "response":

@@ -70,6 +70,8 @@ class EngineSettings(Section):
     """Append the tokens that a grammar forces in one pass."""
     cache_scope: Literal["shared", "key"] = "shared"
     """With `key`, a turn without a `prompt_cache_key` never hits the prefix cache."""
+    cached_conversations: Count = 12
+    """The most conversations in the prefix cache, if the memory budget has room for them."""
     queue_size: Size = 64
     """Turns that may wait; the next one is `busy`."""
     queue_timeout_seconds: Seconds = 150
@@ -155,6 +157,8 @@ class MemorySettings(Section):
     """The budget's term for all but the weights and the cache. Unset, an estimate from the model's size."""
     reserve_bytes: Size = 192 * MIB
     """The budget's safety margin."""
+    spare_cache_bytes: Size = GIB
+    """The most that cached conversations may take beyond one whole context, if the budget has it to spare."""
     system_fraction: Annotated[float, Field(gt=0, le=1)] = 0.6
     """The share of a system-wide reading of available memory that counts as usable."""
     large_model_floor_bytes: Size = 5 * GIB

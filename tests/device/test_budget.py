@@ -178,3 +178,13 @@ def test_on_our_kernels_the_default_context_is_the_roomiest_that_fits(mib, verdi
 def test_it_never_passes_the_context_that_is_set_or_the_models_own():
     assert budget(fused=True, context=2000).context_tokens == 2000
     assert budget(reshaped(context=10_000), fused=True).context_tokens == 10_000
+
+
+@pytest.mark.parametrize(
+    ("mib", "spare_mib"), [(None, 0), (957.25, 0), (1293.25, 0), (1293.25 + 896, 448), (8192, 1024)]
+)
+def test_other_conversations_get_half_of_what_is_left_and_never_the_context(mib, spare_mib):
+    result = budget(mib=mib)
+    assert result.spare_cache_bytes == spare_mib * MIB
+    assert result.cache_bytes(result.spare_cache_tokens()) == pytest.approx(result.spare_cache_bytes, abs=MIB)
+    assert result.context_tokens == budget(mib=mib, spare_cache_bytes=0).context_tokens

@@ -26,23 +26,42 @@ static int64_t *read_list(size_t *count) {
     return list;
 }
 
+static Sequence *open_sequence(const Model *model, size_t count) {
+    Sequence *sequence = calloc(1, sizeof(Sequence) + count * sizeof(char *));
+    sequence->segment_bytes = segment_bytes(model);
+    for (; sequence->segment_count < count; sequence->segment_count++)
+        sequence->segments[sequence->segment_count] =
+            memset(aligned_alloc(64, sequence->segment_bytes), 0, sequence->segment_bytes);
+    return sequence;
+}
+
+static void close_sequence(Sequence *sequence) {
+    while (sequence->segment_count) free(sequence->segments[--sequence->segment_count]);
+    free(sequence);
+}
+
 static const char *run_passes(const Model *model, Decoder *decoder) {
     const char *error = NULL;
     float *logits = malloc(MAX_LOGIT_ROWS * model->vocab * sizeof(float));
+    Sequence *sequence = open_sequence(model, 2);
     size_t place[2], count;
     while (!error && fread(place, sizeof place, 1, stdin) == 1) {
         int64_t *tokens = read_list(&count);
-        error = decoder_run(decoder, tokens, count, place[0], place[1], logits);
+        sequence->position = place[0];
+        error = decoder_run(decoder, sequence, tokens, count, place[1], logits);
         if (!error) fwrite(logits, sizeof(float), place[1] * model->vocab, stdout);
         free(tokens);
     }
+    close_sequence(sequence);
     free(logits);
     return error;
 }
 
 static const char *run_one_pass(const Model *model, Decoder *decoder) {
     float *logits = malloc(model->vocab * sizeof(float));
-    const char *error = decoder_run(decoder, (int64_t[]){0, (int64_t)model->vocab - 1}, 2, 0, 1, logits);
+    Sequence *sequence = open_sequence(model, 1);
+    const char *error = decoder_run(decoder, sequence, (int64_t[]){0, (int64_t)model->vocab - 1}, 2, 1, logits);
+    close_sequence(sequence);
     free(logits);
     return error;
 }

@@ -111,7 +111,8 @@ def test_each_matches_the_reference_and_the_others_to_the_bit(driver, model, nam
     [
         ([0, 1, 1, 37], "outside the vocabulary"),
         ([0, 1, 1, -1], "outside the vocabulary"),
-        ([1, 1, 1, 0], "beyond the end of the cache"),
+        ([512, 1, 1, 0], "beyond the end of the cache"),
+        ([-1, 1, 1, 0], "longer than the model's context"),
         ([0, 2, 1, 0], "rows of logits"),
         ([0, 0, 1, 0], "rows of logits"),
         ([0, 1, 0], "rows of logits"),

@@ -6,7 +6,7 @@ import threading
 from collections import deque
 
 from rushlight.chat.vocabulary import Vocabulary
-from rushlight.engine.messages import Decoded, Ended, Started, Token
+from rushlight.engine.messages import CacheUse, Decoded, Ended, Started, Token
 
 
 class Hold:
@@ -38,6 +38,8 @@ class Script:
 
 class ScriptedWorker:
     pid = os.getpid()
+    cache_use = CacheUse()
+    most_others_room_tokens = 0
 
     def __init__(self, script, vocabulary):
         self._script = script

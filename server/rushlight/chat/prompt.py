@@ -10,7 +10,7 @@ from rushlight.chat.models import ChatModel
 from rushlight.chat.refusals import FieldNames, TurnError
 from rushlight.chat.turn import Message, Turn
 from rushlight.chat.vocabulary import Vocabulary
-from rushlight.engine.prefix_cache import common_prefix_length
+from rushlight.engine.conversation import common_prefix_length
 from rushlight.errors import RushlightError
 from rushlight.settings import ChatSettings, Settings
 

@@ -46,12 +46,21 @@ class Budget:
     usable_bytes: int | None
     physical_bytes: int | None
     floor_bytes: int
+    spare_cache_bytes: int = 0  # beyond what is required, for other conversations
 
     def require(self) -> int:
         """Returns the context to load with, or raises the refusal."""
         if self.verdict in ("insufficient_memory", "device_too_small"):
             raise RushlightError(self.verdict, self.explanation, details=asdict(self))
         return self.context_tokens
+
+    def cache_bytes(self, tokens: int) -> int:
+        """What the cache takes with room for so many. Each whole context has a recurrent state."""
+        return tokens * self.kv_bytes_per_token + tokens * self.recurrent_state_bytes // self.context_tokens
+
+    def spare_cache_tokens(self) -> int:
+        context_bytes = self.cache_bytes(self.context_tokens)
+        return self.context_tokens * self.spare_cache_bytes // context_bytes if context_bytes else 0
 
 
 def kv_bytes_per_token(geometry: Geometry) -> int:
@@ -141,6 +150,8 @@ def _price(
     weights = (fused and facts.fused_bytes) or facts.weights_bytes
     workspace = estimate_workspace(facts) if settings.workspace_bytes is None else settings.workspace_bytes
     predicted = weights + per_token * context_tokens + recurrent + workspace
+    required = max(predicted, peaks.get(context_tokens, 0)) + encoder_bytes + settings.reserve_bytes
+    usable = usable_bytes(memory, settings)
     peak_bytes, measured_on = None, None
     if context_tokens in peaks:
         peak_bytes, measured_on = peaks[context_tokens], THIS_MACHINE
@@ -153,7 +164,7 @@ def _price(
         requested_context_tokens=requested_context_tokens,
         context_tokens=context_tokens,
         largest_context_tokens=None,
-        required_bytes=max(predicted, peaks.get(context_tokens, 0)) + encoder_bytes + settings.reserve_bytes,
+        required_bytes=required,
         weights_bytes=weights,
         kv_bytes_per_token=per_token,
         kv_bytes=per_token * context_tokens,
@@ -165,9 +176,11 @@ def _price(
         measured_on=measured_on,
         reading=memory.kind,
         available_bytes=memory.available_bytes,
-        usable_bytes=usable_bytes(memory, settings),
+        usable_bytes=usable,
         physical_bytes=memory.physical_bytes,
         floor_bytes=_floor_bytes(weights, settings),
+        # The other half is for what comes later and matters more, such as a reranker or a document's reader.
+        spare_cache_bytes=min(max((usable or 0) - required, 0) // 2, settings.spare_cache_bytes),
     )
 
 

@@ -52,3 +52,10 @@ def installed_kernels() -> Kernels:
     if name := ask():
         return Kernels(name.decode())
     return Kernels(why_stock="this processor has neither AVX2 nor NEON with dot products")
+
+
+def segment_bytes(layers: int, kv_heads: int, head_size: int) -> int:
+    """The size of one segment of the kernels' KV cache."""
+    ask = ctypes.CDLL(str(LIBRARY)).rushlight_segment_bytes
+    ask.restype, ask.argtypes = ctypes.c_size_t, [ctypes.c_size_t] * 3
+    return int(ask(layers, kv_heads, head_size))

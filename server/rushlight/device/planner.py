@@ -50,6 +50,8 @@ class MemoryPlanner:
             encoder_bytes=max(self.encoder_bytes_to_come() - DEFAULT_EMBEDDER_BYTES, 0),
             fused=not stock and expect_kernels(facts, self._settings.engine).fused,
         )
+        if self._settings.engine.provider != "cpu":  # The cache is in the GPU's memory, which is not read.
+            budget = replace(budget, spare_cache_bytes=0)
         return self._override(facts, budget) if self._override else budget
 
     def usable_bytes(self) -> int | None:

@@ -21,7 +21,7 @@ class Directive:
 
     refusal: Refusal | None = None
     tokens_per_second: float | None = None
-    drop_cache: bool = False  # once no turn is running
+    drop_cache: bool = False  # other conversations at once, and the latest once no turn is running
     unload_reason: str | None = None
 
 

@@ -11,6 +11,7 @@ from rushlight.engine.forward import Forward, Logits
 from rushlight.engine.grammar import Grammars, Guide
 from rushlight.engine.messages import Decoded, Ended, Generate, Load, Prefilled, Started, Token, Update
 from rushlight.engine.prefix_cache import PrefixCache
+from rushlight.engine.runaways.closer import Closer
 from rushlight.engine.sampler import Sampler, score
 
 
@@ -18,7 +19,9 @@ class Decoder:
     """What lasts from turn to turn. Each update is a point where the caller may stop iterating."""
 
     def __init__(self, model: Forward, load: Load) -> None:
-        self.cache = PrefixCache(model)
+        self.cache = PrefixCache(
+            model, load.cached_conversations, load.context_tokens + load.spare_cache_tokens
+        )
         self._model = model
         self._load = load
         self._costs = StepCosts()
@@ -91,6 +94,8 @@ class _Reply:
 
     def __init__(self, request: Generate, model: Forward, guide: Guide | None) -> None:
         self._guide = guide
+        constraint, asked = request.constraint, request.asked
+        self._closer = Closer(guide, constraint, asked) if guide and constraint and asked else None
         self._top_logprobs = request.top_logprobs
         # A grammar decides for itself where the text may end.
         ignore_eos = request.ignore_eos and guide is None
@@ -112,8 +117,8 @@ class _Reply:
         tokens: list[Token] = []
         for row, guess in zip(logits, [*draft, None], strict=True):
             choice = self.forced.popleft() if self.forced else self._sample(row)
-            if choice in self._stop_tokens:
-                self.end_reason = "end_token"
+            if choice is None or choice in self._stop_tokens:
+                self._end("repetition" if choice is None else "end_token")
                 break
             token = Token(choice) if self._top_logprobs is None else score(choice, row, self._top_logprobs)
             tokens.append(replace(token, drafted=True) if choice == guess else token)
@@ -132,11 +137,22 @@ class _Reply:
     def allowed_prefix(self, draft: list[int]) -> list[int]:
         return draft[: self._guide.valid_prefix(draft)] if self._guide and draft else draft
 
-    def _sample(self, row: Logits) -> int:
+    def _sample(self, row: Logits) -> int | None:
+        """None ends a runaway that cannot be closed."""
         logits = self._sampler.adjust(row)
         if self._guide:
             self._guide.mask(logits)
-        return self._sampler.draw(logits)
+        choice = self._sampler.draw(logits)
+        if self._closer and self._closer.ends_number(choice, logits):
+            choice = self._sampler.draw(logits)
+        if not self._closer or choice in self._stop_tokens:
+            return choice
+        self.forced.extend(self._closer.steer(choice))
+        return self.forced.popleft() if self.forced else None
+
+    def _end(self, reason: str) -> None:
+        was_closed = self._closer and self._closer.has_closed and reason != "repetition"
+        self.end_reason = "repetition_closed" if was_closed else reason
 
     def _accept(self, token: int) -> None:
         self._sampler.record(token)
@@ -144,8 +160,11 @@ class _Reply:
         if self._guide:
             self._guide.accept(token)
             if self._guide.finished:
-                self.end_reason = "grammar"
-            elif not self.forced:
+                self._end("grammar")
+                return
+            if self._closer:
+                self._closer.record(token)
+            if not self.forced:
                 self.forced.extend(self._guide.forced())
-        if not self.room and not self.end_reason:
+        if not self.room:
             self.end_reason = "max_tokens"

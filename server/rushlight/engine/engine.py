@@ -16,7 +16,7 @@ from rushlight.device.memory import ProcessMemory, read_process_memory
 from rushlight.device.planner import MemoryPlanner
 from rushlight.engine.fusing import prepare_kernels
 from rushlight.engine.gate import Gate
-from rushlight.engine.messages import DropCache, Ended, Generate, Load, Pace, Update
+from rushlight.engine.messages import DropCache, Ended, Generate, KeepOthers, Load, Pace, Update
 from rushlight.engine.process import Launcher, Worker
 from rushlight.errors import RushlightError
 from rushlight.settings import EngineSettings
@@ -80,6 +80,7 @@ class Engine:
         self._arriving: InstalledModel | None = None  # It is being loaded.
         self._withdrawn: list[str] = []  # the ids of models that are being removed
         self._tokens_per_second: float | None = None
+        self._keeps_others = True
         self._closed = False
         self.threads = settings.threads or default_threads()
         self.resident: Resident | None = None
@@ -184,6 +185,12 @@ class Engine:
             self.resident.worker.send(Pace(tokens_per_second))
         self._tokens_per_second = tokens_per_second
 
+    def keep_others(self, *, allowed: bool) -> None:
+        """Whether conversations besides the latest stay cached. It does not disturb a running turn."""
+        if self.resident and allowed != self._keeps_others:
+            self.resident.worker.send(KeepOthers(allowed))
+        self._keeps_others = allowed
+
     def drop_cache(self) -> None:
         """Frees the KV cache. Call it while no turn is running, or just after `end_turn`."""
         if self.resident:
@@ -219,7 +226,7 @@ class Engine:
         started = time.monotonic()
         try:
             async with asyncio.timeout(self._settings.load_timeout_seconds):
-                load = self._describe(model, context_tokens, fused)
+                load = self._describe(model, budget, fused)
                 worker = await self._launch(load, self._on_worker_death)
         except TimeoutError:
             raise RushlightError(
@@ -228,6 +235,8 @@ class Engine:
                 "Try again, or raise engine.load_timeout_seconds.",
             ) from None
         worker.send(Pace(self._tokens_per_second))
+        if not self._keeps_others:
+            worker.send(KeepOthers(allowed=False))
         self.resident = Resident(model, budget, context_tokens, time.monotonic() - started, worker, kernels)
         self.serving = model
         self.counters.loads += 1
@@ -236,12 +245,12 @@ class Engine:
     def _worker_memory(self) -> ProcessMemory | None:
         return read_process_memory(self.resident.worker.pid) if self.resident else None
 
-    def _describe(self, model: InstalledModel, context_tokens: int, fused: Path | None) -> Load:
+    def _describe(self, model: InstalledModel, budget: Budget, fused: Path | None) -> Load:
         geometry = model.facts.geometry
         return Load(
             folder=model.folder,
             graph=model.graph,
-            context_tokens=context_tokens,
+            context_tokens=budget.context_tokens,
             threads=self.threads,
             provider=self._settings.provider,
             overlay=self._settings.overlay,
@@ -250,6 +259,8 @@ class Engine:
             drafts=self._settings.drafts,
             batch_forced_tokens=self._settings.batch_forced_tokens,
             fused=fused,
+            cached_conversations=self._settings.cached_conversations,
+            spare_cache_tokens=budget.spare_cache_tokens(),
         )
 
     def _on_worker_death(self) -> None:

@@ -3,14 +3,16 @@
 import json
 from collections.abc import Sequence
 from contextlib import chdir
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 import onnxruntime_genai as og
 
-from rushlight.device.kernels import LIBRARY
+from rushlight.device.kernels import LIBRARY, segment_bytes
 from rushlight.engine.forward import Forward, Logits
 from rushlight.engine.messages import Load
+from rushlight.engine.segments import SEGMENT_TOKENS, Segments
 from rushlight.errors import RushlightError
 
 _TAIL_OUTPUT = "tail_logits"
@@ -23,60 +25,91 @@ def open_forward(load: Load) -> Forward:
 
 
 class FusedForward:
-    """On our own kernels. The operator holds the KV cache, which therefore lives and dies with the Model."""
+    """On our own kernels, where one Generator runs every sequence."""
 
     max_rows = _FUSED_ROWS
     can_rewind = True
     can_snapshot = False
+    can_share = True
     rounds_alike = True
+    block_tokens = SEGMENT_TOKENS
 
     def __init__(self, load: Load) -> None:
-        _, self.vocab_size, self.end_tokens = _describe(load)
-        self._load = load
-        self._rows = np.ones(1, np.int64)  # The Generator borrows it, so it can change between passes.
-        self._generator: Any = None
+        decoder, self.vocab_size, self.end_tokens = _describe(load)
+        self._operator = _Operator(load)
+        sizes = (decoder[name] for name in ("num_hidden_layers", "num_key_value_heads", "head_size"))
+        self._segments = Segments(segment_bytes(*sizes))
         self.append([0], 1)  # The first pass checks the weights, and maps them.
         self.rewind(0)
 
+    @property
+    def blocks(self) -> Sequence[object]:
+        return self._segments.held
+
     def append(self, tokens: Sequence[int], rows: int) -> Logits:
-        generator = self._live_generator()
-        self._rows[0] = rows
-        generator.append_tokens(np.array(tokens, dtype=np.int32))
-        logits: Logits = generator.get_output(_TAIL_OUTPUT)[0]
+        self._segments.make_writable(len(tokens))
+        logits = self._operator.run(self._segments, tokens, rows)
+        self._segments.length += len(tokens)
         return logits
 
     def rewind(self, length: int) -> None:
-        self._live_generator().rewind_to(length)
+        self._segments.rewind(length)
 
     def snapshot(self) -> None:
         raise NotImplementedError("It can rewind to any position.")
 
-    def release(self) -> None:
-        self._generator = None
+    def branch(self, length: int) -> Self:
+        other = copy(self)
+        other._segments = self._segments.branch(length)
+        return other
 
-    def _live_generator(self) -> Any:
-        if self._generator is None:
-            options = {
-                "custom_ops_library": str(LIBRARY),
-                "intra_op_num_threads": 1,  # The operator has its own.
-                "rushlight.threads": str(self._load.threads),
-            }
-            # The runtime loads a library only from the model's folder or the working one.
-            with chdir(LIBRARY.parent):
-                model = og.Model(_configure(self._load, options))
-            self._generator = _new_generator(model, self._load.context_tokens)
-            self._generator.set_model_input("rows", self._rows)
-        return self._generator
+    def release(self) -> None:
+        self.rewind(0)
+
+
+class _Operator:
+    """The Generator holds only the latest pass. The operator learns the position from `_sequence`."""
+
+    def __init__(self, load: Load) -> None:
+        self._context_tokens = load.context_tokens
+        # The runtime borrows both arrays, so they can change between passes. This is decoder.h's Sequence.
+        self._sequence = np.zeros(4 + load.context_tokens // SEGMENT_TOKENS, np.uintp)
+        self._rows = np.ones(1, np.int64)
+        options = {
+            "custom_ops_library": str(LIBRARY),
+            "intra_op_num_threads": 1,  # The operator has its own.
+            "rushlight.threads": str(load.threads),
+            "rushlight.sequence": str(self._sequence.ctypes.data),
+        }
+        # The runtime loads a library only from the model's folder or the working one.
+        with chdir(LIBRARY.parent):
+            self._model = og.Model(_configure(load, options))
+        self._generator: Any = None
+
+    def run(self, segments: Segments, tokens: Sequence[int], rows: int) -> Logits:
+        generator, self._generator = self._generator, None  # After a native error, it is not used again.
+        if generator is None:
+            generator = _new_generator(self._model, self._context_tokens)
+            generator.set_model_input("rows", self._rows)
+        addresses = [segment.address for segment in segments.held]
+        fields = [segments.length, segments.segment_bytes, len(addresses), *addresses]
+        self._sequence[: len(fields)], self._rows[0] = fields, rows
+        generator.append_tokens(np.array(tokens, dtype=np.int32))
+        logits: Logits = generator.get_output(_TAIL_OUTPUT)[0]
+        generator.rewind_to(0)
+        self._generator = generator
+        return logits
 
 
 class GenaiForward:
-    """On stock operators."""
+    """On stock operators, where each sequence has a Generator, which holds a whole context's memory."""
 
+    can_share = False
     rounds_alike = False
 
     def __init__(self, load: Load) -> None:
         decoder, self.vocab_size, self.end_tokens = _describe(load)
-        self._context_tokens = load.context_tokens
+        self.block_tokens = load.context_tokens
         config = _configure(load, {"intra_op_num_threads": load.threads})
         if graph := load.graph and load.graph.read_bytes():
             config.add_model_data(decoder["filename"], graph)
@@ -88,6 +121,10 @@ class GenaiForward:
         windowed = "sliding_window" in decoder
         self.can_rewind = not load.hybrid and not windowed and self._rewinds_faithfully()
         self.max_rows = _TAIL_ROWS if self._has_tail() else 1
+
+    @property
+    def blocks(self) -> Sequence[object]:
+        return () if self._generator is None else (self._generator,)
 
     def append(self, tokens: Sequence[int], rows: int) -> Logits:
         generator = self._live_generator()
@@ -107,12 +144,18 @@ class GenaiForward:
     def snapshot(self) -> None:
         self._live_generator().snapshot_state()
 
+    def branch(self, length: int) -> Self:
+        assert not length, "The runtime cannot copy a KV cache."
+        other = copy(self)
+        other._generator = None
+        return other
+
     def release(self) -> None:
         self._generator = None
 
     def _live_generator(self) -> Any:
         if self._generator is None:
-            self._generator = _new_generator(self._model, self._context_tokens)
+            self._generator = _new_generator(self._model, self.block_tokens)
             if self.can_snapshot:
                 # In a hybrid's very first pass, token 0 is taken for an image placeholder.
                 self._generator.append_tokens(np.array([1], dtype=np.int32))

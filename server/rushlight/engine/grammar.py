@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,14 +14,23 @@ from rushlight.engine.messages import Constraint
 from rushlight.errors import RushlightError
 
 if TYPE_CHECKING:
-    from llguidance import LLMatcher
+    from llguidance import LLMatcher, LLTokenizer
+
+_REMEMBERED_TEXTS = 64
 
 
 class Guide:
     """Follows one reply through its grammar."""
 
-    def __init__(self, matcher: "LLMatcher") -> None:
+    def __init__(self, matcher: "LLMatcher", tokenizer: "LLTokenizer", digit_tokens: list[int]) -> None:
         self._matcher = matcher
+        self._tokenizer = tokenizer
+        self.tokenize = lru_cache(_REMEMBERED_TEXTS)(tokenizer.tokenize_bytes)
+        self.digit_tokens = digit_tokens  # those that begin with one
+
+    @property
+    def can_end(self) -> bool:
+        return self._matcher.is_accepting()
 
     @property
     def finished(self) -> bool:
@@ -49,6 +59,13 @@ class Guide:
         self._check()
         return count
 
+    def allows(self, text: bytes) -> bool:
+        tokens = self.tokenize(text)
+        return self.valid_prefix(tokens) == len(tokens)
+
+    def spelling(self, token: int) -> bytes:
+        return self._tokenizer.decode_bytes([token])
+
     def _check(self) -> None:
         if self._matcher.is_error():
             raise _unenforceable(self._matcher.get_error())
@@ -61,6 +78,7 @@ class Grammars:
         from llguidance import LLTokenizer, TokenizerWrapper
 
         tokens = _TextTokens(tokenizer_path, vocab_size, stop_tokens)
+        self._digit_tokens = [token for token, text in enumerate(tokens.tokens) if text[:1].isdigit()]
         return_freed_memory()
         self._tokenizer = LLTokenizer(TokenizerWrapper(tokens), eos_token=list(stop_tokens))
 
@@ -72,7 +90,7 @@ class Grammars:
         matcher = LLMatcher(self._tokenizer, constraint.grammar, log_level=0, limits=limits)
         if matcher.is_error():
             raise _unenforceable(matcher.get_error())
-        return Guide(matcher)
+        return Guide(matcher, self._tokenizer, self._digit_tokens)
 
 
 class _TextTokens:

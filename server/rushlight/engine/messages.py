@@ -21,6 +21,8 @@ class Load:
     drafts: bool = True
     batch_forced_tokens: bool = True
     fused: Path | None = None  # a folder for our own kernels, to run in place of the bundle's graph
+    cached_conversations: int = 1
+    spare_cache_tokens: int = 0  # what the cache may hold beyond one whole context
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,16 @@ class Constraint:
     """`grammar` is in llguidance's Lark syntax, and describes the whole reply as text, reasoning included."""
 
     grammar: str
+    exits: tuple[str, ...] = ()  # the markers that end a stretch of free text, such as reasoning
+
+
+@dataclass(frozen=True)
+class Asked:
+    """What tells a runaway from a reply that rightly repeats."""
+
+    request: str = ""  # the last user message
+    given: str = ""  # all that the model was told, which it may be copying
+    is_uncapped: bool = True  # Nothing but the context would end the reply, so a cycle does.
 
 
 @dataclass(frozen=True)
@@ -53,6 +65,7 @@ class Generate:
     top_logprobs: int | None = None
     score_prompt: bool = False
     constraint: Constraint | None = None
+    asked: Asked | None = None  # With it, a runaway under the constraint is closed.
     prediction: tuple[int, ...] = ()
     favoured_tokens: frozenset[int] = frozenset()
     favour: float = 0  # added to their logits and the stop tokens', unless `sampling` has a bias of its own
@@ -84,7 +97,14 @@ class DropCache:
     pass
 
 
-Command = Load | Generate | Read | Pace | Cancel | DropCache
+@dataclass(frozen=True)
+class KeepOthers:
+    """Whether conversations besides the latest may stay cached. It takes effect even during a turn."""
+
+    allowed: bool
+
+
+Command = Load | Generate | Read | Pace | Cancel | DropCache | KeepOthers
 
 
 @dataclass(frozen=True)
@@ -132,5 +152,14 @@ class Failed:
     param: str | None = None
 
 
+@dataclass(frozen=True)
+class CacheUse:
+    """Room is counted in positions that have memory, whether or not they are filled."""
+
+    conversations: int = 0
+    room_tokens: int = 0
+    others_room_tokens: int = 0  # what dropping all but the latest would free
+
+
 Update = Started | Prefilled | Decoded | Ended
-Reply = Update | Loaded | Failed
+Reply = Update | Loaded | Failed | CacheUse

@@ -7,12 +7,14 @@ from typing import Protocol, Self
 
 from rushlight.engine.messages import (
     MAX_UNREAD_UPDATES,
+    CacheUse,
     Cancel,
     Command,
     DropCache,
     Ended,
     Failed,
     Generate,
+    KeepOthers,
     Load,
     Loaded,
     Pace,
@@ -31,6 +33,9 @@ _DIED = (
 
 
 class Worker(Protocol):
+    cache_use: CacheUse
+    most_others_room_tokens: int  # the largest that `cache_use` has had
+
     @property
     def pid(self) -> int: ...
 
@@ -40,7 +45,7 @@ class Worker(Protocol):
     def interrupt(self, reason: str) -> None:
         """Ends the running request, if there is one, with `Ended(reason)`."""
 
-    def send(self, command: Pace | DropCache) -> None: ...
+    def send(self, command: Pace | DropCache | KeepOthers) -> None: ...
 
     async def close(self) -> None: ...
 
@@ -57,6 +62,8 @@ class WorkerProcess:
         self._step_timeout_seconds = step_timeout_seconds
         self._on_death: Callable[[], None] | None = None
         self._replies: asyncio.Queue[Reply] = asyncio.Queue()
+        self.cache_use = CacheUse()
+        self.most_others_room_tokens = 0
         self._running = False
         self._cancelled_requests = 0  # whose remaining replies are still to come, and to be dropped
         self._watchdog: asyncio.TimerHandle | None = None
@@ -122,7 +129,7 @@ class WorkerProcess:
         reply = await self._replies.get()
         if isinstance(reply, Failed):
             raise RushlightError(reply.code, reply.message, param=reply.param)
-        assert not isinstance(reply, Loaded)
+        assert not isinstance(reply, Loaded | CacheUse)
         return reply
 
     async def _listen(self, pipe: asyncio.StreamReader) -> None:
@@ -138,6 +145,10 @@ class WorkerProcess:
         self._replies.put_nowait(Failed("engine_failed", self._cause_of_death))
 
     def _deliver(self, reply: Reply) -> None:
+        if isinstance(reply, CacheUse):
+            self.cache_use = reply
+            self.most_others_room_tokens = max(self.most_others_room_tokens, reply.others_room_tokens)
+            return
         is_last = isinstance(reply, Ended | Failed)
         self._stop_watchdog()
         if self._cancelled_requests:

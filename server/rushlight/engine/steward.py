@@ -92,6 +92,7 @@ class Steward:
 
         engine.refusal = RushlightError(refusal.code, refusal.message) if refusal else None
         engine.pace(directive.tokens_per_second)
+        engine.keep_others(allowed=not directive.drop_cache)
         running = engine.busy
         if refusal and refusal.stop_reason:
             engine.end_turn(refusal.stop_reason)
@@ -118,7 +119,10 @@ class Steward:
         if resident and memory and memory.peak_bytes >= self._peak_bytes + _PEAK_STEP_BYTES:
             self._peak_bytes = memory.peak_bytes
             self.highest_peak_bytes = max(self.highest_peak_bytes, memory.peak_bytes)
-            self._planner.record_peak(resident.model.facts, resident.context_tokens, memory.peak_bytes)
+            # The model loads without other conversations, so they must not count against its next load.
+            others_bytes = resident.budget.cache_bytes(resident.worker.most_others_room_tokens)
+            needed_bytes = memory.peak_bytes - others_bytes
+            self._planner.record_peak(resident.model.facts, resident.context_tokens, needed_bytes)
 
     def _schedule_review(self) -> None:
         engine, settings, now = self._engine, self._settings, self._device.clock()

@@ -15,12 +15,15 @@ from rushlight.engine.messages import (
     Ended,
     Failed,
     Generate,
+    KeepOthers,
     Load,
     Loaded,
     Pace,
     Read,
     Reply,
+    Started,
 )
+from rushlight.engine.prefix_cache import PrefixCache
 from rushlight.errors import RushlightError
 from rushlight_child import Parent
 
@@ -46,12 +49,21 @@ class _Worker:
         while True:
             match command := self._commands.get():
                 case Generate():
-                    self._send(self._generate(decoder, command))
-                case DropCache():
-                    decoder.cache.drop()
-                    return_freed_memory()
+                    last = self._generate(decoder, command)
+                    self._send(decoder.cache.use())
+                    self._send(last)
+                case DropCache() | KeepOthers():
+                    self._free(decoder.cache, command)
                 case Pace():
                     self._tokens_per_second = command.tokens_per_second
+
+    def _free(self, cache: PrefixCache, command: DropCache | KeepOthers) -> None:
+        if isinstance(command, DropCache):
+            cache.drop()
+        else:
+            cache.keep_others(allowed=command.allowed)
+        return_freed_memory()
+        self._send(cache.use())
 
     def _generate(self, decoder: Decoder, request: Generate) -> Ended | Failed:
         """Every request gets exactly one last reply, which is how the server tells requests apart."""
@@ -61,17 +73,21 @@ class _Worker:
             for update in decoder.generate(request):
                 if isinstance(update, Ended):
                     return update
+                if isinstance(update, Started):  # before the turn takes any memory
+                    self._send(decoder.cache.use())
                 self._send(update)
                 self._unread += 1
-                if not self._may_go_on(released_at, len(update.tokens) if isinstance(update, Decoded) else 0):
+                tokens = len(update.tokens) if isinstance(update, Decoded) else 0
+                if not self._may_go_on(decoder.cache, released_at, tokens):
                     break
                 released_at = time.monotonic()
         except Exception as error:
-            decoder.cache.drop()  # After a native error, the Generator's position cannot be trusted.
+            if not isinstance(error, RushlightError):
+                decoder.cache.drop()  # After a native error, the Generator's position cannot be trusted.
             return _failure(error, "The model failed")
         return Ended("cancelled")
 
-    def _may_go_on(self, step_started_at: float, tokens: int) -> bool:
+    def _may_go_on(self, cache: PrefixCache, step_started_at: float, tokens: int) -> bool:
         """Handles waiting commands, and waits for a slow reader or for the pace. False means cancelled."""
         while True:
             step_seconds = tokens / self._tokens_per_second if self._tokens_per_second else 0
@@ -83,6 +99,8 @@ class _Worker:
             match command:
                 case Cancel():
                     return False
+                case KeepOthers():
+                    self._free(cache, command)
                 case Read():
                     self._unread -= command.updates
                 case Pace():

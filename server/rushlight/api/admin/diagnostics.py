@@ -148,6 +148,10 @@ class Diagnostics:
             "last_ttft_ms": lambda: last().ttft_ms,
             "last_stop_reason": lambda: last().stop_reason,
             "cache_hits": lambda: tally.cache_hits,
+            "cached_conversations": lambda: self._resident().worker.cache_use.conversations,
+            "cache_bytes": lambda: self._resident().budget.cache_bytes(
+                self._resident().worker.cache_use.room_tokens
+            ),
             "cache_drops": lambda: engine.counters.cache_drops,
             "draft_acceptance": lambda: accepted / _known(drafted or None, "Nothing has been drafted yet."),
             "history_reductions": lambda: tally.history_reductions,

@@ -64,6 +64,7 @@ class Rules:
     def __init__(self, control_tokens: Mapping[str, int] | None = None) -> None:
         self._control_tokens = control_tokens or {}
         self._lines = ["TEXT: /(?s:.*)/"]
+        self.markers: list[str] = []  # those that end a stretch of any text
 
     def add(self, *alternatives: str) -> str:
         return self._define("rule_{}", "", " | ".join(alternatives))
@@ -76,6 +77,7 @@ class Rules:
 
     def text_through(self, marker: str) -> str:
         """Any text, up to and including the first `marker`."""
+        self.markers.append(marker)
         return self._define("through_{}", "[lazy]", f"TEXT {literal(marker)}")
 
     def optional_token(self, name: str) -> str:

@@ -148,7 +148,7 @@ class ReplyPlan:
         if self._reasoning:
             gap = literal(self._markup.dialect.after_reasoning)
             start = f"{rules.text_through(END_OF_REASONING)} {gap} {start}"
-        return Constraint(rules.grammar(start))
+        return Constraint(rules.grammar(start), exits=tuple(rules.markers))
 
     def _answers(self, rules: Rules) -> str:
         """Each form that the reply may take after its reasoning."""

@@ -76,7 +76,8 @@ class LocalBackend:
     ) -> AsyncGenerator[Event | None, None]:
         """Yields None for each update from the worker, and then the events that it makes."""
         for _ in range(turn.choices):
-            choice = Choice(turn, model.vocabulary, prompt, stop_strings(turn, model, self._settings))
+            stops = stop_strings(turn, model, self._settings)
+            choice = Choice(turn, model.vocabulary, prompt, stops, request.asked)
             async with aclosing(generate(lease, request, prompt, model.vocabulary)) as updates:
                 async for update in updates:
                     yield None

@@ -7,17 +7,19 @@ from rushlight.chat.events import Finish, FinishReason, Report, TextDelta, Usage
 from rushlight.chat.prompt import Prompt
 from rushlight.chat.turn import Turn
 from rushlight.chat.vocabulary import Vocabulary
-from rushlight.engine.messages import Decoded, Ended, Prefilled, Started, Token, Update
+from rushlight.engine.messages import Asked, Decoded, Ended, Prefilled, Started, Token, Update
 
-_NATURAL_ENDS = ("end_token", "stop_string", "grammar", "repeated_call")
+_NATURAL_ENDS = ("end_token", "stop_string", "grammar", "repeated_call", "repetition_closed")
 
 
 class Choice:
-    def __init__(self, turn: Turn, vocabulary: Vocabulary, prompt: Prompt, stops: Iterable[str]) -> None:
+    def __init__(
+        self, turn: Turn, vocabulary: Vocabulary, prompt: Prompt, stops: Iterable[str], asked: Asked | None
+    ) -> None:
         self._turn = turn
         self._vocabulary = vocabulary
         self._prompt = prompt
-        self._reader = ReplyReader(vocabulary, prompt, stops)
+        self._reader = ReplyReader(vocabulary, prompt, stops, asked)
         self._echo_due = turn.echo
         self._scored_prompt = [Token(prompt.tokens[0])]
         self._cached_tokens = 0
@@ -42,6 +44,8 @@ class Choice:
             case Decoded():
                 parts = [*self._echo(), *self._reader.feed(update.tokens)]
                 self._count(update, seconds_since_arrival)
+                if self._reader.stop_reason == "repetition":
+                    parts += self._reader.finish()  # what was held back in case it began a marker
             case Ended():
                 parts = [*self._echo(), *self._reader.finish()]
                 self._stop_reason = update.reason

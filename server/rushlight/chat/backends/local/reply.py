@@ -7,13 +7,16 @@ from rushlight.chat.events import ReasoningDelta, TextDelta, TokenLogprob, ToolC
 from rushlight.chat.prompt import Prompt
 from rushlight.chat.stops import StopMatcher
 from rushlight.chat.vocabulary import Vocabulary
-from rushlight.engine.messages import Token
+from rushlight.engine.messages import Asked, Token
+from rushlight.engine.runaways.cycles import CycleWatch
 
 Part = TextDelta | ReasoningDelta | ToolCalled
 
 
 class ReplyReader:
-    def __init__(self, vocabulary: Vocabulary, prompt: Prompt, stops: Iterable[str]) -> None:
+    def __init__(
+        self, vocabulary: Vocabulary, prompt: Prompt, stops: Iterable[str], asked: Asked | None
+    ) -> None:
         self._vocabulary = vocabulary
         self._parser = prompt.plan.parser() if prompt.plan else None
         # A continuation needs its context: some tokenizers drop the space that a text begins with.
@@ -21,6 +24,10 @@ class ReplyReader:
             () if prompt.plan and not prompt.plan.is_continued else prompt.tokens
         )
         self._stops = StopMatcher(stops)
+        # Under a grammar the worker watches, since only it can close what is open.
+        is_free = not (prompt.plan and prompt.plan.constraint)
+        self._cycles = CycleWatch(asked) if asked and asked.is_uncapped and is_free else None
+        self._is_cycling = False
         self._unplaced: list[TokenLogprob] = []  # of tokens that have not yet become any part
         self._placed: deque[tuple[int, TokenLogprob]] = deque()  # with where their text starts
         self._characters_parsed = 0
@@ -34,6 +41,8 @@ class ReplyReader:
         """Why the text itself ends the reply, if it does."""
         if self._stops.stopped:
             return "stop_string"
+        if self._is_cycling:
+            return "repetition"
         return "repeated_call" if self._parser and self._parser.stuttered else ""
 
     @property
@@ -48,7 +57,9 @@ class ReplyReader:
             self.tokens += 1
             if token.logprob is not None:
                 self._unplaced.append(describe_token(token, self._vocabulary))
-            parts += self._pass_on(self._parse(self._decode(token.id)))
+            text = self._decode(token.id)
+            parts += self._pass_on(self._parse(text))
+            self._is_cycling = bool(self._cycles and self._cycles.feed(text))
         return parts
 
     def finish(self) -> list[Part]:

@@ -7,8 +7,10 @@ from typing import Any
 from rushlight.chat.models import ChatModel
 from rushlight.chat.prompt import Prompt, check_token_ids
 from rushlight.chat.turn import Turn
-from rushlight.engine.messages import Generate, Sampling
+from rushlight.engine.messages import Asked, Generate, Sampling
 from rushlight.settings import ChatSettings, Settings
+
+_CHARACTERS_A_TOKEN = 16  # a generous bound
 
 
 def build_request(turn: Turn, model: ChatModel, prompt: Prompt, settings: Settings) -> Generate:
@@ -18,7 +20,7 @@ def build_request(turn: Turn, model: ChatModel, prompt: Prompt, settings: Settin
     cap = next(cap for cap in (turn.max_tokens, settings.chat.max_tokens, room) if cap is not None)
     # Special tokens never reach the text, so a stop string that is one must be matched as a token.
     stops = stop_strings(turn, model, settings)
-    prediction = vocabulary.as_text((turn.prediction or "")[: 16 * prompt.context_tokens])
+    prediction = vocabulary.as_text((turn.prediction or "")[: _CHARACTERS_A_TOKEN * prompt.context_tokens])
     constraint = prompt.plan.constraint if prompt.plan else None
     # Under a grammar, the sources' words would outbid the quotes and brackets that end a value.
     favoured = vocabulary.as_text(f" {turn.source_text}") if turn.source_text and not constraint else ""
@@ -33,6 +35,7 @@ def build_request(turn: Turn, model: ChatModel, prompt: Prompt, settings: Settin
         top_logprobs=turn.top_logprobs,
         score_prompt=turn.echo and turn.top_logprobs is not None,
         constraint=constraint,
+        asked=None if turn.ignore_eos else _asked(turn, model, prompt),
         prediction=tuple(vocabulary.encode(prediction)),
         favoured_tokens=frozenset(vocabulary.encode(favoured)),
         favour=settings.rag.source_bias,
@@ -46,6 +49,18 @@ def build_request(turn: Turn, model: ChatModel, prompt: Prompt, settings: Settin
 def stop_strings(turn: Turn, model: ChatModel, settings: Settings) -> set[str]:
     end_markers = () if turn.ignore_eos else model.installed.facts.stop
     return {*turn.stop, *settings.chat.stop, *end_markers}
+
+
+def _asked(turn: Turn, model: ChatModel, prompt: Prompt) -> Asked:
+    """The model's own earlier words are left out: one runaway would license the next."""
+    if turn.prompt is None:
+        request = next((message.content for message in reversed(turn.messages) if message.role == "user"), "")
+        given = [message.content for message in turn.messages if message.role != "assistant"]
+    else:
+        request = model.vocabulary.decode(prompt.tokens)
+        given = [request]
+    most = _CHARACTERS_A_TOKEN * prompt.context_tokens
+    return Asked(request[-most:], "\n".join([*given, turn.prediction or ""])[-most:], turn.max_tokens is None)
 
 
 def _sampling(turn: Turn, model: ChatModel, settings: Settings) -> Sampling:

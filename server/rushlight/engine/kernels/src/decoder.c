@@ -2,19 +2,15 @@
 
 #include <stdlib.h>
 #include <string.h>
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
 
 #include "schedule.h"
 
-enum { CACHE_LINE = 64, PAGE = 4096, HUGE_PAGE = 2 << 20 };
+enum { CACHE_LINE = 64 };
 
 struct Decoder {
     Pass pass;
     Schedule schedule;
     Pool *pool;
-    size_t length, segment_count;
 };
 
 /* Zeroed and aligned. The system gives a large block its pages only as they are written. */
@@ -47,7 +43,6 @@ Decoder *decoder_open(const Model *model, const Kernels *kernels, size_t threads
     *pass = (Pass){
         .model = model,
         .streams = streams,
-        .segments = calloc(divide_up(model->context, SEGMENT), sizeof(char *)),
         .residual = allocate_rows(MAX_PASS, model->hidden_size),
         .projected = allocate_rows(MAX_PASS, larger(qkv_size, 2 * model->mlp_size)),
         .staged = allocate_rows(MAX_PASS, query_size),
@@ -58,7 +53,7 @@ Decoder *decoder_open(const Model *model, const Kernels *kernels, size_t threads
         .summaries = allocate(most_summaries(model) * (model->head_size + SUMMARY_EXTRA), sizeof(float)),
     };
     decoder->pool = pool_open(threads);
-    if (schedule_open(&decoder->schedule, pass, kernels) && decoder->pool && pass->segments &&
+    if (schedule_open(&decoder->schedule, pass, kernels) && decoder->pool &&
         pass->residual.values && pass->projected.values && pass->staged.values && pass->logits.values &&
         pass->rounded && pass->queries && pass->query_scales && pass->summaries)
         return decoder;
@@ -71,45 +66,27 @@ void decoder_close(Decoder *decoder) {
     Pass *pass = &decoder->pass;
     pool_close(decoder->pool);
     schedule_close(&decoder->schedule);
-    for (size_t index = 0; index < decoder->segment_count; index++) release(pass->segments[index]);
-    free(pass->segments);
     void *buffers[] = {pass->residual.values, pass->projected.values, pass->staged.values, pass->logits.values,
                        pass->rounded,         pass->queries,          pass->query_scales,  pass->summaries};
     for (size_t index = 0; index < sizeof buffers / sizeof *buffers; index++) release(buffers[index]);
     free(decoder);
 }
 
-/* Attention prefetches beyond the last position, which is slow on a page that the system has not given yet. */
-static void bring_in(volatile char *memory, size_t bytes) {
-#ifdef MADV_HUGEPAGE
-    uintptr_t start = round_up((uintptr_t)memory, HUGE_PAGE), end = ((uintptr_t)memory + bytes) / HUGE_PAGE * HUGE_PAGE;
-    if (start < end) madvise((void *)start, end - start, MADV_HUGEPAGE);
-#endif
-    for (size_t at = 0; at < bytes; at += PAGE) memory[at] = 0;
-}
+size_t segment_bytes(const Model *model) { return model->layer_count * model->kv_heads * cached_head_bytes(model); }
 
-static bool grow_cache(Decoder *decoder, size_t length) {
-    const Model *model = decoder->pass.model;
-    size_t bytes = model->layer_count * model->kv_heads * cached_head_bytes(model);
-    while (decoder->segment_count * SEGMENT < length) {
-        char *segment = allocate(bytes, 1);
-        if (!segment) return false;
-        bring_in(segment, bytes);
-        decoder->pass.segments[decoder->segment_count++] = segment;
-    }
-    return true;
-}
-
-const char *decoder_run(Decoder *decoder, const int64_t *tokens, size_t count, size_t position, size_t rows,
+const char *decoder_run(Decoder *decoder, Sequence *sequence, const int64_t *tokens, size_t count, size_t rows,
                         float *logits) {
     Pass *pass = &decoder->pass;
     const Model *model = pass->model;
+    size_t position = sequence->position;
     if (rows < 1 || rows > at_most(count, MAX_LOGIT_ROWS)) return "the pass cannot give that many rows of logits";
-    if (position > decoder->length) return "the pass starts beyond the end of the cache";
-    if (count > model->context - position) return "the sequence is longer than the model's context";
+    if (position > model->context || count > model->context - position)
+        return "the sequence is longer than the model's context";
+    if (sequence->segment_bytes != segment_bytes(model)) return "the cache's segments do not suit the plan";
+    if (divide_up(position + count, SEGMENT) > sequence->segment_count) return "the pass goes beyond the end of the cache";
     for (size_t index = 0; index < count; index++)
         if ((uint64_t)tokens[index] >= model->vocab) return "a token is outside the vocabulary";
-    if (!grow_cache(decoder, position + count)) return "memory for the KV cache ran out";
+    pass->segments = sequence->segments;
 
     /* The odd part goes first, so that the last one holds every row that is wanted. */
     for (size_t done = 0, part = (count - 1) % MAX_PASS + 1; done < count; done += part, part = MAX_PASS) {
@@ -118,7 +95,7 @@ const char *decoder_run(Decoder *decoder, const int64_t *tokens, size_t count, s
         schedule_pass(&decoder->schedule, part, done + part == count ? rows : 0);
         pool_run(decoder->pool, decoder->schedule.steps, decoder->schedule.count);
     }
-    decoder->length = position + count;
+    sequence->position += count;
     for (size_t row = 0; row < rows; row++)
         memcpy(logits + row * model->vocab, pass->logits.values + row * pass->logits.stride,
                model->vocab * sizeof(float));

@@ -1,5 +1,5 @@
-/* The whole decoder as one ONNX Runtime operator, rushlight.Decoder. It keeps its own KV cache, and learns
-   of a rewind from the length of the attention mask. So a session serves one sequence at a time. */
+/* The whole decoder as one ONNX Runtime operator, rushlight.Decoder. The runtime sees no KV cache: the session's
+   option rushlight.sequence is the address of a Sequence, which its owner fills in before each pass. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,6 +29,7 @@ typedef struct {
 
 typedef struct {
     size_t threads;
+    Sequence *sequence;
     Tensor weights;
     Model model;
     Decoder *decoder; /* Opened by the first pass, which brings the weights. */
@@ -76,13 +77,12 @@ static OrtStatus *compute(void *kernel, OrtKernelContext *context) {
     for (size_t index = 0; index < INPUTS; index++) TRY(read_input(context, index, &inputs[index]));
     TRY(failure(open_decoder(self, inputs[PLAN], inputs[WEIGHTS])));
     size_t count = inputs[TOKENS].count, vocab = self->model.vocab;
-    if (count > inputs[MASK].count) return failure("the attention mask is shorter than the pass");
     size_t rows = inputs[ROWS].count == 1 ? *(uint64_t *)inputs[ROWS].data : 0;
     if (rows < 1 || rows > MAX_LOGIT_ROWS) return failure("the rows of logits wanted are out of range");
     void *last, *tail;
     TRY(open_output(context, LOGITS, 1, vocab, &last));
     TRY(open_output(context, TAIL_LOGITS, rows, vocab, &tail));
-    TRY(failure(decoder_run(self->decoder, inputs[TOKENS].data, count, inputs[MASK].count - count, rows, tail)));
+    TRY(failure(decoder_run(self->decoder, self->sequence, inputs[TOKENS].data, count, rows, tail)));
     memcpy(last, (float *)tail + (rows - 1) * vocab, vocab * sizeof(float));
     return NULL;
 }
@@ -92,11 +92,15 @@ static OrtStatus *create(const OrtCustomOp *op, const OrtApi *api, const OrtKern
     TRY(api->KernelInfo_GetConfigEntries(info, &settings));
     const char *setting = api->GetKeyValue(settings, "rushlight.threads");
     long threads = setting ? strtol(setting, NULL, 10) : 1;
+    setting = api->GetKeyValue(settings, "rushlight.sequence");
+    Sequence *sequence = setting ? (Sequence *)(uintptr_t)strtoull(setting, NULL, 10) : NULL;
     api->ReleaseKeyValuePairs(settings);
+    if (!sequence) return failure("rushlight.sequence is not set");
     if (threads < 1) return failure("rushlight.threads must be 1 or more");
     Operator *self = *kernel = calloc(1, sizeof(Operator));
     if (!self) return failure("memory ran out");
     self->threads = at_most((size_t)threads, MAX_THREADS);
+    self->sequence = sequence;
     return NULL;
 }
 
@@ -141,6 +145,10 @@ EXPORT OrtStatus *RegisterCustomOps(OrtSessionOptions *options, const OrtApiBase
         TRY(ort->CustomOpDomain_Add(domain, &decoder_operator));
     }
     return ort->AddCustomOpDomain(options, domain);
+}
+
+EXPORT size_t rushlight_segment_bytes(size_t layers, size_t kv_heads, size_t head_size) {
+    return segment_bytes(&(Model){.layer_count = layers, .kv_heads = kv_heads, .head_size = head_size});
 }
 
 EXPORT const char *rushlight_instruction_set(void) { return best_kernels() ? best_kernels()->name : NULL; }

@@ -1,0 +1,88 @@
+"""Finds a cycle at the end of a growing text. Pure."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from string import digits
+
+from rushlight.engine.messages import Asked
+from rushlight.engine.runaways.allowance import NUMBER, Allowance, words_of
+
+_ANCHOR_CHARACTERS = 24
+_LONGEST_UNIT_CHARACTERS = 4000
+# "12. ", "**Step 12:**", "[Verse 12]" or "| 12 |", where a line starts
+_COUNTER = re.compile(r"^([^\w\n]{0,8}(?:[^\W\d]+ )?)\d{1,4}(?=[.:)\]*]| *\||$)", re.MULTILINE)
+_DIGITS = re.compile(r"\d+")
+
+
+@dataclass(frozen=True)
+class Cycle:
+    unit: str
+    repeats: int  # at least
+
+
+class CycleWatch:
+    def __init__(self, asked: Asked) -> None:
+        self._allowance = Allowance(asked)
+        self._text = ""
+        self._next_look = 0
+
+    def feed(self, text: str, *, in_data: bool = False) -> Cycle | None:
+        """`in_data` says that this is JSON's own structure, and neither prose nor a long string."""
+        self._text += text
+        if len(self._text) < self._next_look:
+            return None
+        # A look reads the whole text, so looks grow rarer as that grows longer.
+        self._next_look = len(self._text) + max(32, len(self._text) // 64)
+        written = self._text[:-4] + self._text[-4:].rstrip(digits)  # A counter may be half written.
+        return self._find(written, _without_counters, _fewest_alike) or self._find(
+            written, _without_numbers, partial(_fewest_but_for_numbers, in_data=in_data)
+        )
+
+    def _find(self, text: str, plain: Callable[[str], str], fewest: Callable[[str], int]) -> Cycle | None:
+        text = plain(text)
+        if unit := _repeated_end(text, fewest):
+            repeats = max(fewest(unit), self._allowance.repeats(unit, plain))
+            if _ends_in(text, unit, repeats):
+                return Cycle(unit, repeats)
+        return None
+
+
+def _without_counters(text: str) -> str:
+    return _COUNTER.sub(rf"\1{NUMBER}", text.replace("\\n", "\n"))  # A JSON string has lines too.
+
+
+def _without_numbers(text: str) -> str:
+    return _DIGITS.sub(NUMBER, text)
+
+
+def _fewest_alike(unit: str) -> int:
+    """A refrain comes a few times, a rule of dashes fills a line, and an empty grid has many rows."""
+    is_row = 1 <= unit.count("\n") <= 2 and not unit.isspace() and ("|" in unit or not words_of(unit))
+    return max(4 + 400 // len(unit), min(40, 2400 // len(unit)) if is_row else 0)
+
+
+def _fewest_but_for_numbers(unit: str, *, in_data: bool) -> int:
+    """Any table of figures repeats in this way, so only a very long run counts."""
+    if in_data:
+        return max(32, 600 // len(unit))
+    return 120 if len(words_of(unit)) >= 4 else max(400, 2400 // len(unit))
+
+
+def _repeated_end(text: str, fewest: Callable[[str], int]) -> str:
+    """A unit that the text ends in as often as `fewest` asks, or nothing."""
+    anchor = text[-_ANCHOR_CHARACTERS:]
+    start, end = max(len(text) - len(anchor) - _LONGEST_UNIT_CHARACTERS, 0), len(text) - 1
+    while anchor and (at := text.rfind(anchor, start, end)) >= 0:
+        end = at + len(anchor) - 1
+        unit = text[end + 1 :]
+        # Three rows of a table are no passage of their own, with a passage's lower limit.
+        is_whole = _ends_in(text, unit, 4) and (unit * 2).find(unit, 1) == len(unit)
+        if is_whole and _ends_in(text, unit, fewest(unit)):
+            return unit
+    return ""
+
+
+def _ends_in(text: str, unit: str, repeats: int) -> bool:
+    return len(unit) * repeats <= len(text) and text.endswith(unit * repeats)
