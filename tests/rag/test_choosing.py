@@ -1,10 +1,13 @@
 """Which sentences and rows are chosen: by a cross-encoder, by a row's names, and by a second search."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from rushlight_rag import Grounder, Passage
 from rushlight_rag.index.terms import terms
 from rushlight_rag.layout import Layout
+from rushlight_rag.shelf import ShelvedFile
 from tests.rag.asking import user
 
 MANUAL = (
@@ -154,3 +157,15 @@ def test_a_question_that_its_passage_covers_is_searched_once():
 
 def test_a_common_word_is_no_name_to_hop_on():
     assert ask_files("When was the bakery in the brochure founded?")[0] == ["brochure.txt"]
+
+
+def test_the_least_score_holds_in_a_file_that_is_named_too():
+    passages = [Passage("The rent is 700 euros.", "flat.txt", file_id="a", score=0.4)]
+    files = [ShelvedFile("a", "flat.txt")]
+    shelf = SimpleNamespace(files=lambda: files, unread=list, search=lambda *_: passages)
+
+    def found(least):
+        grounder = Grounder(shelf.search, shelf=shelf, min_score=least)
+        return len(grounder.prepare([user("What is the rent in flat.txt?")]).sources)
+
+    assert (found(0.3), found(0.5)) == (1, 0)

@@ -81,6 +81,7 @@ class Grounder:
     append_warning: bool = True
     shelf: Shelf | None = None
     rerank: Rerank | None = field(default=None)
+    min_score: float | None = None
 
     def answer(self, messages: Sequence[Message], chat: Callable[[Sequence[Message]], str]) -> GroundedAnswer:
         prepared = self.prepare(messages)
@@ -110,7 +111,9 @@ class Grounder:
     def gather(self, conversation: Conversation) -> Evidence:
         """The one step that calls the retriever or the shelf."""
         rerank = self.rerank and cache(self.rerank)
-        reach = Reach(self.retrieve, self.top_k, self.keywords, self.min_similarity, self.shelf, rerank)
+        reach = Reach(
+            self.retrieve, self.top_k, self.keywords, self.min_similarity, self.shelf, rerank, self.min_score
+        )
         try:
             evidence = self._gather(conversation, reach)
             if evidence.passages and not evidence.show:

@@ -22,6 +22,7 @@ class Reach:
     min_similarity: float | None = None
     shelf: Shelf | None = None
     rerank: Rerank | None = None
+    min_score: float | None = None
     _found: dict[tuple[str, frozenset[str]], Sequence[Passage]] = field(default_factory=dict)
 
     def search(self, query: str, file_ids: Collection[str] = ()) -> Sequence[Passage]:
@@ -32,5 +33,7 @@ class Reach:
 
     def _fetch(self, query: str, file_ids: Collection[str], limit: int) -> Sequence[Passage]:
         if file_ids and self.shelf:
-            return self.shelf.search(query, limit, file_ids)
-        return [p for p in self.retrieve(query, limit) if not file_ids or p.file_id in file_ids][:limit]
+            found = self.shelf.search(query, limit, file_ids)
+        else:
+            found = [p for p in self.retrieve(query, limit) if not file_ids or p.file_id in file_ids]
+        return [p for p in found if self.min_score is None or p.score >= self.min_score][:limit]

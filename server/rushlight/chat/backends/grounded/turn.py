@@ -13,7 +13,7 @@ from rushlight.chat.stops import StopMatcher
 from rushlight.chat.turn import Grounding, Message, Turn
 from rushlight.errors import RushlightError
 from rushlight.settings import RagSettings
-from rushlight_rag import Grounder, Passage
+from rushlight_rag import Grounder
 from rushlight_rag.errors import InvalidFilterError
 from rushlight_rag.ground.answer.appendix import without_appendix
 from rushlight_rag.ground.conversation import Conversation, Said, up_to_the_question
@@ -78,13 +78,8 @@ def make_grounder(
         raise RushlightError("invalid_request", str(error), param="grounding.filters") from error
 
     shelf = documents.shelf(asked.stores, filter=condition, base_url=asked.server_url, paths=asked.paths)
-
-    def retrieve(query: str, limit: int) -> list[Passage]:
-        found = shelf.search(query, limit)
-        return [passage for passage in found if passage.score >= (asked.score_threshold or 0)]
-
     grounder = Grounder(
-        retrieve,
+        shelf.search,
         count_tokens,
         top_k=asked.top_k or settings.top_k,
         max_context_tokens=asked.max_context_tokens or settings.max_context_tokens,
@@ -95,6 +90,7 @@ def make_grounder(
         append_sources=settings.append_sources if asked.append_sources is None else asked.append_sources,
         append_warning=settings.append_warning if asked.append_warning is None else asked.append_warning,
         shelf=shelf,
+        min_score=asked.score_threshold,
     )
     if asked.always_search:
         grounder = replace(grounder, needs_search=lambda message: True)
