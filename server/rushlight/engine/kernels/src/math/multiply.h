@@ -34,6 +34,8 @@ INLINE void sum_group(Ints sums[BLOCK][PARTS], const uint8_t *group, const Round
                       int bits, int tokens) {
     const int steps = STEPS_IN_RUN(bits), run_count = STEPS / steps;
     EACH(run, run_count) {
+        /* With few registers, the compiler would rather keep these sums than the codes, which are used far more. */
+        if (run && tokens == BLOCK) __asm__("" : "+m"(*(Ints(*)[BLOCK][PARTS])sums));
         Ints runs[BLOCK][PARTS];
         EACH(token, tokens) EACH(part, PARTS) runs[token][part] = splat_four_bytes(&inputs[token].starts[run]);
         EACH(index, steps) {
