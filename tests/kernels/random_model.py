@@ -31,7 +31,8 @@ class Projection:
         codes = random.integers(0, 2 * middle, (rows, groups * 64), dtype=np.uint8)
         codes[1], codes[2] = 2 * middle - 1, 0  # The rows that come nearest to overflowing 16 bits.
         scales = random.choice([-2, -1, 0.5, 2], (rows, 1 if bits == 8 else groups)) / middle / columns**0.5
-        self.weights = (codes - float(middle)) * scales.repeat(codes.shape[1] // scales.shape[1], axis=1)
+        self.bits, self.levels, self.scales = bits, codes - float(middle), scales
+        self.weights = self.levels * scales.repeat(codes.shape[1] // scales.shape[1], axis=1)
         self.hadamard = np.ones((1, 1))
         while len(self.hadamard) < np.gcd(columns, 64):
             self.hadamard = np.kron([[1, 1], [1, -1]], self.hadamard)
@@ -39,12 +40,21 @@ class Projection:
         matrix = Matrix(bits, rows, lambda part: Band(codes[part], scales[part].astype(np.float32)))
         writer.matrix(matrix, self.gains, len(self.hadamard))
 
-    def __call__(self, x):
+    def __call__(self, x, averages):
         x = np.pad(self._rotate(x * self.gains), ((0, 0), (0, -x.shape[1] % 64))).reshape(len(x), -1, 64)
         half_lanes = abs(x).reshape(len(x), -1, 4, 4, 2, 2).sum(axis=(3, 5)).reshape(len(x), -1, 8)
         limits = [abs(x), abs(x[..., ::2] + x[..., 1::2]), half_lanes * 127 / 251]
         peaks = np.concatenate(limits, axis=-1).max(-1, keepdims=True)
-        return (np.rint(x / peaks * 127) * peaks / 127).reshape(len(x), -1) @ self.weights.T
+        codes, lanes = np.rint(x / peaks * 127), (-1, 4, 4, 2, 2)  # group, run, step, half of a lane, byte
+        runs = np.einsum(
+            "tgnshb,rgnshb->ntrgh",
+            codes.reshape(len(x), *lanes),
+            self.levels.reshape(len(self.levels), *lanes),
+        )
+        halves = runs.sum(axis=0)
+        if averages and self.bits == 8:
+            halves = 4 * mean_up(mean_up(runs[0] - 2, runs[1]), mean_up(runs[2], runs[3]))
+        return (halves.sum(axis=-1) * self.scales * peaks.swapaxes(1, 2) / 127).sum(axis=-1)
 
     def look_up(self, tokens):
         return self._rotate(self.weights[tokens, : len(self.gains)]) * self.gains
@@ -86,12 +96,13 @@ class RandomModel:
         self.plan = np.array(writer.plan, np.int64)
         self.plan.tofile(self.plan_file)
 
-    def logits(self, tokens):
+    def logits(self, tokens, averages):
+        """With `averages`, int8 products are summed as on AVX2."""
         x = self.embedding.look_up(tokens)
-        x += self.output(self._attend(self.qkv(norm(x))))
-        gate, up = np.split(self.gate_up(norm(x)), 2, axis=1)
-        x += self.down(gate / (1 + np.exp(-gate)) * up)
-        return self.head(norm(x))
+        x += self.output(self._attend(self.qkv(norm(x), averages)), averages)
+        gate, up = np.split(self.gate_up(norm(x), averages), 2, axis=1)
+        x += self.down(gate / (1 + np.exp(-gate)) * up, averages)
+        return self.head(norm(x), averages)
 
     def _attend(self, qkv):
         shape, count = self.shape, len(qkv)
@@ -136,3 +147,7 @@ def head_scales(heads):
 def in_high_half(scales):
     """The bits of each float32, rounded up to 16 of them."""
     return scales.astype(np.float32).view(np.uint32) + 0xFFFF & 0xFFFF0000
+
+
+def mean_up(first, second):
+    return np.ceil((first + second) / 2)

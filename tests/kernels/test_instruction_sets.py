@@ -96,14 +96,18 @@ def logits_of(driver, name, model):
 @pytest.mark.parametrize(
     "name", ["avx2-native", "avx_vnni-simde", "avx512_vnni-simde", "neon-simde", "neon-qemu"]
 )
-def test_each_matches_the_reference_and_the_others_to_the_bit(driver, model, name):
-    expected = model.logits(TOKENS)[[at for start, size in PASSES for at in range(start, start + size)[-32:]]]
+def test_each_matches_the_reference_and_all_but_avx2_agree_to_the_bit(driver, model, name):
+    positions = [at for start, size in PASSES for at in range(start, start + size)[-32:]]
+    expected = model.logits(TOKENS, averages=name == "avx2-native")[positions]
     errors = abs(logits_of(driver, name, model) - expected).max(axis=1) / expected.std()
     # Once float32 and float64 have rounded a key differently, many later inputs get a neighbouring code.
     assert np.median(errors[:6]) < 1e-5
     assert np.sort(errors[-29:])[2] < 5e-4
     assert errors.max() < 0.2
-    np.testing.assert_array_equal(logits_of(driver, name, model), logits_of(driver, "avx2-native", model))
+    if name != "avx2-native":
+        np.testing.assert_array_equal(
+            logits_of(driver, name, model), logits_of(driver, "avx_vnni-simde", model)
+        )
 
 
 @pytest.mark.parametrize(

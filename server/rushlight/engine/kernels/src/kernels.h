@@ -8,6 +8,7 @@ enum {
     SEGMENT = 256,     /* Positions whose cache is allocated, and whose softmax is taken, together. */
     QUERY_ROWS = 48,   /* Queries in one unit of attention. */
     MAX_BLOCK = 16,    /* No instruction set multiplies more tokens at once. */
+    MAX_RUNS = 4,      /* Nor sums a group's products in more parts. */
     SUMMARY_EXTRA = 2, /* After a summary's weighted values come its largest score and its total weight. */
 };
 
@@ -15,7 +16,7 @@ enum {
 typedef struct {
     int8_t codes[GROUP];
     float scale;
-    int32_t starts[4]; /* What each run of products is added to, which cancels the weights' zero point. */
+    int32_t starts[MAX_RUNS]; /* What each run of products is added to, which cancels the weights' zero point. */
 } Rounded;
 
 typedef struct {

@@ -29,15 +29,15 @@ INLINE void add_step(Ints runs[BLOCK][PARTS], const uint8_t *group, const Rounde
     }
 }
 
-/* The exact products of one group of codes. */
-INLINE void sum_group(Ints sums[BLOCK][PARTS], const uint8_t *group, const Rounded *inputs, Lookahead *ahead,
-                      int bits, int tokens) {
-    const int steps = STEPS_IN_RUN(bits), run_count = STEPS / steps;
-    EACH(run, run_count) {
-        /* With few registers, the compiler would rather keep these sums than the codes, which are used far more. */
-        if (run && tokens == BLOCK) __asm__("" : "+m"(*(Ints(*)[BLOCK][PARTS])sums));
-        Ints runs[BLOCK][PARTS];
-        EACH(token, tokens) EACH(part, PARTS) runs[token][part] = splat_four_bytes(&inputs[token].starts[run]);
+/* The products of one group of codes, as the runs that `widen` adds up. */
+INLINE void sum_group(Ints runs[BLOCK][PARTS][MAX_RUNS], const uint8_t *group, const Rounded *inputs,
+                      Lookahead *ahead, int bits, int tokens) {
+    const int steps = STEPS_IN_RUN(bits);
+    EACH(run, STEPS / steps) {
+        /* With few registers, the compiler would rather keep finished runs than the codes, which are used far more. */
+        if (run && tokens == BLOCK) __asm__("" : "+m"(*(Ints(*)[BLOCK][PARTS][MAX_RUNS])runs));
+        Ints sums[BLOCK][PARTS];
+        EACH(token, tokens) EACH(part, PARTS) sums[token][part] = splat_four_bytes(&inputs[token].starts[run]);
         EACH(index, steps) {
             const int step = run * steps + index;
             if (step % BURST_STEPS == 0) {
@@ -45,10 +45,9 @@ INLINE void sum_group(Ints sums[BLOCK][PARTS], const uint8_t *group, const Round
                 prefetch_lines(ahead->address, ahead->pace, planes, ahead->streams);
                 ahead->address += planes * ahead->pace;
             }
-            add_step(runs, group, inputs, step, bits, tokens);
+            add_step(sums, group, inputs, step, bits, tokens);
         }
-        EACH(token, tokens) EACH(part, PARTS)
-            sums[token][part] = run ? sums[token][part] + widen(runs[token][part]) : widen(runs[token][part]);
+        EACH(token, tokens) EACH(part, PARTS) runs[token][part][run] = sums[token][part];
     }
 }
 
@@ -58,13 +57,14 @@ INLINE void multiply_block(const Job *job, size_t tile, size_t first, Lookahead 
     Floats totals[BLOCK][PARTS];
     EACH(token, tokens) EACH(part, PARTS) totals[token][part] = (Floats){0};
     for (size_t group = tile * matrix->groups, end = group + matrix->groups; group < end; group++, inputs += BLOCK) {
-        Ints sums[BLOCK][PARTS];
+        Ints runs[BLOCK][PARTS][MAX_RUNS];
         if (bits < 8) prefetch_lines((uintptr_t)(matrix->group_scales + group * TILE) + SCALES_AHEAD, 0, 1, false);
-        sum_group(sums, matrix->codes + group * group_bytes(bits), inputs, ahead, bits, tokens);
+        sum_group(runs, matrix->codes + group * group_bytes(bits), inputs, ahead, bits, tokens);
         EACH(token, tokens) EACH(part, PARTS) {
             Floats scales = splat(inputs[token].scale);
             if (bits < 8) scales *= load_halves(matrix->group_scales + group * TILE + part * LANES);
-            totals[token][part] = multiply_add(to_floats(sums[token][part]), scales, totals[token][part]);
+            Floats sums = to_floats(widen(runs[token][part], bits));
+            totals[token][part] = multiply_add(sums, scales, totals[token][part]);
         }
     }
     EACH(token, tokens) EACH(part, PARTS) {

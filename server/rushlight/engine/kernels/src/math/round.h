@@ -41,9 +41,9 @@ INLINE void write_starts(Floats codes[GROUP_VECTORS], int bits, Rounded *to) {
         fold(codes, 16);
         fold(codes, 32);
     }
-    EACH(run, 4) {
+    EACH(run, MAX_RUNS) {
         Bits offsets = (Bits)nearest(codes[run * PARTS] * -middle);
-        to->starts[run] = (int32_t)start_run(offsets[0], offsets[2]);
+        to->starts[run] = (int32_t)start_run(offsets[0], offsets[2], run, bits);
     }
 }
 

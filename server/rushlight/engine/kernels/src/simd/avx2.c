@@ -8,11 +8,20 @@
 /* A run is summed in the two 16-bit halves of a lane. It may wrap on the way, but round.h makes its end fit. */
 #define STEPS_IN_RUN(bits) ((bits) == 8 ? 4 : 16)
 
-INLINE uint32_t start_run(uint32_t low, uint32_t high) { return (low & 0xffff) | high << 16; }
+INLINE uint32_t start_run(uint32_t low, uint32_t high, int run, int bits) {
+    uint32_t bias = bits < 8 ? 0 : run ? 0x8000 : 0x8000 - 2; /* Averages are unsigned, and round up. */
+    return ((low + bias) & 0xffff) | (high + bias) << 16;
+}
 INLINE Ints dot(Ints run, Ints codes, Ints inputs) {
     return (Ints)_mm256_add_epi16((__m256i)run, _mm256_maddubs_epi16((__m256i)codes, (__m256i)inputs));
 }
-INLINE Ints widen(Ints run) { return (Ints)_mm256_madd_epi16((__m256i)run, _mm256_set1_epi16(1)); }
+/* Widening takes the multiplier, so four runs are averaged first. That errs 2% as much as rounding the inputs. */
+INLINE Ints widen(const Ints *runs, int bits) {
+    if (bits < 8) return (Ints)_mm256_madd_epi16((__m256i)runs[0], _mm256_set1_epi16(1));
+    __m256i mean = _mm256_avg_epu16(_mm256_avg_epu16((__m256i)runs[0], (__m256i)runs[1]),
+                                    _mm256_avg_epu16((__m256i)runs[2], (__m256i)runs[3]));
+    return (Ints)_mm256_madd_epi16(_mm256_xor_si256(mean, _mm256_set1_epi16(INT16_MIN)), _mm256_set1_epi16(4));
+}
 INLINE Ints dot_words(Ints sums, Ints a, Ints b) {
     return (Ints)_mm256_add_epi32((__m256i)sums, _mm256_madd_epi16((__m256i)a, (__m256i)b));
 }

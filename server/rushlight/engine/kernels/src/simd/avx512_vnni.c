@@ -22,11 +22,11 @@ INLINE Floats swap_lanes(Floats a, int distance) {
     return _mm512_permutexvar_ps((__m512i)(lanes ^ distance), a);
 }
 
-INLINE uint32_t start_run(uint32_t low, uint32_t high) { return low + high; }
+INLINE uint32_t start_run(uint32_t low, uint32_t high, int run, int bits) { return low + high; }
 INLINE Ints dot(Ints run, Ints codes, Ints inputs) {
     return (Ints)_mm512_dpbusd_epi32((__m512i)run, (__m512i)codes, (__m512i)inputs);
 }
-INLINE Ints widen(Ints run) { return run; }
+INLINE Ints widen(const Ints *runs, int bits) { return runs[0]; }
 INLINE Ints dot_words(Ints sums, Ints a, Ints b) {
     return (Ints)_mm512_dpwssd_epi32((__m512i)sums, (__m512i)a, (__m512i)b);
 }

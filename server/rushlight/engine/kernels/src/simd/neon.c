@@ -24,9 +24,9 @@ INLINE void store_bytes(int8_t *to, Ints a) {
     memcpy(to, &bytes, LANES);
 }
 
-INLINE uint32_t start_run(uint32_t low, uint32_t high) { return low + high; }
+INLINE uint32_t start_run(uint32_t low, uint32_t high, int run, int bits) { return low + high; }
 INLINE Ints dot(Ints run, Ints codes, Ints inputs) { return vdotq_s32(run, (int8x16_t)codes, (int8x16_t)inputs); }
-INLINE Ints widen(Ints run) { return run; }
+INLINE Ints widen(const Ints *runs, int bits) { return runs[0]; }
 INLINE Ints dot_words(Ints sums, Ints a, Ints b) {
     int16x8_t apart = vcombine_s16(vmovn_s32(a), vshrn_n_s32(a, 16)), pair = (int16x8_t)b;
     return vmlal_laneq_s16(vmlal_laneq_s16(sums, vget_low_s16(apart), pair, 0), vget_high_s16(apart), pair, 1);
