@@ -48,6 +48,15 @@ def test_a_stop_token_or_the_cap_inside_a_draft_ends_the_reply_there(decoder):
         assert stopped.ids == whole[: whole.index(whole[cap])]
 
 
+def test_nothing_is_drafted_beyond_a_stop_token(decoder):
+    sampling = Sampling(temperature=2, seed=1)
+    whole = run(decoder(), PROMPT, 30, sampling, ignore_eos=True).ids
+    stop = next(token for token in whole[4:] if token not in whole[:4])
+    options = {"ignore_eos": True, "prediction": tuple(whole), "stop_tokens": frozenset([stop])}
+    stopped = run(decoder(), PROMPT, 30, sampling, **options)
+    assert stopped.proposed == stopped.accepted > 0
+
+
 def test_sampling_with_drafts_follows_the_models_own_distribution(decoder):
     """A chi-squared test of three-token replies against probabilities read straight from the model."""
     model, letters, draws = decoder(), (97, 98), 1500

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import takewhile
 
 from rushlight.engine.drafts import Drafter, StepCosts
 from rushlight.engine.forward import Forward, Logits
@@ -135,6 +136,8 @@ class _Reply:
         return tokens
 
     def allowed_prefix(self, draft: list[int]) -> list[int]:
+        """A copied message is followed by the end of its turn, and a guess beyond that is wasted."""
+        draft = list(takewhile(lambda token: token not in self._stop_tokens, draft))
         return draft[: self._guide.valid_prefix(draft)] if self._guide and draft else draft
 
     def _sample(self, row: Logits) -> int | None:

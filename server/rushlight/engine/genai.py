@@ -17,7 +17,6 @@ from rushlight.errors import RushlightError
 
 _TAIL_OUTPUT = "tail_logits"
 _TAIL_ROWS = 16
-_FUSED_ROWS = 32
 
 
 def open_forward(load: Load) -> Forward:
@@ -27,7 +26,7 @@ def open_forward(load: Load) -> Forward:
 class FusedForward:
     """On our own kernels, where one Generator runs every sequence."""
 
-    max_rows = _FUSED_ROWS
+    max_rows = _TAIL_ROWS
     can_rewind = True
     can_snapshot = False
     can_share = True
@@ -78,6 +77,7 @@ class _Operator:
         options = {
             "custom_ops_library": str(LIBRARY),
             "intra_op_num_threads": 1,  # The operator has its own.
+            "enable_cpu_mem_arena": False,  # It would keep room for every size of logits.
             "rushlight.threads": str(load.threads),
             "rushlight.sequence": str(self._sequence.ctypes.data),
         }
