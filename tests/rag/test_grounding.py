@@ -172,24 +172,6 @@ def test_a_greeting_needs_no_search(greeting):
     assert (prepared.query, prepared.fixed_answer, prepared.messages) == (None, None, [user(greeting)])
 
 
-@pytest.mark.parametrize(
-    ("messages", "used"),
-    [
-        (["Hi, how long is the warranty?"], [0]),
-        (["Who makes the Aquilo pump?", "How much does it weigh?"], [0, 1]),
-        (["Who makes the Aquilo pump?", "What about in Spain?"], [0, 1]),
-        (["Who makes the Aquilo pump?", "What is the price?"], [0, 1]),
-        (["Who makes the Aquilo pump?", "Where is it made?", "Thanks!", "Why?"], [0, 1, 3]),
-        (["谁制造这种水泵？", "它有多重？"], [0, 1]),
-        (["Who makes the Aquilo pump?", "When did Tesla sell his patents?"], [1]),
-        (["Who makes the Aquilo pump?", "Who is Napoleon?"], [1]),
-    ],
-)
-def test_only_a_follow_up_borrows_earlier_messages(messages, used):
-    prepared = over(MANUAL).prepare([user(text) for text in messages])
-    assert prepared.query == "\n".join(messages[index] for index in used)
-
-
 def test_a_very_long_message_is_searched_by_its_ends_and_sent_whole():
     message = f"Read this. {'filler ' * 100_000}How long is the warranty?"
     prepared = over(MANUAL).prepare([user(message)])

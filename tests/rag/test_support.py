@@ -57,6 +57,7 @@ def faults(*arguments):
         ("6 марта 2031", "2031年3月6日", "2031年6月3日"),
         ("2031-03-06", "in March", "in June"),
         ("March 6th, 2031", "2031", "2013"),
+        ("3 May, as all through 2031", "3 May 2031", "3 May 2030"),
         ("Müller", "Mueller", "Miller"),
         ("в Твери", "Tver", "Tula"),
         ("北京", "Beijing", "Nanjing"),

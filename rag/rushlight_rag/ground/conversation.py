@@ -4,15 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from rushlight_rag.ground.sources import Source
-
 
 @dataclass(frozen=True)
 class Said:
     role: Literal["user", "assistant"]
     text: str
-    sources: Sequence[Source] = ()
-    """Those of an answer, where they are known."""
 
 
 Conversation = Sequence[Said]

@@ -1,7 +1,7 @@
 """The passages that bear on a question. A search always finds something, which may not."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from rushlight_rag.ground.match.absent import is_absent, refusal_for
 from rushlight_rag.ground.match.reading import Reading
@@ -55,10 +55,6 @@ class _Found:
 def find_evidence(question: Question, reach: Reach) -> Evidence:
     text = normalise(searched_part(question.text))
     found = _search(text, question.query, reach)
-    if question.scope == "collection":
-        # The scores of such a search mean nothing.
-        passages = sorted(found.passages, key=lambda p: p.position)
-        return Evidence(question, [replace(p, score=1.0) for p in passages])
     reading = Reading(question.query, found.passages)
     pointed = pointers(reach.shelf.unread(), reading) if reach.shelf and not found.name_spans else []
     excuse = mention([*found.files, *(pointer.file for pointer in pointed)])

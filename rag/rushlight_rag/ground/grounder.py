@@ -16,11 +16,13 @@ from rushlight_rag.ground.cite import Citation, Citations, Citer, Unsupported
 from rushlight_rag.ground.conversation import Conversation, Said, up_to_the_question
 from rushlight_rag.ground.gather import Evidence, find_evidence
 from rushlight_rag.ground.overlap import Keywords
-from rushlight_rag.ground.question import Question, build_query, needs_search, understand
+from rushlight_rag.ground.question import Question
 from rushlight_rag.ground.reach import Reach, Rerank, Retriever
 from rushlight_rag.ground.select import Selection
 from rushlight_rag.ground.shown import Limits, Shown
 from rushlight_rag.ground.sources import Source
+from rushlight_rag.ground.talk.exchanges import needs_search
+from rushlight_rag.ground.talk.understand import understand
 from rushlight_rag.ground.whole.route import gather_whole
 from rushlight_rag.index.terms import terms
 from rushlight_rag.shelf import Shelf
@@ -28,6 +30,8 @@ from rushlight_rag.shelf import Shelf
 log = logging.getLogger(__name__)
 
 Message = Mapping[str, Any]
+
+_MOST_MESSAGES = 99  # How far back a subject is traced.
 
 
 def estimate_tokens(text: str) -> int:
@@ -76,7 +80,7 @@ class Grounder:
     layout: Callable[[str, Sequence[Source], str], str] = field(default=prompt.lay_out)
     keywords: Keywords = field(default=terms)
     needs_search: Callable[[str], bool] = field(default=needs_search)
-    build_query: Callable[[Sequence[str]], str] = field(default=build_query)
+    build_query: Callable[[Sequence[str]], str] | None = None
     append_sources: bool = False
     append_warning: bool = True
     shelf: Shelf | None = None
@@ -115,7 +119,7 @@ class Grounder:
             self.retrieve, self.top_k, self.keywords, self.min_similarity, self.shelf, rerank, self.min_score
         )
         try:
-            evidence = self._gather(conversation, reach)
+            evidence = self._gather(conversation[-_MOST_MESSAGES:], reach)
             if evidence.passages and not evidence.show:
                 return replace(evidence, show=plan_sources(evidence, reach))
             return evidence
@@ -129,18 +133,32 @@ class Grounder:
 
     def _gather(self, conversation: Conversation, reach: Reach) -> Evidence:
         needs_search = self.needs_search if self.mode == "generative" else lambda message: True
-        question = understand(conversation, needs_search, self.build_query)
+        question = understand(conversation, reach, needs_search, self.build_query)
         if question.scope == "conversation":
             return Evidence(question)
+        if question.scope == "last answer":
+            return self._gather_again(conversation, question.last_answer, reach)
         return gather_whole(conversation, question, reach, partial(find_evidence, question, reach))
+
+    def _gather_again(self, conversation: Conversation, answer: str, reach: Reach) -> Evidence:
+        """No request carries an answer's sources, but its question finds the same ones again."""
+        evidence = Evidence(Question("", "conversation"))
+        while evidence.question.scope == "conversation" and (
+            conversation := up_to_the_question(conversation[:-1])
+        ):
+            evidence = self._gather(conversation, reach)
+        # An answer that was reworked before may have lost the wording that ties it to its sources.
+        answer = evidence.question.last_answer or answer
+        return replace(evidence, question=replace(evidence.question, scope="last answer", last_answer=answer))
 
     def select(self, evidence: Evidence, *, must_call_model: bool = False) -> Selection:
         question, extractive = evidence.question, self.mode == "extractive"
+        is_rework = question.scope == "last answer"  # The model gets the conversation as it stands.
         query = None if question.scope == "conversation" else question.query
         limits = Limits(self._context_tokens, self.max_context_tokens, self.max_source_characters)
         shown = evidence.show(limits) if evidence.show else Shown()
         fixed_answer, sources = shown.answer, shown.sources or ()
-        if must_call_model and not extractive:
+        if (must_call_model or is_rework) and not extractive:
             fixed_answer = None
         elif fixed_answer is None and sources:
             fixed_answer = prompt.quote_sources(sources) if extractive else None
@@ -152,7 +170,7 @@ class Grounder:
         return Selection(
             fixed_answer=fixed_answer,
             prompt=self.layout(instructions, sources, question.text)
-            if sources and fixed_answer is None
+            if sources and fixed_answer is None and not is_rework
             else None,
             query=query,
             sources=sources,

@@ -31,6 +31,10 @@ class Reach:
             self._found[key] = search_without_copies(partial(self._fetch, query, file_ids), query, self.limit)
         return self._found[key]
 
+    def prefer(self, query: str, passages: Sequence[Passage]) -> None:
+        """From now on, a search of all the files for `query` gives these."""
+        self._found[query, frozenset()] = passages[: self.limit]
+
     def _fetch(self, query: str, file_ids: Collection[str], limit: int) -> Sequence[Passage]:
         if file_ids and self.shelf:
             found = self.shelf.search(query, limit, file_ids)

@@ -88,6 +88,14 @@ class Reading:
         self.shown = Line(source, f"{self.label}\n{page}\n{source.text}", keywords, "")
         self.whole = Line(source, f"{self.label}\n{passage.text}", keywords, "")
 
+    def holds_in_parts(self, fact: Fact) -> bool:
+        """A date whose year stands apart from its day, as in a table's header or a diary."""
+        if isinstance(fact, Name) or fact.kind != "date":
+            return False
+        apart = {value for figure in self.whole.figures for value in figure.values}
+        years = apart.union(*(figure.implied for figure in self.whole.figures))
+        return any(value[:4] in years and f"-{value[4:]}" in apart for value in fact.values)
+
     def speaks_of(self, other: "Reading") -> bool:
         """Whether it is of the same file, or names what the other's file is about."""
         mine, theirs = self.source.passage, other.source.passage

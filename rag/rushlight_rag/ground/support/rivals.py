@@ -4,6 +4,7 @@ It is, when another of its kind stands where the sentence's other words are: in 
 name, say, or in the sentence on the deposit rather than that on the rent.
 """
 
+import re
 from collections.abc import Iterator, Sequence, Set
 
 from rushlight_rag.ground.overlap import Overlap
@@ -15,6 +16,8 @@ from rushlight_rag.ground.support.names import Name
 # A rival may lack some of the words that the fact's own line has: this much for each that it has alone.
 _MOST_LOSS = 0.4
 _LEAST_GAIN = 0.1  # As a share of the words that the sources have at all.
+_SLOT_CHARACTERS = 40
+_SHORT_SLOT = 6  # "in the" is anywhere.
 
 
 class Rivals:
@@ -30,10 +33,14 @@ class Rivals:
             return False
         own = set(claim.keywords(claim.spelling(fact)))
         topic = (claim.terms | claim.asked.terms) - own
-        known = topic & self._known
-        if known and not (topic | claim.asked.all_terms) & (home.all_terms - own):
-            return True
-        rivals = list(self._rivals(fact))
+        known, rivals = topic & self._known, list(self._rivals(fact))
+        if len(claim.added_facts) == 1:
+            if known and not (topic | claim.asked.all_terms) & (home.all_terms - own):
+                return True
+        elif not home.header:
+            # Several facts may come from several lines, so a rival must stand in this one's very place.
+            slot = _slot(claim.text, fact)
+            rivals = [(line, other) for line, other in rivals if slot & _slot(line.text, other)]
         return all(
             any(self._beats(known, rival, (home, place)) for rival in rivals) for place in _places(fact, home)
         )
@@ -71,6 +78,15 @@ class Rivals:
         theirs, ours = (topic & line.subject_of(fact) for line, fact in (rival, place))
         gain, loss = self._weigh(theirs - ours), self._weigh(ours - theirs)
         return gain > _LEAST_GAIN * self._weigh(topic) and loss <= _MOST_LOSS * gain
+
+
+def _slot(text: str, fact: Fact) -> set[tuple[str, ...]]:
+    """The two words before a fact, and the two after it."""
+    before = re.findall(r"\w+", text[max(fact.start - _SLOT_CHARACTERS, 0) : fact.start].lower())[-2:]
+    after = re.findall(r"\w+", text[fact.end : fact.end + _SLOT_CHARACTERS].lower())[:2]
+    return {
+        (side, *words) for side, words in [("<", before), (">", after)] if len("".join(words)) > _SHORT_SLOT
+    }
 
 
 def _places(fact: Fact, line: Line) -> list[Fact]:

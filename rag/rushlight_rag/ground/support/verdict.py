@@ -93,8 +93,8 @@ class Judge:
     def _is_held(self, fact: Fact, claim: Claim, readings: Sequence[Reading]) -> bool:
         """What the question gave may lie in a part of a passage that the model was not shown."""
         if fact in claim.added_facts:
-            return any(reading.shown.holds(fact) for reading in readings)
-        return any(reading.whole.holds(fact) for reading in self._readings)
+            return any(each.shown.holds(fact) or each.holds_in_parts(fact) for each in readings)
+        return any(each.whole.holds(fact) or each.holds_in_parts(fact) for each in self._readings)
 
     def _best_of_each_source(self, claim: Claim, homes: Sequence[tuple[Fact, Line]]) -> list[Line]:
         """A row rather than its header, and a figure's line rather than that of the name beside it."""
@@ -111,7 +111,7 @@ class Judge:
         lines = [
             line
             for reading in readings
-            if any(map(reading.shown.holds, claim.added_facts))
+            if any(reading.shown.holds(fact) or reading.holds_in_parts(fact) for fact in claim.added_facts)
             or _draws_on(reading.shown.terms, claim.terms, claim.added_terms)
             for line in reading.lines
         ]

@@ -1,0 +1,1 @@
+"""What the last message means in its conversation."""

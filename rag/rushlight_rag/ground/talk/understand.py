@@ -1,0 +1,78 @@
+"""Reads the last message: small talk, a question, a follow-up, a yes to an offer, or a request to rework."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from rushlight_rag.ground.conversation import Conversation
+from rushlight_rag.ground.question import Question, searched_part
+from rushlight_rag.ground.reach import Reach
+from rushlight_rag.ground.talk.exchanges import (
+    earlier_exchanges,
+    gist,
+    is_no,
+    is_yes,
+    may_be_yes,
+    needs_search,
+    offer_in,
+)
+from rushlight_rag.ground.talk.message import Message
+from rushlight_rag.ground.talk.subject import Exchange
+from rushlight_rag.ground.talk.weigh import Scales
+from rushlight_rag.index.words.stems import language_of
+
+_MOST_WORDS_OF_A_REWORK = 5
+
+
+def understand(
+    conversation: Conversation,
+    reach: Reach,
+    is_searched: Callable[[str], bool],
+    build_query: Callable[[Sequence[str]], str] | None,
+) -> Question:
+    """A `build_query` takes the place of all that is made of the earlier messages."""
+    if not conversation:
+        return Question("", "conversation")
+    text, earlier = conversation[-1].text, [] if build_query else earlier_exchanges(conversation)
+    says_ok = bool(earlier and offer_in(earlier[-1][1])) and is_yes(text) and not needs_search(text)
+    if not (is_searched(text) or says_ok):
+        return Question(text, "conversation")
+    asked = [said.text for said in conversation if said.role == "user"]
+    query = build_query(asked) if build_query else searched_part(text)
+    alone = Question(text, "passages", query)
+    return _in_context(alone, earlier, reach) or alone if earlier else alone
+
+
+def _in_context(alone: Question, earlier: Sequence[tuple[str, str]], reach: Reach) -> Question | None:
+    text, asked, last_answer = alone.text, alone.query, earlier[-1][1]
+    language = language_of(asked) or language_of(" ".join([asked, *(each for each, _ in earlier[::-1])]))
+    message, offer = Message(asked, language), offer_in(last_answer, is_taken_up=is_yes(asked))
+    rework = replace(alone, scope="last answer", last_answer=last_answer) if last_answer else None
+    if rework and _asks_to_rework(message) and not message.telling:
+        return rework
+    if offer and is_no(asked):
+        return Question(text, "conversation")
+    scales = Scales(
+        [Exchange(Message(each, language), Message(gist(answer), language)) for each, answer in earlier],
+        reach,
+    )
+    weighed = scales.weigh(message)
+    if weighed and scales.has_words_of(message):
+        return replace(weighed, text=text)
+    if offer and may_be_yes(message):
+        offered = Message(offer, language)
+        if taken_up := scales.weigh(offered) or scales.as_a_follow_up(offered):
+            return replace(taken_up, text=f"{offer} {text}")
+    if rework and len(message.telling) <= _MOST_WORDS_OF_A_REWORK:
+        if _asks_to_rework(message):
+            return rework
+        # An order that leads to no document is most likely about the answer, in words unknown here.
+        if message.is_an_order and (guess := scales.as_a_follow_up(message)):
+            return replace(guess, text=text, last_answer=last_answer)
+    return weighed and replace(weighed, text=text)
+
+
+def _asks_to_rework(message: Message) -> bool:
+    """How to translate a page is a question, and how to put that in French is not."""
+    if message.asks and message.is_a_question:
+        return message.points_back and not message.telling and (message.reworks or message.names_a_form)
+    return message.reworks or (message.names_a_form and (message.points_back or not message.telling))
