@@ -54,6 +54,9 @@ INLINE void sum_group(Ints runs[BLOCK][PARTS][MAX_RUNS], const uint8_t *group, c
 INLINE void multiply_block(const Job *job, size_t tile, size_t first, Lookahead *ahead, int bits, int tokens) {
     const Matrix *matrix = job->matrix;
     const Rounded *inputs = rounded_input(job, first);
+    float *output = job->output.values + first * job->output.stride + tile * TILE;
+    /* Each token's results go to a line of their own, which another core may hold. */
+    EACH(token, tokens) __builtin_prefetch(output + (size_t)token * job->output.stride, 1);
     Floats totals[BLOCK][PARTS];
     EACH(token, tokens) EACH(part, PARTS) totals[token][part] = (Floats){0};
     for (size_t group = tile * matrix->groups, end = group + matrix->groups; group < end; group++, inputs += BLOCK) {
@@ -68,9 +71,8 @@ INLINE void multiply_block(const Job *job, size_t tile, size_t first, Lookahead 
         }
     }
     EACH(token, tokens) EACH(part, PARTS) {
-        size_t row = tile * TILE + (size_t)part * LANES;
-        float *to = job->output.values + (first + (size_t)token) * job->output.stride + row;
-        Floats product = totals[token][part] * load(matrix->row_scales + row);
+        float *to = output + (size_t)token * job->output.stride + part * LANES;
+        Floats product = totals[token][part] * load(matrix->row_scales + tile * TILE + part * LANES);
         store(to, job->adds ? load(to) + product : product);
     }
 }
