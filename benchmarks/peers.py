@@ -54,13 +54,14 @@ def llama_cpp(python: str, gguf: Path, threads: int) -> Iterator[Started]:
 
 
 @contextmanager
-def ollama(program: str, gguf: Path, threads: int) -> Iterator[Started]:
+def ollama(program: str, gguf: Path, threads: int, template: Path | None) -> Iterator[Started]:
     port = _free_port()
     with tempfile.TemporaryDirectory() as home:
         variables = {"HOME": home, "OLLAMA_HOST": f"127.0.0.1:{port}", "OLLAMA_KEEP_ALIVE": "-1"}
         variables |= {"OLLAMA_NO_CLOUD": "1", "OLLAMA_FLASH_ATTENTION": "1"}
         parameters = {"num_thread": threads, "num_ctx": CONTEXT_TOKENS, "repeat_penalty": 1}
         lines = [f"FROM {gguf.resolve()}", *(f"PARAMETER {k} {v}" for k, v in parameters.items())]
+        lines += [f'TEMPLATE """{template.read_text("utf-8")}"""'] if template else []
         Path(home, "Modelfile").write_text("\n".join(lines), "utf-8")
         with _server([program, "serve"], port, **variables) as pid:
             create = [program, "create", "model", "-f", Path(home, "Modelfile")]
@@ -106,6 +107,7 @@ def main() -> None:
     )
     parser.add_argument("--gguf", nargs="*", default=[], type=Path, help="the same weights, for each peer")
     parser.add_argument("--ollama", help="the ollama program")
+    parser.add_argument("--ollama-template", type=Path, help="in Go's syntax, if Ollama knows none")
     parser.add_argument("--llama-cpp", help="a Python that has llama-cpp-python[server]")
     parser.add_argument("--threads", type=int, default=psutil.cpu_count(logical=False))
     add_options(parser)
@@ -114,8 +116,11 @@ def main() -> None:
     servers = [rushlight(model, options.threads) for model in options.rushlight]
     if options.baseline:
         servers.append(baseline(*options.baseline, options.threads))
-    for start, program in ((ollama, options.ollama), (llama_cpp, options.llama_cpp)):
-        servers += [start(program, gguf, options.threads) for gguf in options.gguf if program]
+    for gguf in options.gguf:
+        if options.ollama:
+            servers.append(ollama(options.ollama, gguf, options.threads, options.ollama_template))
+        if options.llama_cpp:
+            servers.append(llama_cpp(options.llama_cpp, gguf, options.threads))
     bandwidth, speeds = Bandwidth(options.threads), defaultdict(list)
     with ExitStack() as stack:
         pids = dict(map(stack.enter_context, servers))
