@@ -48,5 +48,8 @@ class Shelf(Protocol):
     def holding(self, words: str) -> list[Passage]:
         """For every file that has them, one passage with all of the words, in its text or its file's name."""
 
+    def is_rare(self, word: str) -> bool:
+        """Whether the embedder has to spell it out."""
+
     def similarity(self, first: str, second: str) -> float:
         """By meaning: 0 for unrelated texts, and about 1 for a question and the passage that answers it."""

@@ -122,6 +122,7 @@ def test_every_file_that_holds_some_words_is_listed(library):
     ("question", "name"),
     [
         ("How long is the warranty of the Falcon kettle?", "Falcon"),
+        ("how long is the warranty of the zephyrion kettle", "zephyrion"),
         ("Is the kettle made by Stratus Works?", "Stratus Works"),
         ("Is the filter of the Kestrel kettle part KT-447?", "KT-447"),
         ("What is the rent at Church Lane?", "Church Lane"),
@@ -155,6 +156,8 @@ def test_an_unrelated_question_is_declined_in_any_script(ask, question):
     [
         "I'm Priya. How heavy is the kettle?",
         "What Is The Kettle's Weight?",
+        "how heavy is the cordless kettle",
+        "how heavy is the water kettle",
         "Is NW the maker of the Kestrel kettle?",
     ],
 )
@@ -196,6 +199,12 @@ def test_a_copy_stays_if_its_own_folder_is_asked_for():
         [user("What does the ferry cost at Oban and at Mull?")]
     )
     assert sorted(paths(prepared)) == ["Mull/fares.txt", "Oban/fares.txt"]
+
+
+def test_the_same_words_under_another_heading_are_no_copy():
+    found = [Passage("The rent is 700 euros.", heading=flat) for flat in ["Flat A", "Flat B", "Flat A"]]
+    prepared = Grounder(lambda query, limit: found).prepare([user("Where is the rent 700 euros?")])
+    assert sorted(source.passage.heading for source in prepared.sources) == ["Flat A", "Flat B"]
 
 
 def test_an_answer_of_ones_own_for_no_match_is_given_as_it_is():

@@ -143,13 +143,14 @@ FILES = [Passage("", path.rpartition("/")[2], path=path) for path in PATHS]
         ("What is the rent in tenants\\mill-lane\\lease.pdf?", ["Tenants/Mill Lane/lease.pdf"]),
         ("Who has keys, going by the mill lane folder?", PATHS[8:10]),
         ("What is the plan for the keys?", []),
+        ("Where are the plan files kept?", []),
         ("What is in q4_budget.xlsx or plan.pdf?", []),
     ],
 )
 def test_the_files_that_a_question_names_outright(question, paths):
     naming = named_files(question, FILES)
     assert ([file.path for file in naming.files] if naming.explicit else []) == paths
-    assert may_name_a_file(question) or paths in ([], ["Makefile"])
+    assert may_name_a_file(question) or not paths
 
 
 def test_a_name_in_plain_words_or_as_another_date_is_not_outright():
@@ -164,6 +165,8 @@ def test_a_name_in_plain_words_or_as_another_date_is_not_outright():
         ("Does the Kestrel 400 take a KT-4471 on Mondays?", ["Kestrel 400", "KT-4471"]),
         ("Nimbus Ltd: what was the profit in Q3 of FY2029, in EUR?", ["Nimbus"]),
         ("Hi, I'm Anna. Explain in French who the CEO is.", []),
+        ("Hello there, Tell me the rent", []),
+        ("Wie schwer ist die Borealis-Pumpe?", ["Borealis"]),
         ("What Is The Notice Period?", []),
         ("WHERE IS THE KEY", []),
         ("Was it 15000 or 250ml on 23.11.2029, in the mid-1990s?", []),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from rushlight_rag.ground.match.absent import is_absent, refusal_for
+from rushlight_rag.ground.match.absent import is_absent, refusal_for, unmarked_names
 from rushlight_rag.ground.match.reading import Reading
 from rushlight_rag.ground.match.subjects import Subject, subjects
 from rushlight_rag.ground.match.unread import mention, pointers
@@ -62,19 +62,14 @@ def find_evidence(question: Question, reach: Reach) -> Evidence:
         return Evidence(question, refusal=excuse)
 
     follows_up = normalise(question.query) != text
-    named = [
-        s
-        for s in subjects(text)
-        if not any(start < s.end and s.start < end for start, end in found.name_spans)
-    ]
-    # A follow-up is as unanswerable as the question that opened its subject.
-    opening = (
-        subjects(reading.question.partition("\n")[0])
-        if follows_up and not (named or found.name_spans)
-        else []
-    )
+    named = _named(text, reading, found)
+    if not (named or found.name_spans):
+        if follows_up:  # It is as unanswerable as the question that opened its subject.
+            named = subjects(reading.question.partition("\n")[0], reading.language)
+        elif reach.shelf and reading.is_in_english:
+            named = unmarked_names(reading, reach.shelf.is_rare)
     is_match = follows_up or bool(found.name_spans) or matches(reading, named, reach)
-    absent = _absent(named or opening, reading, found, reach) if is_match else []
+    absent = _absent(named, reading, found, reach) if is_match else []
     if absent and (len(text) <= _LONGEST_QUESTION or absent == named):
         return Evidence(question, refusal=f"{refusal_for(absent)} {excuse}".strip())
     if not is_match:
@@ -102,6 +97,15 @@ def _search(text: str, query: str, reach: Reach) -> _Found:
             read = [file.id for file in naming.files if file.searchable]
             return _Found(reach.search(query, read) if read else (), naming.spans, naming.files)
     return _Found(among_them.files, among_them.spans) if among_them.explicit else _Found(passages)
+
+
+def _named(text: str, reading: Reading, found: _Found) -> list[Subject]:
+    """Other than the files."""
+    return [
+        subject
+        for subject in subjects(text, reading.language)
+        if not any(start < subject.end and subject.start < end for start, end in found.name_spans)
+    ]
 
 
 def _absent(named: Sequence[Subject], reading: Reading, found: _Found, reach: Reach) -> list[Subject]:

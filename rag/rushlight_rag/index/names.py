@@ -18,16 +18,17 @@ _EXTENSION = re.compile(r"(.+?)(?:\.([a-z][a-z\d]{0,7})(?:\.gz)?)?", re.IGNORECA
 _JOINED_BEFORE = re.compile(r"[^\W_][-_.]$")
 _JOINED_AFTER = re.compile(r"[-_.][^\W_]")
 _FILE = (
-    r"(?:files?|documents?|docs?|spreadsheet|datei|dokument|fichier|archivo|fichero|arquivo|documento|bestand|"
+    r"(?:file|document|doc|spreadsheet|datei|dokument|fichier|archivo|fichero|arquivo|documento|bestand|"
     r"plik\w*|dosya\w*|файл\w*|документ\w*|文件(?!夹)|文档|ファイル|파일)"
 )
 _FOLDER = (
-    r"(?:(?:sub)?folders?|directory|ordner|verzeichnis|dossier|répertoire|carpeta|pasta|cartella|папк\w+|"
+    r"(?:(?:sub)?folder|directory|ordner|verzeichnis|dossier|répertoire|carpeta|pasta|cartella|папк\w+|"
     r"文件夹|目录|フォルダ|폴더)"
 )
 _BY = r"(?:according to|laut|selon|según)"
 _QUOTE = r"[\s\"'`«»“”„‘’「」《》]*"
 _CUE_REACH = 32
+_CUSTOMARY_NAME = re.compile(r"(?:Make|Docker|Gem|Proc)file|(?i:readme)|CHANGELOG|COPYING|LICEN[CS]E|NEWS")
 
 
 def _cues(noun: str, before: str, after: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
@@ -99,8 +100,8 @@ def named_files(question: str, files: Sequence[File]) -> Naming[File]:
 
 
 def may_name_a_file(question: str) -> bool:
-    """A quick look, to spare most questions a listing of every file. It misses a bare `Makefile`."""
-    return _SIGN_OF_A_NAME.search(question) is not None
+    """A quick look, to spare most questions a listing of every file."""
+    return bool(_SIGN_OF_A_NAME.search(question) or _CUSTOMARY_NAME.search(question))
 
 
 def split_name(name: str) -> tuple[str, str]:
@@ -156,7 +157,7 @@ class _Question:
             spans += [self._dates[reading] for reading in dates[0].readings & self._dates.keys()]
         for start, end in spans:
             written = self._text[start:end]
-            is_verbatim = written == stem and ("_" in stem or (not extension and not stem.islower()))
+            is_verbatim = (written == stem and "_" in stem) or bool(_CUSTOMARY_NAME.fullmatch(written))
             if (
                 explicit := is_verbatim or self._is_cued(start, end, _FILE_CUES)
             ) or written not in ENGLISH_STOP_WORDS:

@@ -78,6 +78,9 @@ class StoreShelf:
         here = [self._linked(passage) for passage in found.values() if passage.file_id not in self._elsewhere]
         return sorted(here, key=lambda passage: passage.path or passage.title)
 
+    def is_rare(self, word: str) -> bool:
+        return self._parts.host.embedders.get(self._stores[0].embedder).count_tokens(word) > 1
+
     def similarity(self, first: str, second: str) -> float:
         embedder = self._parts.host.embedders.get(self._stores[0].embedder)
         cosine = float(embedder.embed_long(first, "query") @ embedder.embed_long(second, "passage"))

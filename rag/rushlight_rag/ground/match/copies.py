@@ -32,9 +32,17 @@ def _distinct(passages: Sequence[Passage], asked: set[str], limit: int) -> list[
         text = " ".join(normalise(passage.text).casefold().split())
         named = asked.intersection(terms(f"{passage.path}\n{passage.title}\n{passage.heading}"))
         is_copy = any(
-            (text == other or (len(text) >= _SHORTEST_PART and text in other)) and named <= also_named
-            for _, other, also_named in kept
+            (text == other or (len(text) >= _SHORTEST_PART and text in other))
+            and named <= also_named
+            and _are_under_one_heading(passage, earlier)
+            for earlier, other, also_named in kept
         )
         if text and not is_copy and len(kept) < limit:
             kept.append((passage, text, named))
     return [passage for passage, _, _ in kept]
+
+
+def _are_under_one_heading(first: Passage, second: Passage) -> bool:
+    """Under another, the same words are about something else. A copy in plain text may have lost it."""
+    shorter, longer = sorted((first.heading.casefold(), second.heading.casefold()), key=len)
+    return longer.endswith(shorter)

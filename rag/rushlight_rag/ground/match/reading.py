@@ -18,8 +18,13 @@ class Reading:
         self.question = normalise(question)
         self.passages = passages
         self.texts = [normalise(searched_text(p.path, _title(p), p.heading, p.text)) for p in passages]
-        self.language = usual_language(language_of(passage.text) for passage in passages)
-        self.terms = [set(indexed_terms(text, self.language)[0]) for text in self.texts]
+        shown = [(passage.file_id, language_of(passage.text)) for passage in passages]
+        languages = [
+            own or usual_language(each for other, each in shown if other == file) for file, own in shown
+        ]
+        self.language = languages[0] if languages else ENGLISH
+        """That of the best passage's Latin words."""
+        self.terms = [set(indexed_terms(*each)[0]) for each in zip(self.texts, languages, strict=True)]
         self._held = set().union(*self.terms)
         self.words = self.words_of(question)
 

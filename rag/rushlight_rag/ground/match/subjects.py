@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from rushlight_rag.index.words.dates import find_dates
-from rushlight_rag.index.words.stems import is_function_word, language_of
+from rushlight_rag.index.words.stems import is_everyday_english, is_function_word, language_of, other_script
 from rushlight_rag.index.words.tokens import HAN, UNSPACED, Run, is_unspaced, runs
 
 _LETTER = rf"[^\W_{UNSPACED}]"
@@ -31,6 +31,8 @@ _UNCASED_NAME = re.compile(
 )
 _SENTENCE_START = re.compile(r"(?:^|[.?!:;¿¡])[\W\d]*$")
 _INSIDE_A_NAME = re.compile(r"[ \-'’]| & ")
+# Or it leads a German compound, which has no hyphen unless it starts with a name.
+_OWNS = re.compile(r"['’]s\b|-[A-ZÄÖÜ]")
 _CUE_REACH = 24
 # As in "Boeing 737" and "12 Alder Street". A year is no part of a name.
 _MODEL_NUMBER = re.compile(r" (?!(?:19|20)\d\d)\d{1,4}(?![\w%]|[.,:/-]\d)")
@@ -52,6 +54,7 @@ saturdays sundays january february march april may june july august september oc
 christmas easter mr mrs ms dr inc ltd limited llc plc corp corporation co company gmbh rushlight question
 internet wifi wi fi let today yesterday tomorrow here everyone someone nobody
 english german french spanish italian portuguese dutch russian chinese japanese korean arabic hindi polish
+swedish danish norwegian finnish greek turkish czech ukrainian hebrew vietnamese indonesian thai
 json yaml csv pdf markdown html excel word powerpoint
 asap am pm aka ai ceo cfo cto diy eta eu eur faq fyi gbp hq hr id it not ooo pc pin pto tl tldr tv uk url us
 usa usd vat wfh
@@ -67,8 +70,8 @@ class Subject:
     is_code: bool = False
 
 
-def subjects(normal: str) -> list[Subject]:
-    """In the order of the question, which is normalised."""
+def subjects(normal: str, usual_language: str | None = None) -> list[Subject]:
+    """In the order of the question, which is normalised. A short one may not show its language."""
     passed_over = {at for date in find_dates(normal) for at in range(date.start, date.end)}
     passed_over.update(*(range(*tag.span()) for tag in _MARKUP.finditer(normal)))
     found = [
@@ -80,7 +83,9 @@ def subjects(normal: str) -> list[Subject]:
     taken = passed_over.union(*(range(each.start, each.end) for each in found))
     for line in re.finditer(r".+", normal):
         words = [run for run in runs(line[0]) if run.start() + line.start() not in taken]
-        for start, end in _capitalised(words):
+        for start, end in _capitalised(
+            words, None if other_script(line[0]) else language_of(line[0]) or usual_language
+        ):
             found.append(Subject(line[0][start:end], line.start() + start, line.start() + end))
     return sorted(found, key=lambda subject: subject.start)
 
@@ -92,11 +97,10 @@ def _is_code(word: str) -> bool:
     return len(word) >= _SHORTEST_CODE and is_marked and not _QUANTITY.fullmatch(word)
 
 
-def _capitalised(words: Sequence[Run]) -> Iterator[tuple[int, int]]:
+def _capitalised(words: Sequence[Run], language: str | None) -> Iterator[tuple[int, int]]:
     if not words:
         return
     line = words[0].string
-    language = language_of(line)
     has_lower_case = any(word[0][0].islower() or is_unspaced(word) for word in words if word[0][1:])
     if not has_lower_case and any(is_function_word(word[0].lower(), language) for word in words[1:]):
         return  # Shouted, or written as a headline.
@@ -112,7 +116,9 @@ def _capitalised(words: Sequence[Run]) -> Iterator[tuple[int, int]]:
         if len(group) > 1 and (number := _NUMBER_BEFORE.search(before)):
             start -= len(number[0])
         is_a_label = len(group) > 1 and line[end : end + 1] == ":"
-        is_owner = len(group) == 1 and line[end : end + 2] in ("'s", "’s")
+        if len(group) == 1 and is_everyday_english(group[0][0]) and end == group[0].end():
+            continue
+        is_owner = len(group) == 1 and _OWNS.match(line, end)
         if (
             not (is_in_doubt and group[0][0][1:].islower())
             or is_a_label

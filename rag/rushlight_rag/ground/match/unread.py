@@ -18,7 +18,7 @@ class Pointer:
     is_clear: bool
     """Whether the question has at least half of the words of the file's name."""
     is_only_there: bool
-    """Whether it has one of them that no passage does."""
+    """Whether it has several of them, and one is in no passage."""
 
 
 def pointers(files: Sequence[ShelvedFile], reading: Reading) -> list[Pointer]:
@@ -33,7 +33,9 @@ def pointers(files: Sequence[ShelvedFile], reading: Reading) -> list[Pointer]:
         shares = [(len(shared) / len(words), shared) for words in names if (shared := words & asked.keys())]
         if shares:
             share, shared = max(shares, key=lambda each: each[0])
-            found.append((share, Pointer(file, share >= 1 / 2, not all(asked[word] for word in shared))))
+            found.append(
+                (share, Pointer(file, share >= 1 / 2, len(shared) > 1 and not all(map(asked.get, shared))))
+            )
     return [pointer for _, pointer in sorted(found, key=lambda each: -each[0])]
 
 

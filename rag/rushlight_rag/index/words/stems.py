@@ -120,6 +120,11 @@ def is_function_word(word: str, language: str | None = None) -> bool:
     return any(word.lower() in _function_words(each) for each in lists or ())
 
 
+def is_everyday_english(word: str) -> bool:
+    """A far longer list than the stop words, with such verbs as "tell" and "show"."""
+    return word.lower() in _function_words(ENGLISH)
+
+
 @cache
 def _function_words(language: str) -> frozenset[str]:
     return frozenset(get_stop_words("nb" if language == "no" else language, cache=False))
