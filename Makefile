@@ -13,7 +13,7 @@ help:
 	@echo '    YES=1 consents without a terminal; DOCS=folder answers from it; ARGS=... goes to `rushlight serve`'
 	@echo 'make install                      only set up: the command is then $(BIN)/rushlight'
 	@echo 'make test                         lint and test; downloads two small models the first time'
-	@echo 'make test-system                  the page, the wheel and deploy/; needs Chromium and nginx'
+	@echo 'make test-system                  the page, the wheel and deploy/; needs Chromium, nginx and npm'
 	@echo 'make test-clients                 real OpenAI clients against a real model; needs Node.js'
 
 run: install
@@ -31,11 +31,15 @@ lint: $(VENV)/installed-dev
 test: lint
 	$(BIN)/pytest -n 2 --dist loadfile -m 'not system' $(ARGS)
 
-test-system: $(VENV)/installed-dev
+test-system: $(VENV)/installed-dev tests/web/node_modules/installed
 	$(BIN)/pytest -n 2 --dist loadfile -m system $(ARGS)
 
 test-clients: install $(CLIENTS)/installed
 	RUSHLIGHT_COMMAND=$(abspath $(BIN))/rushlight $(CLIENTS)/bin/pytest tests/clients $(ARGS)
+
+tests/web/node_modules/installed: tests/web/package.json
+	cd tests/web && npm install --no-package-lock --no-audit --no-fund
+	@touch $@
 
 $(CLIENTS)/installed: tests/clients/requirements.txt tests/clients/package.json
 	$(PYTHON) -m venv $(CLIENTS)

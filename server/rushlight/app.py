@@ -1,7 +1,7 @@
 """Builds the parts and joins them."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from functools import partial
 from importlib.metadata import version
@@ -34,6 +34,7 @@ from rushlight.api.openai.models import model_control_router, model_list_router
 from rushlight.api.openai.responses.routes import responses_router
 from rushlight.api.openai.stores.routes import vector_stores_router
 from rushlight.api.page.assets import page_router
+from rushlight.api.page.chats import chats_router
 from rushlight.api.page.documents import documents_router
 from rushlight.api.rerank.routes import rerank_router
 from rushlight.chat.backends.enclosed import EnclosingBackend
@@ -52,6 +53,7 @@ from rushlight.engine.engine import Engine
 from rushlight.engine.process import Launcher, WorkerProcess
 from rushlight.engine.steward import Steward
 from rushlight.settings import Settings
+from rushlight.state.chats.kept import KeptChats
 from rushlight.state.encoders import Encoders
 from rushlight.state.encoders.judging import find_judge
 from rushlight.state.library import open_library
@@ -89,13 +91,14 @@ class Parts:
         self.library = open_library(
             settings,
             self.encoders,
-            erase_quotes=lambda file_ids: self.responses.erase_files(file_ids),
+            erase_quotes=self._erase_quotes,
             busy=lambda: self.engine.busy or self.device.is_strained(),
         )
         self.planner.encoder_bytes_to_come = self._encoder_bytes_to_come
         self.responses: StoredResponses = StoredResponses(
             settings.home, settings.responses, self.library.present_text
         )
+        self.chats = KeptChats(settings.home, self.library.present_text)
         judge = partial(find_judge, self.encoders, settings.rag.reranker)
         grounded = GroundedBackend(
             self.upstream or self.local, self.library, settings.rag, judge, self.models.canonical_name
@@ -117,6 +120,10 @@ class Parts:
             grounded,
         )
 
+    def _erase_quotes(self, file_ids: Collection[str]) -> None:
+        self.responses.erase_files(file_ids)
+        self.chats.erase_files(file_ids)
+
     def _encoder_bytes_to_come(self) -> int:
         try:
             return self.encoders.bytes_to_come(self.library.embedders_in_use())
@@ -135,12 +142,14 @@ class Parts:
         try:
             await asyncio.to_thread(self.library.start)
             self.responses.start()
+            await asyncio.to_thread(self.chats.start)
             yield
         finally:
             await self.end_turns()
             await self.steward.close()
             await asyncio.to_thread(self.library.close)
             await asyncio.to_thread(self.responses.close)
+            await asyncio.to_thread(self.chats.close)
             self.encoders.close()
 
 
@@ -206,6 +215,7 @@ def build_app(parts: Parts, lifespan: Lifespan[FastAPI] | None = None) -> FastAP
         files_router(parts.library, settings),
         vector_stores_router(parts.library),
         documents_router(parts.library, settings),
+        chats_router(parts.chats),
         device_router(parts.device, parts.steward),
         diagnostics_router(parts.diagnostics),
     ]:

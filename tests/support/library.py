@@ -2,7 +2,7 @@
 
 import io
 import threading
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from unittest.mock import patch
 
 from rushlight import load_settings
@@ -78,10 +78,9 @@ class FakeEmbedders:
 def serving_words(home, embedder=None, script=None, rag=None, others=(), **overrides):
     embedder = embedder or WordEmbedder()
     rag = {"embedder": embedder.spec.name} | (rag or {})
-    with (
-        patch("rushlight.app.Encoders", return_value=FakeEmbedders(embedder, *others)),
-        serving(home, script, rag=rag, **overrides) as running,
-    ):
+    with ExitStack() as stack:
+        with patch("rushlight.app.Encoders", return_value=FakeEmbedders(embedder, *others)):
+            running = stack.enter_context(serving(home, script, rag=rag, **overrides))
         yield running
 
 

@@ -1,6 +1,9 @@
 """Writes one table of texts and numbers in each format, from the formats' own specifications."""
 
+import io
 import struct
+
+import openpyxl
 
 from tests.support.office import compound, odf, package, sheet_xlsx, word
 
@@ -111,3 +114,14 @@ WRITERS = {
     "rtf": _rtf,
     "html": _html,
 }
+
+
+def workbook(sheets):
+    """An XLSX file of `{name: rows}`."""
+    book, saved = openpyxl.Workbook(write_only=True), io.BytesIO()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(saved)
+    return saved.getvalue()

@@ -4,14 +4,16 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.real_models import real_home
+from tests.support.library import HoldingEmbedder, serving_words
+from tests.support.real_models import EMBEDDER, real_home
+from tests.support.scripted import Script
 from tests.support.server import copy_models
 
 PATIENCE_MILLISECONDS = 60_000
 
 
 # Not for the session: Playwright keeps an event loop running in this thread, which other tests would meet.
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     chromium = shutil.which("chromium-headless-shell") or shutil.which("chromium")  # The first is quicker.
     assert chromium, "These tests need Chromium on the PATH: apt-get install chromium-headless-shell"
@@ -49,10 +51,36 @@ def visit(browser):
     assert faults == []
 
 
-@pytest.fixture
-def searchable_home(home):
-    """Adds the real embedder to `home`, whose only chat model is still `tiny`."""
+@pytest.fixture(scope="package")
+def shared(tiny_home, tmp_path_factory):
+    """The embedder's files are there, for the page to find installed, but one with no model stands in."""
+    home, script, embedder = tmp_path_factory.mktemp("page"), Script(), HoldingEmbedder(EMBEDDER)
     copy_models(real_home(), home)
-    for folder in (home / "models").glob("smollm2*"):
-        shutil.rmtree(folder)
-    return home
+    for folder in (home / "models").iterdir():
+        if not folder.name.startswith(EMBEDDER):
+            shutil.rmtree(folder)
+    copy_models(tiny_home, home)
+    with serving_words(home, embedder, script, rag={"reranker": "none"}) as server:
+        yield server, script, embedder
+
+
+@pytest.fixture
+def script(shared):
+    shared[1].__init__()
+    return shared[1]
+
+
+@pytest.fixture
+def embedder(shared):
+    return shared[2]
+
+
+@pytest.fixture
+def server(shared, script):
+    """One for all these tests, and emptied after each."""
+    server = shared[0]
+    yield server
+    server.http.post("/v1/device", json={"thermal": "nominal"})
+    for kind in ("vector_stores", "files", "chats"):
+        for each in server.http.get(f"/v1/{kind}").json()["data"]:
+            server.http.delete(f"/v1/{kind}/{each['id']}").raise_for_status()

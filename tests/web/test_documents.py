@@ -1,117 +1,183 @@
-"""The documents panel, and markup in a file's name, its text or an answer."""
+"""Adding, finding, replacing and removing documents, and making and deleting stores."""
 
 import pytest
-from playwright.sync_api import Error, expect
+from playwright.sync_api import expect
 
 from rushlight_rag.library import StoreDraft
-from tests.support.page import QUESTION, WARRANTY, ask, button, document, drop
+from tests.support.library import write
+from tests.support.page import (
+    QUESTION,
+    WARRANTY,
+    add,
+    ask,
+    button,
+    document,
+    drop,
+    drop_folder,
+    press,
+    show_documents,
+)
 
-pytestmark = [pytest.mark.system, pytest.mark.usefixtures("searchable_home")]
+pytestmark = pytest.mark.system
 
-MARKUP = "<img src=x onerror=document.title='ran'>"
-STRAY_WIDTHS = """(prose) => Array.from({ length: 200 }, (_, more) => 100 + more).filter((width) => {
-    prose.style.width = `${width}px`;
-    const lastLine = [...prose.querySelector("mark").getClientRects()].at(-1);
-    return prose.querySelector(".cite").getBoundingClientRect().top >= lastLine.bottom;
-})"""
+UPLOAD = "**/documents?path=*"
 
 
-def test_the_docs_store_is_ready_to_ask_and_others_can_be_chosen(visit, server, script, tmp_path):
-    (tmp_path / "folder").mkdir()
-    (tmp_path / "folder" / "pump.txt").write_text(WARRANTY)
-    server.parts.library.store_named(StoreDraft("docs")).ingest([tmp_path / "folder"])
-    server.openai.vector_stores.create(name="newer")
+def names(page):
+    return page.locator("#file-rows .name > div > :first-child")
+
+
+def test_a_newer_file_replaces_the_older_and_a_double_click_removes_one_that_comes_back(
+    visit, server, script
+):
     page = visit(server)
-    expect(document(page, "pump.txt")).to_contain_text("Ready")
+    add(page, {"a.txt": "One.", "b.txt": "Two.", "pump.txt": WARRANTY})
+    drop(page, {"pump.txt": WARRANTY.replace("two", "five")})
+    expect(page.locator("#drops")).to_contain_text("1 replaced")
+    expect(page.locator("#indexing")).to_be_hidden()
+    ask(page, QUESTION)
+    assert ("five years" in script.prompts[-1], "two years" in script.prompts[-1]) == (True, False)
 
-    script.say("Its warranty lasts two years.")
-    cite = button(ask(page, QUESTION), "Source 1: pump.txt")
-    cite.press("Enter")
-    expect(page.get_by_role("dialog").locator("mark")).to_have_text("Its warranty lasts two years.")
-    page.keyboard.press("Escape")
-    expect(cite).to_be_focused()
+    show_documents(page)
+    expect(names(page)).to_have_text(["a.txt", "b.txt", "pump.txt"])
+    box = button(page, "Remove a.txt").bounding_box()
+    page.mouse.click(box["x"] + 9, box["y"] + 9)
+    expect(names(page)).to_have_text(["b.txt", "pump.txt"])
+    assert button(page, "Remove b.txt").bounding_box() == box
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    press(page, "Undo")
+    expect(names(page)).to_have_text(["a.txt", "b.txt", "pump.txt"])
 
-    button(page, "New chat").click()
-    script.say("Canberra")
-    button(ask(page, "Which city is the capital of Australia?"), "Ask without my documents").click()
-    expect(page.locator(".prose")).to_have_text(["Canberra"])
-
-    button(page, "Remove pump.txt").click()
-    expect(document(page, "pump.txt")).to_have_count(0)
-    assert (tmp_path / "folder" / "pump.txt").read_text() == WARRANTY
-    page.get_by_label("Document store").select_option(label="newer")
-    drop(page, {"note.txt": "A note."})
-    expect(document(page, "note.txt")).to_contain_text("Ready")
-    assert server.openai.vector_stores.retrieve("newer").file_counts.total == 1
-
-
-def test_a_citations_number_wraps_with_its_sentence(visit, server, script):
-    page = visit(server, viewport={"width": 700, "height": 640})
-    drop(page, {"pump.txt": WARRANTY})
-    expect(document(page, "pump.txt")).to_contain_text("Ready")
-    button(page, "Back to chat").click()
-    script.say("Its warranty lasts two years.")
-
-    strays = ask(page, QUESTION).locator(".prose").evaluate(STRAY_WIDTHS)
-
-    assert strays == []
+    press(page, "Removed 1")
+    press(page, "Delete pump.txt for good")
+    press(page.get_by_role("dialog"), "Delete")
+    expect(names(page)).to_have_count(0)
+    assert len(server.openai.files.list().data) == 3
 
 
-def test_a_dropped_folder_is_read_to_its_depths_and_listed_by_pages(visit, server, tmp_path):
-    (tmp_path / "folder" / "inner").mkdir(parents=True)
-    (tmp_path / "folder" / ".hidden").write_text("Not for the index.")
-    for number in range(52):
-        (tmp_path / "folder" / ("inner" * (number % 2)) / f"{number}.txt").write_text(f"Note {number}.")
+def test_a_dropped_folder_keeps_its_paths_and_the_rules_of_a_followed_one(visit, server, script, tmp_path):
+    root = write(tmp_path / "work", notes="A note.", secret="Ignored.")
+    for name in (".hidden", "~$x.docx", "Thumbs.db", "id_rsa"):
+        (root / name).write_text("Not for the index.")
+    (root / ".rushlightignore").write_text("secret.txt")
+    write(root / "node_modules" / "left", pad="Not for the index.")
+    write(root / "2031", report="The warranty of the Aquilo pump lasts two years.")
+    write(root / "2032", report="The warranty of the Aquilo pump lasts five years.")
+    (write(root / "2033") / "report.pdf").write_bytes(b"%PDF-1.7 cut short")
+    (root / "song.mp3").write_bytes(b"ID3" + bytes(4000))
+    with (root / "large.pdf").open("wb") as large:
+        large.truncate(140 * 2**20)
     page = visit(server)
-    expect(page.locator("#welcome")).to_be_visible()
-    data = {"items": [], "files": [str(tmp_path / "folder")], "dragOperationsMask": 1}
-    devtools = page.context.new_cdp_session(page)
-    for kind in ("dragEnter", "dragOver", "drop"):
-        devtools.send("Input.dispatchDragEvent", {"type": kind, "x": 600, "y": 300, "data": data})
+    show_documents(page)
 
-    expect(page.locator("#documents-note")).to_have_text("52 documents ready")
-    expect(page.locator("#documents li")).to_have_count(50)
-    button(page, "Show more").click()
-    expect(page.locator("#documents li")).to_have_count(52)
-    expect(button(page, "Show more")).to_be_hidden()
+    drop_folder(page, write(tmp_path / "empty"))
+    expect(page.locator("#drops")).to_contain_text("There are no documents in empty")
+    drop_folder(page, root)
+    expect(page.locator("#drops summary")).to_have_text("5 files added · 1 not added · 7 left out")
+    expect(page.locator("#drops li").first).to_contain_text("large.pdf The file is over the limit of 128 MB")
+    expect(page.locator("#documents-summary")).to_have_text("3 documents ready · 2 failed")
+
+    press(page, "Failed 2")
+    expect(document(page, "report.pdf")).to_contain_text("work/2033/The file is damaged or incomplete.")
+    expect(document(page, "song.mp3")).to_contain_text("This kind of file is not read.")
+    press(page, "All 5")
+    press(page, "work")
+    expect(names(page)).to_have_text(["2031", "2032", "2033", "notes.txt", "song.mp3"])
+    press(page, "Ask about work/2032")
+    expect(page.locator("#scope")).to_have_text("Only work/2032")
+    ask(page, QUESTION)
+    assert ("five years" in script.prompts[-1], "two years" in script.prompts[-1]) == (True, False)
 
 
-def test_a_refused_file_does_not_hold_up_the_rest(visit, serve, script):
-    page = visit(serve(script, limits={"upload_bytes": 1000}))
-    drop(page, {"large.txt": "word " * 1_000_000, "small.txt": "A note."})
-    expect(document(page, "small.txt")).to_contain_text("Ready")
-    expect(document(page, "large.txt")).to_contain_text("limits.upload_bytes")
+def test_files_go_where_they_were_dropped_and_a_reload_says_what_is_missing(visit, server):
+    first = server.openai.vector_stores.create(name="docs").id
+    page, held = visit(server), []
+    show_documents(page)
+    page.route(UPLOAD, lambda route: held.append(route), times=1)
+    drop(page, {"a.txt": "One.", "b.txt": "Two."})
+    expect(page.locator("#indexing")).to_contain_text("0 of 2 sent")
+    press(page, "New store")
+    page.keyboard.type("other\n")
+    expect(page.locator("#store option:checked")).to_have_text("other")
+    held.pop().continue_()
+    expect(page.locator("#indexing")).to_be_hidden()
+    assert [store.id for store in server.openai.vector_stores.list() if store.file_counts.total == 2] == [
+        first
+    ]
+
+    page.route(
+        UPLOAD, lambda route: held.append(route) if "d.txt" in route.request.url else route.continue_()
+    )
+    drop(page, {"c.txt": "Three.", "d.txt": "Four.", "e.txt": "Five."})
+    expect(page.locator("#indexing")).to_contain_text("1 of 3 sent")
+    warnings = []
+    page.on("dialog", lambda dialog: (warnings.append(dialog.type), dialog.accept()))
+    page.reload()
+    expect(page.locator("#drops")).to_contain_text("2 of 3 files may be missing")
+    expect(page.locator("#store option:checked")).to_have_text("other")
+    assert warnings == ["beforeunload"]
+
+    press(page, "Delete store")
+    press(page.get_by_role("dialog"), "Delete")
+    expect(page.locator("#store option")).to_have_text(["docs"])
+    assert sorted(file.filename for file in server.openai.files.list()) == ["a.txt", "b.txt"]
 
 
-def test_markup_stays_text_wherever_it_comes_from(visit, server, script):
+def test_a_followed_file_that_is_removed_stays_out_and_one_read_in_part_says_why(visit, server, tmp_path):
+    root = write(tmp_path / "folder", pump=WARRANTY)
+    (root / "mail.eml").write_text(
+        'MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary="b"\n\n--b\n\nSee the plan.\n--b\n'
+        'Content-Type: application/pdf; name="plan.pdf"\n\n%PDF-1\n--b--\n'
+    )
+    store = server.parts.library.store_named(StoreDraft("docs"))
+    store.ingest([root])
     page = visit(server)
-    drop(page, {f"{MARKUP}.txt": f"{WARRANTY} The Aquilo pump warranty says {MARKUP}"})
-    expect(document(page, MARKUP)).to_contain_text("Ready")
-    script.say(f"{MARKUP} [1]\n\n![picture]({server.url}/picture) [link](javascript:document.title='ran')")
-    answer = ask(page, f"{QUESTION} {MARKUP}")
-    expect(answer.locator(".prose")).to_contain_text(MARKUP)
-    expect(answer.get_by_role("link")).to_have_text(["picture"])
-    button(answer, f"Source 1: {MARKUP}.txt").click()
-    expect(page.get_by_role("dialog", name=MARKUP).locator("blockquote")).to_contain_text(MARKUP)
+    show_documents(page)
+    expect(document(page, "mail.eml")).to_contain_text(
+        "Not read: the attachment plan.pdf. The file is damaged"
+    )
+    expect(button(page, "Read in part 1")).to_be_visible()
 
-    expect(page.locator("img:not([src='web/icon.svg'])")).to_have_count(0)
-    assert page.title() == "Rushlight"
-    with pytest.raises(Error, match="TrustedHTML"):
-        page.context.new_page().goto(server.url).frame.evaluate("document.body.innerHTML = 'text'")
+    press(page, "Remove pump.txt")
+    expect(names(page)).to_have_text(["mail.eml"])
+    expect(button(page, "mail.eml")).to_be_focused()
+    assert len(store.ingest([root]).paths) == 1
+    press(page, "Removed 1")
+    press(page, "Restore pump.txt")
+    expect(page.locator("#documents-summary")).to_have_text("2 documents ready")
 
 
-def test_an_uploaded_page_never_runs(visit, server):
-    content = '<svg xmlns="http://www.w3.org/2000/svg"><script>localStorage.ran = 1</script></svg>'
-    page = visit(server)
-    tab = page.context.new_page()
+def test_ten_thousand_files_are_searched_paged_and_timed(visit, server):
+    store = server.parts.library.store_named(StoreDraft("docs"))
+    records = server.parts.library._records  # Indexing so many would take a minute.
+    with records.transaction():
+        records.execute(
+            """WITH RECURSIVE n (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 9999)
+               INSERT INTO files (id, name, label, purpose, bytes, created_at)
+               SELECT 'file-' || i, '', 'box ' || (i % 40) || '/report ' || i || '.pdf', '', i, i FROM n"""
+        )
+        records.execute(
+            """INSERT INTO entries (store, file, status, created_at, attributes, overlap_tokens)
+               SELECT ?, id, iif(bytes < 4000, 'completed', 'in_progress'), 0, '{}', 0 FROM files""",
+            store.id,
+        )
+    try:
+        page = visit(server)
+        show_documents(page)
+        expect(names(page)).to_have_count(40)
+        expect(page.locator("#indexing")).to_contain_text("6,000 files to go")
+        records.execute("UPDATE entries SET status = 'completed' WHERE position % 100 = 0")
+        expect(page.locator("#indexing")).to_contain_text("minutes left")
+        records.execute("UPDATE entries SET status = 'completed'")
 
-    def open_uploaded(name):
-        file = server.openai.files.create(file=(name, content.encode(), "text/html"), purpose="assistants")
-        tab.goto(f"{server.url}/v1/files/{file.id}/content")
-
-    for name in ("page.html", "picture.svg"):
-        with tab.expect_download(), pytest.raises(Error, match="Download is starting"):
-            open_uploaded(name)
-    open_uploaded("page.txt")
-    expect(tab.locator("body")).to_have_text(content)
-    assert page.evaluate("localStorage.ran") is None
+        page.get_by_label("Search files").fill("REPORT")
+        expect(page.locator("#file-range")).to_have_text("1–100 of 10,000")
+        press(page, "Modified")
+        expect(names(page).first).to_have_text("report 9999.pdf")
+        press(page, "Next files")
+        expect(names(page).first).to_have_text("report 9899.pdf")
+        page.get_by_label("Search files").fill("box 7777")
+        expect(page.locator("#file-rows .name")).to_have_text(["report 7777.pdfbox 17/"])
+    finally:
+        records.execute("DELETE FROM entries; DELETE FROM files")

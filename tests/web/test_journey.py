@@ -5,8 +5,12 @@ from playwright.sync_api import expect
 
 from rushlight_provisioning import Provisioner
 from tests.support.hub import FakeHub, Fault
-from tests.support.page import QUESTION, WARRANTY, ask, button, document, drop, overflows
+from tests.support.library import write
+from tests.support.page import PHONE, QUESTION, WARRANTY, ask, button, drop, message, press
+from tests.support.provisioning import wait_until
 from tests.support.real_models import EMBEDDER, real_home
+from tests.support.scripted import Script
+from tests.support.server import copy_models, serving
 from tests.support.tiny import write_checkpoint
 
 pytestmark = pytest.mark.system
@@ -33,8 +37,14 @@ def hub(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def script():
+    return Script()
+
+
+@pytest.fixture
 def server(hub, serve, script):
-    return serve(script, provisioning={"references": [MODEL], "disk_margin_bytes": 0})
+    provisioning = {"references": [MODEL], "disk_margin_bytes": 0}
+    return serve(script, provisioning=provisioning, rag={"reranker": "none"})
 
 
 def downloaded(hub):
@@ -42,115 +52,122 @@ def downloaded(hub):
 
 
 def get_the_model(page):
-    button(page, "Choose").click()
-    button(page, f"Get {MODEL}").click()
-    button(page, "Agree and download").click()
+    press(page, "Choose")
+    press(page, f"Get {MODEL}")
+    press(page, "Agree and download")
+
+
+def job_status(server):
+    return server.http.get("/v1/provision/jobs").json()["data"][-1]["status"]
 
 
 def test_a_newcomer_reaches_a_cited_answer(visit, server, hub, script):
-    page = visit(server)
-    button(page, "Choose").click()
+    page = visit(server, **PHONE)
+    press(page, "Choose")
     expect(page.locator(".card", has_text="smollm2-135m")).to_contain_text("259 MiB download")
     expect(page.locator(".card", has_text=MODEL)).to_contain_text("Fits this machine")
-    expect(page.locator(".card", has_text="granite-4.0-350m")).to_contain_text("tool calls")
     expect(page.locator(".card", has_text="qwen3-0.6b-int4")).to_contain_text("Untried")
     expect(page.locator("#plans")).not_to_contain_text(EMBEDDER)
-    button(page, f"Get {MODEL}").click()
-    expect(page.get_by_role("dialog", name=f"Download {MODEL}")).to_contain_text(
-        "apache-2.0", ignore_case=True
+    # As the second tap of a double tap would, wherever the dialog puts the button.
+    page.evaluate(
+        """() => new MutationObserver(() => document.getElementById("consent-agree").click())
+            .observe(document.getElementById("consent"), { attributeFilter: ["open"] })"""
     )
+    for key in ("Escape", "Enter", None):
+        button(page, f"Get {MODEL}").press("Enter")
+        expect(button(page, "Not now")).to_be_focused()
+        if key:
+            page.keyboard.press(key)
+            press(page, "Choose")
+    expect(page.locator("#consent-terms")).to_contain_text("apache-2.0", ignore_case=True)
     expect(page.locator("#consent-terms")).to_contain_text("This model fits this machine")
     assert downloaded(hub) == []
 
     hub.fail(WEIGHTS, Fault(stall_after=100_000))
-    button(page, "Agree and download").click()
-    expect(page.locator(".download")).to_contain_text(f"Downloading {MODEL}")
+    press(page, "Agree and download")
+    expect(page.locator("#downloads")).to_contain_text(f"Downloading {MODEL}")
     page.reload()
-    expect(page.locator(".download progress[value]")).to_be_visible()
+    expect(page.locator("#downloads progress[value]")).to_be_visible()
+    press(page, "Choose")
+    expect(page.locator(".card", has_text=MODEL)).to_contain_text("Downloading")
+    expect(button(page, f"Get {MODEL}")).to_have_count(0)
+    page.keyboard.press("Escape")
+
+    page.context.set_offline(True)
     hub.release.set()
+    wait_until(lambda: job_status(server) == "completed")
+    page.context.set_offline(False)
     expect(page.locator("#welcome")).to_contain_text("will answer")
+    expect(page.locator("#downloads")).to_be_empty()
 
     drop(page, {"pump.txt": WARRANTY, "blank.txt": ""})
     expect(page.get_by_role("dialog", name=f"Download {EMBEDDER}")).to_contain_text("23 MiB")
-    assert len(downloaded(hub)) == 1
-    button(page, "Agree and download").click()
-    expect(document(page, "pump.txt")).to_contain_text("Ready")
-    expect(document(page, "blank.txt")).to_contain_text("empty")
+    press(page, "Not now")
+    expect(page.locator("#drops")).to_contain_text("2 not sent. The search model is not installed.")
+    assert (len(downloaded(hub)), server.openai.files.list().data) == (1, [])
+    press(page, "Try again")
+    press(page, "Agree and download")
+    expect(page.locator("#step-documents .hint")).to_have_text("1 document ready · 1 failed")
 
     script.say("😀𝒜 Sure!\n\n- The warranty lasts **two years**.\n- 😀 Fine. It comes from Porto [1]. Bye.")
     answer = ask(page, QUESTION)
     marked = ["".join(item.locator("mark").all_text_contents()) for item in answer.locator(".prose li").all()]
     assert marked == ["The warranty lasts two years.", "It comes from Porto"]
     expect(answer.locator(".prose li").last).to_have_text("😀 Fine. It comes from Porto1. Bye.")
-    expect(page.locator("#readings")).to_contain_text("tokens/s")
-    expect(page.get_by_role("progressbar", name="Memory budget")).to_be_visible()
-
-    answer.locator("mark").first.click()
-    source = page.get_by_role("dialog", name="pump.txt")
-    expect(source.locator("mark")).to_have_text("Its warranty lasts two years.")
-    with page.expect_download() as download:
-        button(source, "Download the file").click()
-    assert (download.value.suggested_filename, download.value.path().read_text()) == ("pump.txt", WARRANTY)
-
-    page.keyboard.press("Escape")
-    button(page, "Remove pump.txt").click()
-    expect(document(page, "pump.txt")).to_have_count(0)
-    assert "pump.txt" not in [file.filename for file in server.openai.files.list()]
 
 
-def test_nothing_but_agreeing_starts_a_download(visit, server, hub):
-    page = visit(server, viewport={"width": 320, "height": 640})
-    for decline in (lambda: page.keyboard.press("Escape"), lambda: page.keyboard.press("Enter")):
-        button(page, "Choose").click()
-        expect(button(page, f"Get {MODEL}")).to_be_visible()
-        assert not overflows(page)
-        button(page, f"Get {MODEL}").click()
-        expect(button(page, "Not now")).to_be_focused()
-        assert not overflows(page)
-        decline()
-
-    drop(page, {"pump.txt": WARRANTY})
-    button(page, "Not now").click()
-    expect(document(page, "pump.txt")).to_contain_text("search model is not installed")
-    assert downloaded(hub) == server.openai.files.list().data == []
-
-
-def test_a_download_can_fail_be_cancelled_and_resume(visit, server, hub):
+def test_a_download_can_fail_unseen_be_cancelled_and_resume(visit, server, hub):
     hub.fail(WEIGHTS, Fault(status=404), Fault(stall_after=100_000))
+    token = server.http.post("/v1/provision/plan", json={"model": MODEL}).json()["consent_token"]
+    assert server.http.post("/v1/provision", json={"model": MODEL, "consent_token": token}).is_error
     page = visit(server)
-    get_the_model(page)
     expect(page.get_by_role("alert").filter(has_text="is not installed")).to_contain_text("404")
 
-    button(page, "Try again").click()
-    button(page, "Agree and download").click()
-    assert hub.stalled.wait(60)
-    button(page, "Cancel").click()
+    press(page, "Try again")
+    press(page, "Agree and download")
+    press(page.locator("#downloads"), "Cancel")
     expect(page.locator("#downloads")).to_be_empty()
     hub.release.set()
-    expect(page.locator("#model-note")).to_have_text("No model yet.")
+    expect(page.locator("#model-note")).to_have_text("No model yet")
 
     get_the_model(page)
     expect(page.locator("#model-note")).to_contain_text("Loaded")
 
 
-def test_files_wait_for_the_embedder_and_are_quoted_with_no_chat_model(visit, server, hub):
-    hub.fail("tokenizer.json", Fault(status=404))
+def test_served_files_wait_for_the_embedder_and_are_quoted_with_no_chat_model(visit, server, hub, tmp_path):
+    server.parts.library.serve_folders("docs", [write(tmp_path / "folder", pump=WARRANTY)])
+    wait_until(lambda: server.openai.vector_stores.retrieve("docs").file_counts.total)
     page = visit(server)
-    page.locator("#file-input").set_input_files(
-        {"name": "pump.txt", "mimeType": "text/plain", "buffer": WARRANTY.encode()}
-    )
-    button(page, "Agree and download").click()
-    button(page, "Try again").click()
-    expect(document(page, "pump.txt")).to_contain_text("Waiting")
-    button(page, "Agree and download").click()
-    expect(document(page, "pump.txt")).to_contain_text("Ready")
+    press(page.get_by_role("dialog", name=f"Download {EMBEDDER}"), "Not now")
+    expect(page.locator("#documents-note")).to_have_text("0 documents ready · 1 waiting")
+    expect(page.locator("#indexing")).to_be_hidden()
+    press(page, "Get it")
+    press(page, "Agree and download")
+    expect(page.locator("#documents-note")).to_have_text("1 document ready")
 
     answer = ask(page, QUESTION)
     expect(answer).to_contain_text("Its warranty lasts two years.")
     expect(answer).to_contain_text("with no model")
 
     page.get_by_label("Answer from my documents").uncheck()
-    page.get_by_label("Message").fill("Tell me a joke")
-    button(page, "Send").click()
+    message(page).fill("Tell me a joke")
+    press(page, "Send")
     expect(page.get_by_role("dialog", name="Choose a model")).to_be_visible()
-    expect(page.get_by_label("Message")).to_have_value("Tell me a joke")
+    expect(page.locator("#message")).to_have_value("Tell me a joke")
+
+
+def test_what_cannot_be_downloaded_or_does_not_fit_says_so_first(visit, tiny_home, home):
+    copy_models(tiny_home, home)
+    with serving(
+        home, Script(), provisioning={"downloads": False}, memory={"reserve_bytes": 2**50}
+    ) as server:
+        page = visit(server)
+        expect(page.locator("#step-model")).to_contain_text("does not fit in memory")
+        expect(page.locator("#model-problem")).to_contain_text("can be spared")
+        press(page, "Choose")
+        expect(page.locator("#plans .caveat")).to_contain_text("downloads are switched off")
+        expect(button(page, "Get smollm2-135m")).to_have_count(0)
+        page.keyboard.press("Escape")
+        drop(page, {"pump.txt": WARRANTY})
+        expect(page.locator("#consent-refusal")).to_contain_text("downloads are switched off")
+        expect(button(page, "Agree and download")).to_have_count(0)

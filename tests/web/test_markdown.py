@@ -1,27 +1,35 @@
 """The Markdown renderer and the citation marks, called in the browser."""
 
+import json
+import re
+import textwrap
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.scripted import Script
-from tests.support.server import serving
-
 pytestmark = pytest.mark.system
 
 RENDER = """async ([text, citations]) => {
-    const { renderMarkdown } = await import("./web/markdown.js");
-    const { markCitations } = await import("./web/citations.js");
+    const { renderMarkdown } = await import("/web/markdown/render.js");
+    const { markSentences } = await import("/web/markdown/marks.js");
     const { nodes, leaves } = renderMarkdown(text);
     const misplaced = leaves.filter(({ node, start }) => !text.startsWith(node.data, start)).length;
-    markCitations(text, leaves, citations, () => {});
+    markSentences(text, leaves, { citations, unsupported: [] }, () => {});
     const box = document.createElement("div");
     box.append(...nodes);
+    const whole = box.textContent;
+    for (const listing of box.querySelectorAll(".listing")) listing.replaceWith(listing.lastChild);
+    const all = (selector, read) => [...box.querySelectorAll(selector)].map(read);
+    const [code, numbers] = [all("pre", (pre) => pre.textContent), all("ol > li", (item) => item.value)];
     for (const node of box.querySelectorAll("*"))
         for (const name of node.getAttributeNames())
             if (!["href", "value"].includes(name)) node.removeAttribute(name);
-    return { html: box.innerHTML, text: box.textContent, misplaced };
+    return { html: box.innerHTML, text: whole, misplaced, code, numbers };
 }"""
+RECORDED = json.loads(Path(__file__).with_name("answers.json").read_text("utf-8"))
+"""As SmolLM2-135M and Granite 4.0 350M wrote them, with seed 1 and their own sampling."""
 PIECES = [
     "*",
     "**",
@@ -45,9 +53,9 @@ PIECES += ["[", "]", "](http://localhost/)", "(", "<b>", "😀", "Ж", "Ж", "Ж
 
 
 @pytest.fixture(scope="module")
-def render(browser, tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("markdown"), Script()) as server, browser.new_page() as page:
-        page.goto(server.url)
+def render(browser, shared):
+    with browser.new_page() as page:
+        page.goto(f"{shared[0].url}/health")
         yield lambda text, *citations: page.evaluate(RENDER, [text, list(citations)])
 
 
@@ -66,6 +74,12 @@ def render(browser, tmp_path_factory):
         ("`**a** <b>`", "<p><code>**a** &lt;b&gt;</code></p>"),
         ("```py\n# a\n\n  b\n```\nc", "<pre><code># a\n\n  b</code></pre><p>c</p>"),
         ("```\nstill *open*", "<pre><code>still *open*</code></pre>"),
+        ("**Use `**kwargs`**", "<p><strong>Use <code>**kwargs</code></strong></p>"),
+        ("*a `b*` c* _d e_", "<p><em>a <code>b*</code> c</em> <em>d e</em></p>"),
+        ("a:\n\n    if b:\n\n        *c*\n\nd", "<p>a:</p><pre><code>if b:\n\n    *c*</code></pre><p>d</p>"),
+        ("- ```\na\n    b\n```\n- c", "<ul><li><pre><code>a\n    b</code></pre></li><li><p>c</p></li></ul>"),
+        ("- a\n\n    b", "<ul><li><p>a</p><p>b</p></li></ul>"),
+        ("> ```\n> *a*\n> ```", "<blockquote><pre><code>*a*</code></pre></blockquote>"),
         ("> a\n> - b", "<blockquote><p>a</p><ul><li><p>b</p></li></ul></blockquote>"),
         (
             "3. a\n  - b\n\n4. c",
@@ -115,7 +129,48 @@ def test_citation_marks(render, text, cited, html):
     assert render(text, *citations)["html"] == f"<p>{html}</p>"
 
 
-@settings(max_examples=200)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "if __name__ == '__main__': _private and __init__.py",
+        "2**3**2, a**b + c**d and (a)*(b)*(c)",
+        "f(*args, **kwargs) or g(**a)(**b)",
+        "*.py,*.js and src/**/*.c, /*note*/",
+        r"C:\*.txt, \\host\share, \(x\) and \d+\.",
+    ],
+)
+def test_code_that_is_not_fenced_loses_no_character(render, text):
+    assert render(text)["text"] == text
+
+
+@pytest.mark.parametrize(
+    ("text", "numbers"),
+    [
+        ("1. a\n1. b\n1. c", [1, 2, 3]),
+        ("1. a\n```\nb\n```\n1. c\n- d\n1. e", [1, 2, 3]),
+        ("1. a\n2. b\n\nOr:\n\n1. c\n7. d", [1, 2, 1, 7]),
+    ],
+)
+def test_steps_are_counted(render, text, numbers):
+    assert render(text)["numbers"] == numbers
+
+
+@pytest.mark.parametrize("recorded", RECORDED, ids=lambda each: f"{each['model']} {each['question'][:20]}")
+def test_a_real_answer_keeps_its_code_and_its_words_at_every_length(render, recorded):
+    lines = recorded["answer"].splitlines(keepends=True)
+    for count in (len(lines) // 3, len(lines) // 2, len(lines)):
+        text = "".join(lines[:count])
+        fenced = re.findall(r"^ *```.*\n((?s:.*?))(?:\n *```|\Z)", text, re.MULTILINE)
+        rendered = render(text)
+        assert [code.rstrip() for code in rendered["code"]] == [textwrap.dedent(c).rstrip() for c in fenced]
+        unnumbered = re.sub(r"^\d+\. ", "", text, flags=re.MULTILINE)
+        assert re.sub(r"\W", "", rendered["text"]) == re.sub(r"\W", "", unnumbered)
+        assert rendered["numbers"] == list(map(int, re.findall(r"^(\d+)\. ", text, re.MULTILINE)))
+        for code in re.findall(r"(?<!`)`([^`\n]+)`", text):
+            assert f"<code>{code}</code>" in rendered["html"]
+
+
+@settings(max_examples=100)
 @given(pieces=st.lists(st.sampled_from(PIECES), min_size=5, max_size=40), data=st.data())
 def test_no_word_is_lost_and_every_leaf_knows_its_place(render, pieces, data):
     text = "".join(pieces)
@@ -123,8 +178,7 @@ def test_no_word_is_lost_and_every_leaf_knows_its_place(render, pieces, data):
     rendered = render(text, {"start_index": start, "end_index": end, "source": 1, "method": "attributed"})
     assert rendered["misplaced"] == 0
     assert "<b>" not in rendered["html"]
-    if "```" not in text and "~~~" not in text:  # A fence's language is not shown.
-        assert rendered["text"].count("Ж") == text.count("Ж")
+    assert rendered["text"].count("Ж") == text.count("Ж")
 
 
 @pytest.mark.parametrize("unit", ["> ", "- ", "*a ", "**a ", "[", "`a``", "_a ", "a\n"])

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from contextlib import closing
 
 from rushlight.settings import Settings
+from rushlight.state.chats.kept import KeptChats
 from rushlight.state.encoders import Encoders
 from rushlight.state.library import open_library
 from rushlight.state.responses import StoredResponses
@@ -14,6 +15,8 @@ def own_library(settings: Settings, encoders: Encoders) -> closing[Library]:
     def erase_quotes(file_ids: Collection[str]) -> None:
         with closing(StoredResponses(settings.home, settings.responses, library.present_text)) as responses:
             responses.erase_files(file_ids)
+        with closing(KeptChats(settings.home, library.present_text)) as chats:
+            chats.erase_files(file_ids)
 
     library = open_library(settings, encoders, erase_quotes)
     return closing(library)

@@ -19,6 +19,7 @@ _ENTRIES = (
     "stores",
     "library.db*",
     "responses.db*",
+    "chats.db*",
     "peaks.json",
     "config.toml",
     "indexer.lock",

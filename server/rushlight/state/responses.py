@@ -4,13 +4,14 @@ import json
 import logging
 import threading
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from rushlight.errors import RushlightError
 from rushlight.settings import ResponsesSettings
+from rushlight.state.erasures import Erasures, Texts
 from rushlight.state.quotes import erase_quotes, file_ids_in
 from rushlight_rag.errors import RagError
 from rushlight_rag.sqlite import Database
@@ -63,7 +64,6 @@ _CHAIN = """
 """
 _LONGEST_SWEEP_INTERVAL_SECONDS = 3600
 _DAY_SECONDS = 86_400
-_FILES_PER_COMMIT = 64
 
 
 class StoredResponses:
@@ -81,7 +81,7 @@ class StoredResponses:
         self._ttl_seconds = settings.ttl_seconds
         self._clock = clock
         self._database = Database(home / "responses.db", _MIGRATIONS)
-        self._text_of = text_of
+        self._erasures = Erasures(self._database, "response_id", text_of, self._erase_from, clock)
         self._closing = threading.Event()
         self._sweeper = threading.Thread(target=self._keep_sweeping, name="responses", daemon=True)
 
@@ -99,11 +99,8 @@ class StoredResponses:
     def save(self, response: Item, history: Sequence[Item], given: Sequence[Item]) -> None:
         """`history` is what came by way of the previous response, and `given` this request's own input."""
         database, previous = self._database, response["previous_response_id"]
-        began, texts = response.get("created_at", 0), {}
-        for file_id in self._erased_since(began, file_ids_in([response, [*history, *given]])):
-            with suppress(RagError):  # Text that cannot be shown to remain is taken for gone.
-                texts[file_id] = self._text_of(file_id)
-        with database.transaction():
+        file_ids = file_ids_in([response, [*history, *given]])
+        with self._erasures.saving(response["id"], response.get("created_at", 0), file_ids):
             if not database.value("SELECT 1 FROM responses WHERE id = ?", previous):
                 previous, given = None, [*history, *given]  # It may have been deleted during this turn.
             row = (response["id"], previous, self._clock(), json.dumps(response | {"output": []}))
@@ -111,30 +108,12 @@ class StoredResponses:
             for at, item in enumerate([*given, *response["output"]]):
                 fields = (response["id"], at, item["id"], at >= len(given), json.dumps(item))
                 database.execute("INSERT INTO items VALUES (?, ?, ?, ?, ?)", *fields)
-            cited = file_ids_in([response, list(given)])
-            for file_id in cited:
+            for file_id in file_ids_in([response, list(given)]):
                 database.execute("INSERT INTO sources VALUES (?, ?)", file_id, response["id"])
-            if erased := self._erased_since(began, cited):
-                self._erase_from(response["id"], {file_id: texts.get(file_id) for file_id in erased})
-        if erased:
-            database.scrub()
 
     def erase_files(self, file_ids: Collection[str]) -> None:
         """Takes out of every response the passages that these files have lost. The responses stay."""
-        database, among = self._database, "FROM sources WHERE file_id IN (SELECT value FROM json_each(?))"
-        listed = json.dumps(list(file_ids))
-        with database.transaction():  # A response that is saved after this sees to them itself.
-            database.execute(
-                "REPLACE INTO erased_files SELECT value, ? FROM json_each(?)", self._clock(), listed
-            )
-            cited = [file_id for (file_id,) in database.execute(f"SELECT DISTINCT file_id {among}", listed)]
-        for start in range(0, len(cited), _FILES_PER_COMMIT):
-            texts = {file_id: self._text_of(file_id) for file_id in cited[start : start + _FILES_PER_COMMIT]}
-            with database.transaction():
-                query = f"SELECT DISTINCT response_id {among}"
-                for (response_id,) in database.execute(query, json.dumps(list(texts))):
-                    self._erase_from(response_id, texts)
-        database.scrub()
+        self._erasures.erase_files(file_ids)
 
     def get(self, response_id: str) -> Item:
         query = "SELECT item FROM items WHERE response_id = ? AND is_output ORDER BY position"
@@ -189,12 +168,7 @@ class StoredResponses:
             if self._closing.wait(min(max(self._ttl_seconds, 1), _LONGEST_SWEEP_INTERVAL_SECONDS)):
                 return
 
-    def _erased_since(self, moment: float, file_ids: Collection[str]) -> list[str]:
-        query = """SELECT file_id FROM erased_files
-            WHERE file_id IN (SELECT value FROM json_each(?)) AND erased_at >= ?"""
-        return [each for (each,) in self._database.execute(query, json.dumps(list(file_ids)), moment)]
-
-    def _erase_from(self, response_id: str, texts: Mapping[str, str | None]) -> None:
+    def _erase_from(self, response_id: str, texts: Texts) -> None:
         database = self._database
         body = json.loads(
             database.value("SELECT coalesce(body, 'null') FROM responses WHERE id = ?", response_id)

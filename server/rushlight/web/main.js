@@ -1,104 +1,151 @@
 // Builds the page's parts and joins them.
 
-import { createApi } from "./api.js";
-import { openCatalogue } from "./catalogue.js";
-import { createChat } from "./chat.js";
-import { createDocuments } from "./documents.js";
-import { byId, say } from "./dom.js";
-import { createDownloads } from "./downloads.js";
-import { acceptFiles } from "./dropping.js";
-import { createKey } from "./key.js";
-import { createModels } from "./models.js";
-import { showStatus } from "./status.js";
-import { createStoreClient } from "./store.js";
-import { showWelcome } from "./welcome.js";
+import { createChat } from "./chat/chat.js";
+import { createHistory } from "./chat/history.js";
+import { showWelcome } from "./chat/welcome.js";
+import { createActivity } from "./documents/activity.js";
+import { acceptFiles } from "./documents/dropping.js";
+import { createStores } from "./documents/stores.js";
+import { createUploads } from "./documents/uploads.js";
+import { createDocumentsView } from "./documents/view.js";
+import { openCatalogue } from "./models/catalogue.js";
+import { createDownloads } from "./models/downloads.js";
+import { createModels } from "./models/models.js";
+import { showStatus } from "./models/status.js";
+import { createNavigation } from "./navigation.js";
+import { createApi } from "./shared/api.js";
+import { byId, onClick, say } from "./shared/dom.js";
+import { ignoreStrayClicks } from "./shared/double-clicks.js";
+import { drawIcons } from "./shared/icons.js";
+import { createKey } from "./shared/key.js";
+import { createSourcePanel } from "./source/panel.js";
 
 const POLL_MILLISECONDS = 4000;
+const INDEXING_POLL_MILLISECONDS = 1000;
 
-async function start() {
-  const api = createApi(createKey());
-  let environment = null;
-  let started = false;
+const api = createApi(createKey());
+const offered = new Set(); // the embedders that this page has asked about by itself
+let environment = null;
 
-  const models = createModels(api, () => Boolean(environment.upstream_host), render);
-  const downloads = createDownloads(api, models.refresh);
-  const documents = createDocuments(
-    createStoreClient(api),
-    () => downloads.provide(environment?.embedder),
-    render,
-  );
-  const chat = createChat(api, {
-    model: models.current,
-    store: documents.store,
-    needsModel: chooseModel,
-    changed: ({ ended }) => (ended ? refresh({ withModels: true }) : render()),
+const isInstalled = (model) => Boolean(environment?.installed_models?.includes(model));
+const models = createModels(api, () => Boolean(environment.upstream_host), render);
+const downloads = createDownloads(api, {
+  isInstalled,
+  onInstalled: () => readServer().then(models.refresh),
+  reranker: () => environment?.reranker,
+});
+const embedders = { standard: () => environment?.embedder, isInstalled, provide: downloads.provide };
+const stores = createStores(api, embedders, () => {
+  render();
+  documents.refresh();
+});
+const uploads = createUploads(api, stores, render);
+const activity = createActivity(stores, uploads);
+const source = createSourcePanel(api);
+const chat = createChat(api, stores, {
+  model: models.current,
+  needsModel: chooseModel,
+  showSource: source.show,
+  started: (id) => navigation.nameChat(id),
+  saved: () => history.refresh(),
+  ended: () => refresh({ withModels: true }),
+});
+const history = createHistory(api, chat, {
+  onDeleted: (id) => id === chat.shown().id && navigation.newChat(),
+  onListed: () => navigation.showTitle(),
+});
+const documents = createDocumentsView(api, stores, {
+  ask: (about) => navigation.newChat(about),
+  showFile: source.show,
+  removed: source.close,
+});
+const navigation = createNavigation({ chat, history, documents, source });
+
+function render() {
+  if (!environment) return;
+  const upstream = environment.upstream_host;
+  showWelcome({
+    model: models.current(),
+    misfit: models.misfit(),
+    isDownloading: downloads.isAnyRunning(),
+    documents: stores.summary(),
+    hasText: stores.hasText() && !stores.awaitedEmbedder(),
+    upstream,
   });
+  byId("get-model").hidden = Boolean(upstream);
+  say(byId("documents-note"), stores.summary());
+  chat.composer.render();
+  activity.render({ isDownloading: downloads.isRunning });
+}
 
-  function render() {
-    const [store, upstream] = [documents.store(), environment?.upstream_host];
-    const summary = store && documents.summary();
-    showWelcome({ shown: started && chat.isEmpty(), model: models.current(), documents: summary, upstream });
-    byId("send").disabled = !started;
-    byId("grounding").hidden = !store;
-    byId("get-model").hidden = Boolean(upstream);
+function chooseModel() {
+  if (environment?.upstream_host) return refresh({ withModels: true });
+  const onChoose = async (model) => (await downloads.provide(model)) && models.adopt(model);
+  return openCatalogue(api, environment?.references ?? [], downloads.isRunning, onChoose);
+}
+
+async function readServer() {
+  const report = await api.get("diagnostics", { prompt: true });
+  environment = report.environment;
+  showStatus(report);
+}
+
+/** Listing the models may call an upstream server, so that waits for a reason. */
+async function refresh({ withModels }) {
+  const [wasUnreachable, installed] = [!byId("unreachable").hidden, `${environment?.installed_models}`];
+  try {
+    await readServer();
+  } catch (error) {
+    return say(byId("unreachable"), `${error.message} This page keeps trying.`);
   }
-
-  function chooseModel() {
-    if (environment?.upstream_host) return refresh({ withModels: true }).then(() => showSetup(true));
-    const onChoose = async (model) => (await downloads.provide(model)) && models.adopt(model);
-    return openCatalogue(api, environment?.references ?? [], onChoose);
-  }
-
-  /** Listing the models may call an upstream server, so that waits for a reason. */
-  async function refresh({ withModels }) {
-    const wasUnreachable = !byId("unreachable").hidden;
-    try {
-      const report = await api.get("diagnostics");
-      const installedChanged =
-        `${report.environment.installed_models}` !== `${environment?.installed_models}`;
-      environment = report.environment;
-      showStatus(report);
-      const listModels = withModels || wasUnreachable || installedChanged;
-      await Promise.all([downloads.refresh(), documents.refresh(), listModels && models.refresh()]);
-      say(byId("unreachable"));
-      started = true;
-    } catch (error) {
-      say(byId("unreachable"), `${error.message} This page keeps trying.`);
-    }
+  say(byId("unreachable"));
+  chat.saveAgain();
+  const listModels =
+    withModels || wasUnreachable || models.misfit() || installed !== `${environment.installed_models}`;
+  // Not awaited, so that a server which freezes just now is still noticed by the next round.
+  Promise.allSettled([
+    downloads.refresh(),
+    stores.refresh(),
+    history.refresh(),
+    listModels && models.refresh(),
+  ]).then(() => {
+    byId("send").disabled = false;
+    document.body.classList.remove("starting");
     render();
-  }
-
-  function addFiles(files) {
-    documents.add(files);
-    showSetup(true);
-  }
-
-  acceptFiles(addFiles, documents.report);
-  onClick("#get-model, #step-model button", chooseModel);
-  onClick("#step-documents button", () => byId("file-input").click());
-  onClick("#toggle-setup", () => showSetup(!document.body.classList.contains("in-setup")));
-  onClick("#new-chat", () => {
-    showSetup(false);
-    chat.clear();
+    offerEmbedder();
   });
-  document.addEventListener("visibilitychange", () => document.hidden || refresh({ withModels: true }));
-  window.addEventListener("online", () => refresh({ withModels: true }));
+}
 
+/** The files of `serve --docs` may have been waiting for this since the server started. */
+function offerEmbedder() {
+  const embedder = stores.awaitedEmbedder();
+  if (!embedder || offered.has(embedder)) return;
+  offered.add(embedder);
+  stores.provideEmbedder();
+}
+
+async function keepPolling(milliseconds, poll) {
   for (;;) {
-    if (!document.hidden) await refresh({ withModels: false });
-    await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+    if (!document.hidden) await poll();
+    await new Promise((resolve) => setTimeout(resolve, milliseconds));
   }
 }
 
-/** A narrow screen shows either the setup or the conversation. A wide one always shows both. */
-function showSetup(shown) {
-  document.body.classList.toggle("in-setup", shown);
-  byId("toggle-setup").setAttribute("aria-expanded", shown);
-  byId("toggle-setup").textContent = shown ? "Back to chat" : "Setup";
-}
-
-function onClick(selector, listener) {
-  for (const node of document.querySelectorAll(selector)) node.addEventListener("click", listener);
-}
-
-start();
+drawIcons();
+ignoreStrayClicks();
+acceptFiles(uploads.add);
+onClick("get-model", chooseModel);
+onClick("choose-model", chooseModel);
+onClick("open-machine", () => byId("machine").showModal());
+document.addEventListener("visibilitychange", () => {
+  if (document.hidden) return;
+  refresh({ withModels: true });
+  navigation.reloadChat();
+});
+window.addEventListener("online", () => refresh({ withModels: true }));
+navigation.follow();
+keepPolling(POLL_MILLISECONDS, () => refresh({ withModels: false }));
+keepPolling(INDEXING_POLL_MILLISECONDS, () => {
+  const isIndexing = stores.current()?.status === "in_progress" && !stores.awaitedEmbedder();
+  return (isIndexing || uploads.progress()) && stores.refresh();
+});

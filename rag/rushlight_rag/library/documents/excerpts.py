@@ -54,7 +54,10 @@ def excerpt(
     before: int,
     after: int,
 ) -> Excerpt | None:
-    """`near` and `page` choose among places that say the same. `before` and `after` count passages."""
+    """`near` and `page` choose among places that say the same. `before` and `after` count passages.
+
+    With no quotes, it is the start of the file.
+    """
 
     def likeness(at: int) -> tuple[int, int, bool, int]:
         passage = passages[at]
@@ -63,7 +66,7 @@ def excerpt(
         return len(_spans(passage, quotes)), held, passage.page == page, nearby
 
     best = max(range(len(passages)), key=likeness, default=None)
-    if best is None or not any(quote in passages[best].text for quote in quotes):
+    if best is None or (quotes and not any(quote in passages[best].text for quote in quotes)):
         return None
     spans = _spans(passages[best], quotes)
     first, last = max(best - before, 0), min(best + after + 1, len(passages))

@@ -78,6 +78,7 @@ class Diagnostics:
             "installed_models": lambda: [model.facts.id for model in self.provisioner.installed()],
             "references": lambda: list(self.settings.provisioning.references),
             "embedder": lambda: self.settings.rag.embedder,
+            "reranker": lambda: self.settings.rag.reranker,
             "upstream_host": lambda: self.settings.upstream.url and self.settings.upstream.url.host,
         }
 

@@ -1,0 +1,126 @@
+// One conversation's turns, kept in step with the server's copy. It touches no node.
+// The server's copy wins, since a deleted file's passages leave it. Only what it has not yet got is kept here.
+
+import { path } from "../shared/api.js";
+
+const KEPT = [
+  "question",
+  "about",
+  "model",
+  "state",
+  "problem",
+  "created",
+  "answer",
+  "reasoning",
+  "citations",
+  "unsupported",
+  "sources",
+  "report",
+];
+
+export const newId = () =>
+  [...crypto.getRandomValues(new Uint8Array(12))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+
+export const newTurn = (question, settings, id = newId()) => ({
+  id,
+  question,
+  ...settings,
+  state: "asked",
+  answer: "",
+  reasoning: "",
+  citations: [],
+  unsupported: [],
+  sources: [],
+});
+
+/** A small model would repeat the reply that nothing matched. */
+export const isSeenByTheModel = (turn) => Boolean(turn.answer) && turn.report?.stop_reason !== "no_match";
+
+export function createConversation(api, id, onChange) {
+  const unsaved = new Map(); // by turn id: the route that saves it
+  let saving = Promise.resolve();
+  const turnRoute = (turn) => path`chats/${id}/turns/${turn.id}`;
+
+  function take(kept) {
+    const own = new Map(conversation.turns.map((turn) => [turn.id, turn]));
+    const isNewer = (turn, theirs) =>
+      unsaved.has(turn.id) ||
+      turn.phase ||
+      (theirs.state !== "answered" && turn.state === theirs.state) ||
+      (turn.answer === theirs.answer && turn.sources.length === theirs.sources.length);
+    const turns = kept.turns.map((theirs) =>
+      own.has(theirs.id) && isNewer(own.get(theirs.id), theirs) ? own.get(theirs.id) : theirs,
+    );
+    const missing = conversation.turns.filter(
+      (turn) => !turns.includes(turn) && (unsaved.has(turn.id) || turn.phase),
+    );
+    Object.assign(conversation, { title: kept.title, turns: [...turns, ...missing] });
+  }
+
+  /** In order, and no further than the first that fails. */
+  async function saveAll(options) {
+    try {
+      for (const turn of conversation.turns) {
+        const pending = unsaved.get(turn.id);
+        if (!pending) continue;
+        const body = Object.fromEntries(KEPT.map((name) => [name, pending.turn[name]]));
+        const kept = await api.put(turnRoute(turn), { ...body, drops_later: pending.dropsLater }, options);
+        if (unsaved.get(turn.id) === pending) unsaved.delete(turn.id);
+        if (!unsaved.size) take(kept);
+      }
+      conversation.problem = null;
+    } catch (error) {
+      if (error.name !== "AbortError") conversation.problem = error;
+    }
+    onChange();
+  }
+
+  const inOrder = (work) => (saving = saving.then(work, work));
+
+  const conversation = {
+    id,
+    title: "",
+    turns: [],
+    problem: null,
+
+    load: () =>
+      inOrder(async () => {
+        const kept = await api.get(path`chats/${id}`, { prompt: true });
+        if (!unsaved.size) take(kept);
+      }),
+
+    /** A turn with the id of an earlier one takes its place, and ends the conversation there. */
+    begin(turn, signal) {
+      const at = conversation.turns.findIndex((each) => each.id === turn.id);
+      for (const dropped of at < 0 ? [] : conversation.turns.splice(at)) unsaved.delete(dropped.id);
+      conversation.turns.push(turn);
+      unsaved.set(turn.id, { turn, dropsLater: at >= 0 });
+      return inOrder(() => saveAll({ signal }));
+    },
+
+    finish(turn) {
+      if (!conversation.turns.includes(turn)) return saving;
+      unsaved.set(turn.id, { turn, dropsLater: unsaved.get(turn.id)?.dropsLater ?? false });
+      return inOrder(() => saveAll({ prompt: true }));
+    },
+
+    discard(turn) {
+      conversation.turns = conversation.turns.filter((each) => each !== turn);
+      unsaved.delete(turn.id);
+      return inOrder(() => api.delete(turnRoute(turn)).catch(() => {})); // At worst it shows as not sent.
+    },
+
+    /** Nothing more is saved. Resolves once what was on its way has arrived. */
+    abandon() {
+      conversation.turns = [];
+      unsaved.clear();
+      return inOrder(() => {});
+    },
+
+    saveAgain: () => unsaved.size && inOrder(() => saveAll({ prompt: true })),
+    unsavedQuestions: () =>
+      [...unsaved.values()].filter(({ turn }) => !turn.answer).map(({ turn }) => turn.question),
+    isSaved: () => !unsaved.size,
+  };
+  return conversation;
+}
