@@ -104,20 +104,17 @@ def test_sources_shrink_until_the_model_sees_them_all(front, monkeypatch):
 
 
 def test_json_and_the_cap_are_enforced(front):
-    reply = front.chat(response_format={"type": "json_object"}, max_completion_tokens=3)
-    assert only_choice(reply)["message"]["content"].lstrip("`json\n").startswith("{")
-    assert (only_choice(reply)["finish_reason"], reply.json()["usage"]["completion_tokens"]) == ("length", 3)
+    reply = front.chat(response_format={"type": "json_object"}, max_completion_tokens=6)
+    assert only_choice(reply)["message"]["content"].startswith("{")
+    assert (only_choice(reply)["finish_reason"], reply.json()["usage"]["completion_tokens"]) == ("length", 6)
 
 
-def test_a_named_tool_is_called_or_the_reply_does_not_claim_to_be_whole(front, program):
+def test_a_named_tool_is_called(front):
     choice = only_choice(
-        front.chat(tools=[function("f"), WEATHER], tool_choice=named("weather"), max_tokens=40)
+        front.chat(tools=[function("f"), WEATHER], tool_choice=named("weather"), max_tokens=60)
     )
-    if program == "llama-server":  # It lets any text come first, and this model never gets to the call.
-        assert choice["finish_reason"] in ("tool_calls", "length")
-    else:
-        (call,) = choice["message"]["tool_calls"]
-        assert json.loads(call["function"]["arguments"])["city"] in ("Oslo", "Rome")
+    (call,) = choice["message"]["tool_calls"]
+    assert json.loads(call["function"]["arguments"])["city"] in ("Oslo", "Rome")
 
 
 def test_broken_past_arguments_are_taken(front):

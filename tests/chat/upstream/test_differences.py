@@ -78,6 +78,22 @@ def test_choices_and_formats_go_in_the_forms_that_are_enforced_and_a_breach_is_r
     assert breaches == [["tool_choice"], ["schema"], ["schema"]]
 
 
+def test_llama_cpp_is_held_to_a_named_tool_by_a_schema(serve, mock):
+    def reply(request):
+        response = answered(
+            '{"name": "f", "arguments": {}}' if b"response_format" in request.content else "Hi!"
+        )
+        response.headers["server"] = "llama.cpp"
+        return response
+
+    route = mock.post(f"{UPSTREAM}/chat/completions").mock(side_effect=reply)
+    server = serve(upstream={"url": UPSTREAM})
+    for _ in range(2):
+        message = server.chat(tools=[function("f")], tool_choice=named("f")).json()["choices"][0]["message"]
+        assert (message["content"], message["tool_calls"][0]["function"]["name"]) == (None, "f")
+    assert route.call_count == 3
+
+
 def test_a_server_that_dislikes_a_form_gets_the_other(mocked):
     server, route = mocked
     route.side_effect = [

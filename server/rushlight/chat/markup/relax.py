@@ -26,6 +26,7 @@ Place = tuple[str, str]  # a JSON pointer to a subschema, and one of its keyword
 _KEPT_FIRST = ("type", "properties", "required", "items", "enum", "const")
 _PROSE = {"title", "description", "default", "examples"}
 _MOST_TRIALS = 64  # of one node's keywords, or of a tool's arguments: each compiles all that went before
+_MOST_COMPILES = 1000  # About a second. What is left then goes with its whole argument.
 
 
 def relax(schema: Schema) -> tuple[Schema, list[Place]]:
@@ -51,6 +52,8 @@ def _without_bad_keywords(root: Schema, lost: list[Place]) -> Schema:
             if isinstance(named := node.get(keyword), Mapping):
                 lost.extend((pointer(path, keyword), name) for name in named if not _is_schema(named[name]))
                 node[keyword] = {name: item if _is_schema(item) else True for name, item in named.items()}
+        if compiles.cache_info().currsize > _MOST_COMPILES:
+            return node
         bad = _bad_keywords(_outline(node), lambda part: compiles(json.dumps(part)))
         bad += ["$ref"] if "$ref" in node and not _resolves(node["$ref"], root) else []
         lost.extend((path, keyword) for keyword in bad)

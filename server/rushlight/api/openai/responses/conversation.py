@@ -50,9 +50,10 @@ def gather(
     open_calls: dict[str, str] = {}  # The name of each call that has no result yet.
     for item in history:
         _track(open_calls, item)
-    given_ids = {wire.call_id for wire in given if isinstance(wire, ResultItem)}
+    wires = [MessageItem(role="user", content=given)] if isinstance(given, str) else given
+    given_ids = {wire.call_id for wire in wires if isinstance(wire, ResultItem)}
     items, referenced_characters = [], 0
-    for at, wire in enumerate([MessageItem(role="user", content=given)] if isinstance(given, str) else given):
+    for at, wire in enumerate(wires):
         if isinstance(wire, ItemReference):
             item = stored.item(wire.id, f"input[{at}].id")
             referenced_characters += len(str(item))

@@ -6,11 +6,13 @@ import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
+from typing import Literal
 
 import httpx
 
 from rushlight.chat.backends.upstream import ollama
 from rushlight.chat.backends.upstream.errors import as_upstream_failure, refusal
+from rushlight.chat.backends.upstream.forcing import call_schema
 from rushlight.chat.backends.upstream.request import Json, amended, request_body
 from rushlight.chat.backends.upstream.shortener import Shortener
 from rushlight.chat.backends.upstream.stream import StreamReader
@@ -21,6 +23,8 @@ from rushlight.settings import Settings
 from rushlight_rag.ground.grounder import estimate_tokens
 
 logger = logging.getLogger(__name__)
+
+Program = Literal["ollama", "llama.cpp", "other"]
 
 _NO_SUCH_ROUTE = (401, 403, 404, 405)
 
@@ -34,7 +38,7 @@ class UpstreamBackend:
         self._client = httpx.AsyncClient(
             headers={"Authorization": f"Bearer {key}"} if key else {}, timeout=upstream.timeout_seconds
         )
-        self._is_ollama: bool | None = None  # Its first answer tells.
+        self._program: Program | None = None  # Its first answer tells.
 
     async def token_counter(self, model: str) -> Callable[[str], int]:
         """An estimate: the OpenAI API has no route for counting tokens."""
@@ -75,33 +79,41 @@ class UpstreamBackend:
         await self._client.aclose()
 
     async def _ask(self, turn: Turn, stack: AsyncExitStack) -> AsyncIterator[Json]:
-        if self._is_ollama:
+        if self._program == "ollama":
             return await self._ask_ollama(turn, stack)
-        route = "chat/completions" if turn.prompt is None else "completions"
-        body: Json | None = request_body(turn, self._settings.chat)
-        while body and not (response := await self._post(self._route(route), body, stack)).is_success:
-            if not (body := amended(body, error := refusal(response))):
-                raise error
+        # Told to call, llama.cpp lets any text come first, and with some templates no call at all.
+        needs_forcing = turn.tool_choice.mode == "required" and not turn.tool_choice.parallel
+        if needs_forcing and self._program == "llama.cpp":
+            turn = replace(turn, schema=call_schema(turn.allowed_tools))
+        response = await self._ask_openai(turn, stack)
         chunks = (json.loads(data) async for data in _sse_data(response))
-        if self._is_ollama is False or (first := await anext(chunks, None)) is None:
+        if self._program or (first := await anext(chunks, None)) is None:
             return chunks
-        if first.get("system_fingerprint") != ollama.FINGERPRINT:
-            self._is_ollama = False
-            return _after(first, chunks)
-        self._is_ollama = True
-        await response.aclose()
-        return await self._ask_ollama(turn, stack)
+        self._program = _program_of(response, first)
+        if self._program == "ollama" or (needs_forcing and self._program == "llama.cpp"):
+            await response.aclose()
+            return await self._ask(turn, stack)
+        return _after(first, chunks)
+
+    async def _ask_openai(self, turn: Turn, stack: AsyncExitStack) -> httpx.Response:
+        url = self._route("chat/completions" if turn.prompt is None else "completions")
+        body = request_body(turn, self._settings.chat)
+        while not (response := await self._post(url, body, stack)).is_success:
+            if (other := amended(body, error := refusal(response))) is None:
+                raise error
+            body = other
+        return response
 
     async def _ask_ollama(self, turn: Turn, stack: AsyncExitStack) -> AsyncIterator[Json]:
         url = self._route("api/chat" if turn.prompt is None else "api/generate", without="/v1")
         response = await self._post(url, ollama.native_body(turn, self._settings.chat), stack)
         if response.is_success:
-            return ollama.as_chunks((json.loads(line) async for line in _lines(response) if line), turn)
+            return ollama.as_chunks(json.loads(line) async for line in _lines(response) if line)
         error = refusal(response)
         if response.status_code not in _NO_SUCH_ROUTE or error.code == "model_not_found":
             raise error
         logger.warning("The upstream is Ollama, with no way to its /api. It may cut long prompts unseen.")
-        self._is_ollama = False
+        self._program = "other"
         return await self._ask(turn, stack)
 
     async def _post(self, url: httpx.URL, body: Json, stack: AsyncExitStack) -> httpx.Response:
@@ -114,6 +126,12 @@ class UpstreamBackend:
     def _route(self, route: str, without: str = "") -> httpx.URL:
         """Keeps the URL's query, such as Azure's `api-version`."""
         return self._url.copy_with(path=f"{self._url.path.rstrip('/').removesuffix(without)}/{route}")
+
+
+def _program_of(response: httpx.Response, first_chunk: Json) -> Program:
+    if first_chunk.get("system_fingerprint") == "fp_ollama":
+        return "ollama"
+    return "llama.cpp" if response.headers.get("server") == "llama.cpp" else "other"
 
 
 async def _events(chunks: AsyncIterator[Json], reader: StreamReader) -> AsyncIterator[Event]:

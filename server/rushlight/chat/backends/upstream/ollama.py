@@ -3,21 +3,17 @@
 Through `/v1`, Ollama cuts a long prompt and drops old messages without a word, and cannot be told not to.
 """
 
-import json
 import math
 from collections.abc import AsyncIterator
-from contextlib import suppress
 from typing import Any
 
+from rushlight.chat.backends.upstream.forcing import call_schema
 from rushlight.chat.backends.upstream.request import Json, request_body, without_nulls
 from rushlight.chat.markup.dialect import declaration, to_json
 from rushlight.chat.markup.history import past_arguments
-from rushlight.chat.markup.schemas import DEFINITIONS
 from rushlight.chat.refusals import TurnError
 from rushlight.chat.turn import Message, Turn
 from rushlight.settings import ChatSettings
-
-FINGERPRINT = "fp_ollama"
 
 _SAME_OPTIONS = (
     "temperature",
@@ -49,7 +45,7 @@ def native_body(turn: Turn, settings: ChatSettings) -> Json:
     if turn.prompt is not None:
         return without_nulls(body | {"prompt": turn.prompt, "raw": True})
     names = {call.id: call.name for message in turn.messages for call in message.tool_calls}
-    form = _one_call(turn) if _must_call(turn) else turn.schema
+    form = call_schema(turn.allowed_tools) if turn.tool_choice.mode == "required" else turn.schema
     body |= {
         "messages": [_message(message, names) for message in turn.messages],
         "tools": [declaration(tool) for tool in turn.allowed_tools] if turn.may_call_tools else None,
@@ -59,19 +55,11 @@ def native_body(turn: Turn, settings: ChatSettings) -> Json:
     return without_nulls(body)
 
 
-async def as_chunks(lines: AsyncIterator[Json], turn: Turn) -> AsyncIterator[Json]:
-    held = ""  # a call that `format` forces, which comes as text
+async def as_chunks(lines: AsyncIterator[Json]) -> AsyncIterator[Json]:
     async for line in lines:
         message = line.get("message") or {"content": line.get("response")}
-        text, calls = (
-            message.get("content") or "",
-            [call["function"] for call in message.get("tool_calls") or ()],
-        )
-        if _must_call(turn):
-            held, text = held + text, ""
-            if line.get("done"):
-                text, calls = _forced(held, calls)
-        delta = {"content": text, "reasoning": message.get("thinking"), "tool_calls": [*map(_call, calls)]}
+        calls = [_call(call["function"]) for call in message.get("tool_calls") or ()]
+        delta = {"content": message.get("content"), "reasoning": message.get("thinking"), "tool_calls": calls}
         piece = {
             "delta": delta,
             "logprobs": {"content": line.get("logprobs")},
@@ -98,35 +86,6 @@ def _refuse_what_it_lacks(turn: Turn) -> None:
         raise TurnError(
             "unsupported_option", field, lambda name: f"This {name(field)} is not supported. {advice}"
         )
-
-
-def _must_call(turn: Turn) -> bool:
-    return turn.tool_choice.mode == "required"
-
-
-def _one_call(turn: Turn) -> Json:
-    """Ollama has no `tool_choice`, but holds an answer to a schema."""
-    tools = turn.allowed_tools
-    calls = [
-        {
-            "type": "object",
-            "properties": {"name": {"enum": [tool.name]}, "arguments": {"type": "object", **tool.parameters}},
-            "required": ["name", "arguments"],
-        }
-        for tool in tools
-    ]
-    # A reference starts from the root.
-    return {"anyOf": calls} | {
-        keyword: {name: value for tool in tools for name, value in tool.parameters.get(keyword, {}).items()}
-        for keyword in DEFINITIONS
-    }
-
-
-def _forced(text: str, calls: list[Json]) -> tuple[str, list[Json]]:
-    with suppress(ValueError, LookupError, TypeError):
-        written = json.loads(text)
-        return "", [*calls, {"name": written["name"], "arguments": written["arguments"]}]
-    return text, calls
 
 
 def _thinking(turn: Turn, *, has_format: bool) -> Any:

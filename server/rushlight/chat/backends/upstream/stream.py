@@ -6,6 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, fields, replace
 
 from rushlight.chat.backends.upstream.errors import error_of, failure
+from rushlight.chat.backends.upstream.forcing import read_call
 from rushlight.chat.backends.upstream.request import Json
 from rushlight.chat.events import (
     Event,
@@ -42,6 +43,7 @@ class StreamReader:
     def __init__(self, turn: Turn, kept: Kept) -> None:
         self._turn = turn
         self._kept = kept
+        self._must_call = turn.tool_choice.mode == "required"
         self._choices: defaultdict[int, _Choice] = defaultdict(_Choice)
         self._usage = Usage()
 
@@ -59,6 +61,8 @@ class StreamReader:
             choice = self._choices[piece.get("index", 0)]
             _read_piece(piece, choice)
             choice.report = chunk.get("rushlight") or choice.report
+        if self._must_call and self._choices[0].text:
+            return []  # The text may turn out to be the call.
         events, self._choices[0].waiting = self._choices[0].waiting, []
         return events
 
@@ -67,6 +71,9 @@ class StreamReader:
             raise failure("ended its stream before the answer was complete")
         events: list[Event] = []
         for index, choice in sorted(self._choices.items()):
+            if self._must_call and (call := read_call("".join(choice.text), self._turn.allowed_tools)):
+                choice.waiting = [event for event in choice.waiting if not isinstance(event, TextDelta)]
+                choice.calls.append(call)
             reason = _reason(choice)
             events += [*choice.waiting, *(_ended(call, reason) for call in choice.calls)]
             events.append(Finish(reason, Usage() if index else self._usage, self._report(choice, reason)))
@@ -88,7 +95,7 @@ class StreamReader:
         )
 
     def _unmet(self, answer: str) -> str | None:
-        if self._turn.tool_choice.mode == "required":
+        if self._must_call:
             return "tool_choice"
         return "schema" if self._turn.schema is not None and not _is_json(answer) else None
 
