@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from rushlight_rag.ground.tables.columns import Column, is_blank
 from rushlight_rag.ground.tables.figures import figures_of
 from rushlight_rag.ground.tables.plan import Plan
-from rushlight_rag.ground.tables.totals import label_of
 from rushlight_rag.ground.wording import counted, listed
 
 _MOST_EXAMPLES = 3
@@ -17,9 +16,7 @@ def caveats(plan: Plan) -> Iterator[str]:
     for column in dict.fromkeys([*measures, *(each.column for each in plan.conditions)]):
         yield from _of_column(column, plan.rows if column in measures else table.records)
     if table.totals and not plan.conditions:
-        labels = dict.fromkeys(
-            f"“{label}”" for row in table.totals if (label := label_of(table.columns[:2], row))
-        )
+        labels = dict.fromkeys(f"“{label}”" for row in table.totals if (label := table.label(row)))
         named = f" ({listed(list(labels)[:_MOST_EXAMPLES])})" if labels else ""
         yield f"The table's own totals{named} were not counted."
     if stated := differing_total(plan):

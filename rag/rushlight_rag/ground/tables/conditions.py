@@ -26,7 +26,20 @@ def on_cells(wording: Wording, values: Sequence[Mention], columns: Sequence[Ment
             meant[0].end,
         )
         places.setdefault((tuple(each.column for each in meant), was_negated), []).append(meant)
-    return [_condition(wording, mentions, is_negated=negated) for (_, negated), mentions in places.items()]
+    return [
+        _condition(wording, alternatives, is_negated=negated)
+        for (_, negated), mentions in places.items()
+        for alternatives in _as_alternatives(wording, mentions)
+    ]
+
+
+def _as_alternatives(wording: Wording, places: list[list[Mention]]) -> list[list[list[Mention]]]:
+    """Parts of cells must all be there, as in "oak garden table", unless they are listed."""
+    between = wording.written(places[0][0].start, places[-1][0].end)
+    is_listed = "," in between or not {"and", "or", "und", "oder"}.isdisjoint(between.split())
+    return (
+        [places] if is_listed or all(place[0].is_whole for place in places) else [[place] for place in places]
+    )
 
 
 def on_filling(wording: Wording, columns: Sequence[Mention]) -> Iterator[Condition]:
@@ -42,7 +55,7 @@ def on_filling(wording: Wording, columns: Sequence[Mention]) -> Iterator[Conditi
             yield Condition(
                 column, f"{column.name} is empty", {row for row in rows if is_blank(column.cells[row])}
             )
-        elif before in _HAVING:
+        elif before in _HAVING and any(map(is_blank, column.cells)):
             filled = {row for row in rows if not is_blank(column.cells[row])}
             yield Condition(column, f"{column.name} is filled in", filled)
 

@@ -9,16 +9,18 @@ def _set(text: str) -> frozenset[str]:
 
 OPERATIONS = Phrases(
     {
-        "sum": "total, totals, totalled, totaled, sum, summed, add up, added up, adds up, add together,"
-        "altogether, in all, all together, combined, overall, summe, gesamt, insgesamt, gesamte,"
-        "gesamten, somme, totale, suma, 总, 总共, 一共, 合计, 总计, 总和",
+        "share": "percentage of, percent of, share of, proportion of, fraction of",
+        "sum": "break down, breakdown, total, totals, totalled, totaled, sum, summed, add up, added up,"
+        "adds up, add together, altogether, in all, all together, combined, overall, summe, gesamt,"
+        "insgesamt, gesamte, gesamten, somme, totale, suma, 总, 总共, 一共, 合计, 总计, 总和",
         "average": "average, averages, mean, avg, typical, durchschnitt, durchschnittlich, durchschnittliche,"
         "durchschnittlichen, mittelwert, moyenne, moyen, promedio, media, medio, 平均",
         "median": "median, médiane, mediana, 中位数",
         "count": "how many, number of, count, how often, how many times, wie viele, wieviele, anzahl,"
         "nombre de, combien de, combien d, cuántos, cuántas, número de, 多少个, 几个, 多少条, 多少行,"
         "多少名, 多少人, 多少笔",
-        "much": "how much, wie viel, wieviel, wie hoch, combien, cuánto, cuánta, 多少",
+        "much": "what did i spend, what did we spend, what have i spent, what have we spent, how much,"
+        "wie viel, wieviel, wie hoch, combien, cuánto, cuánta, 多少",
         "highest": "highest, largest, biggest, greatest, maximum, max, top, best, peak, höchste,"
         "höchsten, größte, größten, plus élevé, plus élevée, plus grand, plus grande, plus cher,"
         "plus chère, más alto, más alta, más caro, mayor, máximo, 最高, 最大, 最贵, dearest, priciest,"
@@ -39,7 +41,9 @@ OPERATIONS = Phrases(
         "which": "which, list, show, find, welche, welcher, welches, quels, quelles, cuáles, 哪些, 哪个,列出",
     }
 )
-CALCULATIONS = frozenset(["sum", "average", "median", "count", "highest", "lowest", "most", "fewest"])
+CALCULATIONS = frozenset(
+    ["sum", "share", "average", "median", "count", "highest", "lowest", "most", "fewest"]
+)
 WHAT_ARE = (("what", "are"), ("what", "were"))
 
 COMPARISONS = Phrases(
@@ -88,8 +92,8 @@ ORDINALS = {word: number for number, word in enumerate(["first", "second", "thir
 MEANINGS = {
     "amount": (
         _set(
-            "amount total subtotal revenue sales turnover value cost expense spend spent paid debit "
-            "betrag umsatz"
+            "amount total gross net subtotal revenue sales turnover value cost expense spend spent paid "
+            "debit betrag umsatz"
         )
         | _set("summe kosten montant importe 额"),
         _set("amount revenue sales turnover takings income value worth cost expense expenditure spend spent")
@@ -129,12 +133,13 @@ MEANINGS = {
     "rain": (_set("rain rainfall precipitation"), _set("rain wettest driest")),
     "people": (_set("population inhabitants"), _set("populous inhabitants")),
 }
+OF_PRICE = _set("expensive cheap costly cher chère caro")
 OF_TIME = _set("latest newest last earliest first oldest youngest recent recently")
 # "How much did we spend" adds up, as "how much does it cost" does not.
 FLOWS = _set(
-    "spend spent sold sell paid earned bought shipped produced ordered received made make worked logged "
-    "invoiced billed charged donated raised won scored did stock there ausgegeben verkauft dépensé vendus "
-    "gastado vendidos 花 卖"
+    "overdue outstanding owed owe unpaid spend spent sold sell paid earned bought shipped produced "
+    "ordered received made make worked logged invoiced billed charged donated raised won scored did stock "
+    "there ausgegeben verkauft dépensé vendus gastado vendidos 花 卖"
 )
 NOT_ADDITIVE = _set(
     "price rate age salary wage score rating temperature percent % average height weight preis prix"

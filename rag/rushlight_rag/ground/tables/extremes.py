@@ -37,7 +37,7 @@ def ranked(reading: Reading, plan: Plan, ranking: Found, free: Sequence[Mention]
     is_of_rows = singular(word) in cues.ROW_NOUNS | cues.PEOPLE and not reading.says(
         {"sold", "sell", "bought"}
     )
-    if group and (is_of_rows or reading.has("common") or not reading.meant()):
+    if group and (is_of_rows or reading.has("common") or not (reading.meant() or reading.says(cues.FLOWS))):
         return replace(plan, operation="count")
     is_summed = group is not None and all(each.is_additive for each in plan.measures)
     return replace(plan, operation=operation or ("sum" if is_summed else None))
@@ -52,6 +52,7 @@ def _by_date(reading: Reading, plan: Plan, word: str) -> Plan:
         {"year", "month", "quarter", "day", "name"}
     )
     reading.is_beyond |= plan.operation is not None
+    plan = replace(plan, group=None)
     is_latest = (plan.extreme == "highest" and word != "oldest") or word == "youngest"
     return replace(plan, extreme="highest" if is_latest else "lowest", measures=tuple([*named, *dates][:1]))
 

@@ -30,7 +30,7 @@ def calculates(text: str) -> bool:
 
 
 def compares(wording: Wording) -> bool:
-    ends = (found.end for found in wording.find(cues.COMPARISONS))
+    ends = (found.end for found in wording.find(cues.COMPARISONS) if found.role != "between")
     followed = any(word[0].isdigit() for end in ends for word in wording.words[end : end + 2])
     return followed or bool(wording.find(cues.OPEN_ENDS))
 

@@ -6,7 +6,6 @@ from rushlight_rag.ground.tables import cues
 from rushlight_rag.ground.tables.plan import Condition, Plan
 from rushlight_rag.ground.tables.reading import Reading
 from rushlight_rag.ground.tables.table import Table
-from rushlight_rag.ground.tables.totals import label_of
 from rushlight_rag.ground.wording import Wording, singular, stems_of
 
 _LEAST_REPEATED_SHARE = 0.3
@@ -16,7 +15,7 @@ def names_a_stated_total(text: str, table: Table) -> bool:
     """ "Total assets" is a row's label. It is looked up, as any other."""
     asked = stems_of(text)
     for row in table.totals:
-        label = Wording(label_of(table.columns[:2], row))
+        label = Wording(table.label(row))
         label.take_all(cues.TOTAL_LABELS)
         own = {singular(label.words[at]) for at in label.left() if label.words[at].isalpha()} - cues.FILLERS
         if own and own <= asked and (table.periods or len(table.of_kind("text")) == 1):

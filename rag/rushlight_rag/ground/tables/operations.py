@@ -66,7 +66,7 @@ def likely_measures(reading: Reading, operation: Operation | None) -> tuple[Colu
     meant = reading.meant()
     if reading.has("count"):
         meant = [column for column in meant if column.means("quantity")]
-    elif operation == "sum" or reading.has("much", "most", "fewest"):
+    elif operation == "sum" or (reading.has("much", "most", "fewest") and not reading.says(cues.OF_PRICE)):
         is_of_money = reading.has("much") or reading.says(cues.MEANINGS["amount"][1]) or not meant
         if table.worth and is_of_money:
             return (table.worth,)

@@ -42,6 +42,8 @@ class Plan:
     """The question's words that mean nothing in this table."""
     lacks_a_name: bool = False
     """Whether one of those narrows the question, as a name does."""
+    is_loose: bool = False
+    """Whether a condition rests on a word that is only a part of its cells."""
     fit: int = 0
     """How many of the question's words name something in this table."""
 

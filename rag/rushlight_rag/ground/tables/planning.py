@@ -56,6 +56,7 @@ def _plan(reading: Reading) -> Plan:
         each for each in reading.columns if each.column.kind != "measure" and not _is_settled(reading, each)
     ]
     plan = replace(plan, measures=named or likely_measures(reading, plan.operation), fit=reading.fit)
+    plan = replace(plan, is_loose=not all(each.is_whole for each in reading.values))
     if ranking:
         return ranked(reading, plan, ranking, free, is_named=bool(named))
     if plan.operation != "list" and (group := group_after(reading, ("each", "by"))):

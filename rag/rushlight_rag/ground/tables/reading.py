@@ -83,9 +83,9 @@ def read(text: str, table: Table, context: Collection[str], subject: Collection[
     for bound in [*bounds, *_take_equalities(reading)]:
         _apply(reading, bound)
     parts = take_parts_of_cells(wording, table.of_kind("text"))
-    reading.is_beyond |= bool(table.periods or table.is_unfolded) and any(
-        len(part.cells) > 1 for part in parts
-    )
+    # Where each row is another thing, as in a balance sheet, rows that share a word do not belong together.
+    is_a_statement = bool(table.periods or table.is_unfolded)
+    reading.is_beyond |= is_a_statement and len({cell for part in parts for cell in part.cells}) > 1
     reading.values += parts
     reading.fit += len({part.start for part in parts})
     reading.conditions += on_cells(wording, reading.values, reading.columns)
@@ -149,7 +149,7 @@ def _take_hints(reading: Reading) -> None:
 def _take_equalities(reading: Reading) -> list[Bound]:
     """ "A rating of 5", "3 bedrooms"."""
     wording, bounds = reading.wording, []
-    for mention in (each for each in reading.columns if each.column.kind == "measure"):
+    for mention in (each for each in reading.columns if each.column.kind == "measure" and each.is_whole):
         after = mention.end + (wording.at(mention.end) in ("of", "is"))
         if bound := figure_at(wording, after, "=") or figure_at(wording, mention.start - 1, "="):
             wording.take(bound.start, bound.end)

@@ -101,6 +101,8 @@ def _is_the_subject(candidate: Candidate, finding: Finding, text: str) -> bool:
     plan, found = candidate.plan, finding.passages
     is_own = [each.file_id == candidate.file.id and may_hold_a_table(each) for each in found]
     first = is_own.index(True) if any(is_own) else len(found)
+    if not candidate.is_all_tables and (plan.is_loose or not plan.rows) and not finding.is_named:
+        return False
     if plan.unknown:
         elsewhere = stems_of(" ".join(f"{each.title} {each.heading} {each.text}" for each in found))
         is_a_statement = plan.table.periods or plan.table.is_unfolded

@@ -13,7 +13,7 @@ from rushlight_rag.ground.tables.amounts import is_amount, proven_mark
 from rushlight_rag.ground.tables.columns import Column, is_blank, sample
 from rushlight_rag.ground.tables.days import Day, is_date
 from rushlight_rag.ground.tables.grids import Grid, Row, read_grids
-from rushlight_rag.ground.tables.totals import find_totals
+from rushlight_rag.ground.tables.totals import find_totals, label_of
 from rushlight_rag.ground.wording import Wording, words_of
 from rushlight_rag.passage import Passage
 
@@ -42,6 +42,13 @@ class Table:
 
     def of_kind(self, kind: str) -> list[Column]:
         return [column for column in self.columns if column.kind == kind]
+
+    def label(self, row: int) -> str:
+        return label_of(self.columns[: 1 if self.is_unfolded else 2], row)
+
+    @property
+    def unit(self) -> str:
+        return "cell" if self.is_unfolded else "row"
 
     @cached_property
     def naming(self) -> list[Column]:
@@ -94,7 +101,7 @@ class Table:
     @cached_property
     def periods(self) -> list[Column]:
         """The columns that hold one thing for several years, quarters or months."""
-        found = [c for c in self.of_kind("measure") if is_date(c.name) or _QUARTER.fullmatch(c.name)]
+        found = [column for column in self.of_kind("measure") if _is_a_period(column.name)]
         return found if len(found) > 1 else []
 
     @cached_property
@@ -131,7 +138,23 @@ def read_tables(passages: Sequence[Passage]) -> list[Table]:
     alike: dict[tuple[str, ...], list[Grid]] = {}
     for grid in read_grids(passages):
         alike.setdefault(tuple(name.casefold() for name in grid.names), []).append(grid)
-    return [table for grids in alike.values() if (table := _table(grids)).records]
+    groups = [
+        each for grids in alike.values() for each in ([[g] for g in grids] if _restate(grids) else [grids])
+    ]
+    return [table for grids in groups if (table := _table(grids)).records]
+
+
+def _restate(grids: Sequence[Grid]) -> bool:
+    """Whether sheets give other figures for the same things, as Budget and Actual do. Months add up."""
+    parts = _part_names(grids)
+    if len(set(parts)) < len(grids) or len(grids) == 1 or all(map(_is_a_period, parts)):
+        return False
+    keys = [[row.cells[0] for row in grid.rows] for grid in grids]
+    return all(len(set(each)) == len(each) and set(each) == set(keys[0]) for each in keys)
+
+
+def _is_a_period(name: str) -> bool:
+    return is_date(name) or bool(_QUARTER.fullmatch(name))
 
 
 def _table(grids: Sequence[Grid]) -> Table:

@@ -9,7 +9,8 @@ from rushlight_rag.ground.wording import Wording, words_of
 
 _LONGEST_LABEL = 60
 _FEWEST_ADDED = 2
-_LEAST_TELLING_SUM = 100  # A smaller figure may well equal the sum above it by chance.
+_FEWEST_TELLING_ROWS = 5
+_LEAST_TELLING_SUM = 100
 
 
 def label_of(columns: Sequence[Column], row: int) -> str:
@@ -40,7 +41,7 @@ def find_totals(columns: Sequence[Column], rows: Sequence[int]) -> list[int]:
             )
         elif is_last and count == 0 and usual and all(filled[:-1]):
             is_total = True
-        elif (count == 0 and usual) or (is_last and (is_sparse or _is_large(measures, row))):
+        elif (count == 0 and usual) or (is_last and (is_sparse or _is_telling(measures, row, len(records)))):
             is_total = len(records) >= _FEWEST_ADDED and _adds_up(measures, row, records, since_a_total)
         else:
             is_total = False
@@ -63,8 +64,9 @@ def _marking(cell: str) -> str | None:
 _TELLING = frozenset(phrase[-1] for phrase in cues.TOTAL_LABELS.roles)
 
 
-def _is_large(measures: Sequence[Column], row: int) -> bool:
-    return any(
+def _is_telling(measures: Sequence[Column], row: int, records: int) -> bool:
+    """A small figure, or one under a few others, may well equal their sum by chance."""
+    return records >= _FEWEST_TELLING_ROWS and any(
         (amount := column.amounts[row]) and abs(amount.value) >= _LEAST_TELLING_SUM for column in measures
     )
 

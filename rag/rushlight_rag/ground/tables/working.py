@@ -33,7 +33,7 @@ class _Work:
     def __post_init__(self) -> None:
         plan = self.plan
         where = listed([each.said for each in plan.conditions])
-        rows = counted(len(plan.rows), "row")
+        rows = counted(len(plan.rows), plan.table.unit)
         self.scope = f"the {rows} of {self.place} where {where}" if where else f"all {rows} of {self.place}"
 
 

@@ -90,6 +90,4 @@ SUMMARY_FILLERS = Phrases(
         "part, fasse, fass, gib, kurz, kurze, fais, haz, 内容, 写, 给",
     }
 )
-EXHAUSTIVE = Phrases(
-    {"all": "all, every, everything, complete, entire, whole, how many times, how often, alle, 所有"}
-)
+EXHAUSTIVE = Phrases({"all": "all, every, everything, complete, entire, whole, how many times, alle, 所有"})

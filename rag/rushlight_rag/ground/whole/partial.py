@@ -52,7 +52,8 @@ def _states_it(source: Source, words: set[str], calculations: set[str]) -> bool:
     for quote, (at, _), is_row in zip(source.quotes, source.spans, _rows(source), strict=False):
         if is_row and calculations and calculations <= _calculations(quote):
             return True
-        if not is_row and at not in headers and 2 * len(words & stems_of(quote)) >= len(words):
+        shared = len(words & stems_of(quote))
+        if at not in headers and 2 * shared >= len(words) and (shared > 2 or not is_row):
             return True
     return False
 
