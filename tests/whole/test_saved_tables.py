@@ -131,6 +131,25 @@ CASES = {
     ),
     "prices": ("Item,Qty,Unit price\nA,2,1.50\nB,10,0.25", {"Total value?": ["Qty × Unit price is 5.50"]}),
     "separator": ('Item,Note,Amount\nA,ok,5\nB,"this | that",7', {"Total amount?": ["is 12, over all 2"]}),
+    "dearest": (
+        "Item,Qty,Unit price\nA,2,1.50\nB,90,0.25",
+        {"Which item is the most expensive?": ["A has the"]},
+    ),
+    "chance": (
+        "Food,Calories\nKale,50\nFigs,150\nCorn,200",
+        {"Which food has the most calories?": ["Corn has"]},
+    ),
+    "months across": (
+        "Team,Jan,Feb,Total\nRed,1,2,3\nBlue,10,1,11\nTotal,11,3,14",
+        {"Which team spent the most?": ["Blue has", ", 11,"], "Total for Red?": ["is 3, over the 2 cells"]},
+    ),
+    "marks": (
+        "Name,Maths,Art\nAbe,90,10\nBea,40,95\nCal,85,20",
+        {
+            "How many scored above 80 in maths?": ["are 2 rows"],
+            "Who got the highest mark in art?": ["Bea has"],
+        },
+    ),
     "one column": ("Amount\n5\n7\n9", {"Total amount?": ["is 21, over all 3"]}),
     "spelling": ("Team,Hours\nRed,5\nred,7\nRED ,1\nBlue,2", {"Total hours for red?": ["is 13,"]}),
 }
@@ -166,6 +185,21 @@ def test_sheets_with_one_header_are_one_table_and_others_stay_apart(asker):
     ]
     assert "is 340," in ask("What is the total cost on the Office sheet?")
     assert "is 11, over all 2 rows of book.ods (Cars)" in ask("What are the total miles?")
+
+
+def test_sheets_that_restate_the_same_things_are_not_added_unasked(asker):
+    sheets = {"Budget": [("Rent", 700), ("Food", 200)], "Actual": [("Rent", 750), ("Food", 100)]}
+    text = "\n\n".join(f"# {name}\n\n{markdown([('Item', 'Cost'), *rows])}" for name, rows in sheets.items())
+    ask = asker({"plan.md": text})
+    assert sorted(ask("What is the total cost?").split("\n\n")) == [
+        "Added together, they come to 1750.",
+        "The total of Cost is 850, over all 2 rows of plan.md (Actual).",
+        "The total of Cost is 900, over all 2 rows of plan.md (Budget).",
+    ]
+    assert (
+        ask("What is the total actual cost?")
+        == "The total of Cost is 850, over all 2 rows of plan.md (Actual)."
+    )
 
 
 def test_files_that_fit_alike_are_each_answered_and_filters_hold(asker):

@@ -79,6 +79,11 @@ def test_a_file_without_headings_is_sampled_evenly_within_any_budget(ask, budget
     assert widest <= 2 * 900 / len(entries) + 1
 
 
+def test_a_file_is_found_by_a_word_of_its_name(ask):
+    for request in ("What is the PDF about?", "Give me an overview of the booklet"):
+        assert [source.title for source in ask.prepare(request).sources] == ["booklet.pdf"]
+
+
 def test_a_section_or_a_page_can_be_asked_for(ask):
     assert re.findall("|".join(PLACES), shown(ask.prepare("Summarise Leg 3 of voyage.md"))) == ["Cadiz"]
     assert re.findall("pump|valve|hose", shown(ask.prepare("Summarise pages 2-3 of booklet.pdf"))) == [

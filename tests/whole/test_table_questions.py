@@ -101,6 +101,7 @@ def ask(asker):
         ("Total amount in Q1 2031?", total(lambda s: s.day.month <= 3)),
         ("Total amount between May and June 2031", total(lambda s: s.day.month in (5, 6))),
         ("Total amount before 15 November 2030", total(lambda s: s.day < date(2030, 11, 15))),
+        ("What did we spend on rugs?", total(lambda s: s.product == "Rug")),
         ("Total amount of unpaid orders", total(lambda s: s.status == "Open")),
         ("Total amount of orders with more than 7 units", total(lambda s: s.units > 7)),
         ("How many units were sold?", total(of="units")),
@@ -174,6 +175,8 @@ def test_counts(ask, question, rows):
         ),
         ("Which month had the highest total amount?", f"{best(lambda s: f'{s.day:%B %Y}')[0][0]} has the"),
         ("What is the largest order?", f"{max(SALES, key=lambda s: s.amount).number} "),
+        ("What percentage of employees are remote?", "33.3% of the rows in staff.csv: 2 of 6,"),
+        ("What share of the salary goes to Legal?", "21.8% of the total of Salary"),
         ("How many different products are there?", "There are 4 different values of Product"),
     ],
 )

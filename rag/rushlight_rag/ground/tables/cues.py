@@ -135,9 +135,10 @@ MEANINGS = {
 }
 OF_PRICE = _set("expensive cheap costly cher chère caro")
 OF_TIME = _set("latest newest last earliest first oldest youngest recent recently")
+STATES = _set("overdue outstanding unpaid")
 # "How much did we spend" adds up, as "how much does it cost" does not.
-FLOWS = _set(
-    "overdue outstanding owed owe unpaid spend spent sold sell paid earned bought shipped produced "
+FLOWS = STATES | _set(
+    "spend spent sold sell paid earned bought shipped produced "
     "ordered received made make worked logged invoiced billed charged donated raised won scored did stock "
     "there ausgegeben verkauft dépensé vendus gastado vendidos 花 卖"
 )
@@ -154,6 +155,7 @@ ROW_NOUNS = _set(
     "row entry record line item order transaction invoice payment purchase sale booking ticket expense "
     "thing time zeile zeilen einträge ligne fila registro 行 条 记 录"
 )
+FIGURE_NOUNS = _set("mark score grade result level reading amount rate bill")
 TOTAL_LABELS = Phrases(
     {
         "total": "total, totals, subtotal, sub total, grand total, sum, overall, gesamt, summe,"
@@ -188,12 +190,12 @@ FILLERS = (
         "listed recorded shown included include contain contains appear placed taken issued sent booked "
         "logged entered registered held belong located live lives living based works working worked "
         "marked mentioned one ones value number bring brought generate generated received done happen "
-        "happened occur occurred took place dated named called tab log report ordered bought hired joined "
-        "started born signed subscribed created opened published released founded built added was wie ist "
-        "sind war waren hat haben hatte hatten wurde wurden gibt es ich wir des ein eine einen einer alle "
-        "aller allen und oder am zu tabelle datei bitte beträgt habe quel quelle est sont a ont y il t du "
-        "des d l un une et ou tous toutes au aux tableau fichier je nous ai cuál qué es son hay tiene "
-        "tienen del un una y o todos todas tabla archivo fue 的 是 有 了 吗 呢 请 问 我 们 所 中 里 表 格 "
-        "和 为 什 么 个 共"
+        "happened occur occurred took place dated named called tab log report ordered bought buy supply "
+        "supplied provide provided hired joined started born signed subscribed created opened published "
+        "released founded built added was wie ist sind war waren hat haben hatte hatten wurde wurden gibt "
+        "es ich wir des ein eine einen einer alle aller allen und oder am zu tabelle datei bitte beträgt "
+        "habe quel quelle est sont a ont y il t du des d l un une et ou tous toutes au aux tableau "
+        "fichier je nous ai cuál qué es son hay tiene tienen del un una y o todos todas tabla archivo fue "
+        "的 是 有 了 吗 呢 请 问 我 们 所 中 里 表 格 和 为 什 么 个 共"
     )
 )

@@ -25,6 +25,10 @@ def operation_of(reading: Reading, named: Sequence[Column]) -> Operation | None:
         ][:1]
     if reading.has("average", "median"):
         return "median" if reading.has("median") else "average"
+    if reading.has("share"):
+        is_of_figures = named or (reading.says(cues.MEANINGS["amount"][1]) and not reading.compared)
+        is_a_part = reading.conditions and not (reading.table.periods or reading.table.is_unfolded)
+        return ("sum" if is_of_figures else "count") if is_a_part else None
     if reading.has("count"):
         return _counting(reading, named)
     if reading.has("sum"):

@@ -33,6 +33,7 @@ class Plan:
     group: Column | None = None
     """What to combine by. For a count with neither an extreme nor `is_broken_down`, whose values to count."""
     is_broken_down: bool = False
+    is_a_share: bool = False
     is_of_one_row: bool = False
     """As "the largest order" is, where "the highest sales" may be a total."""
     shown: tuple[Column, ...] = ()

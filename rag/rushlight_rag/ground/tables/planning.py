@@ -56,7 +56,11 @@ def _plan(reading: Reading) -> Plan:
         each for each in reading.columns if each.column.kind != "measure" and not _is_settled(reading, each)
     ]
     plan = replace(plan, measures=named or likely_measures(reading, plan.operation), fit=reading.fit)
-    plan = replace(plan, is_loose=not all(each.is_whole for each in reading.values))
+    plan = replace(
+        plan,
+        is_a_share=bool(reading.has("share")),
+        is_loose=not all(each.is_whole for each in reading.values),
+    )
     if ranking:
         return ranked(reading, plan, ranking, free, is_named=bool(named))
     if plan.operation != "list" and (group := group_after(reading, ("each", "by"))):
@@ -87,7 +91,7 @@ def _with_unknown(reading: Reading, plan: Plan) -> Plan | None:
     wording = reading.wording
     is_of_people = any(not cues.PEOPLE.isdisjoint(column.words) for column in plan.table.naming)
     people = wording.take_akin(cues.PEOPLE) if is_of_people or plan.fit else []
-    wording.take_akin(cues.ROW_NOUNS | cues.FLOWS)
+    wording.take_akin(cues.ROW_NOUNS | cues.FLOWS - cues.STATES | (cues.FIGURE_NOUNS if plan.fit else set()))
     if plan.group or plan.conditions:
         wording.take_akin(["month", "year", "day", "date"] if plan.table.of_kind("date") else [])
     left = [at for at in wording.left() if singular(wording.words[at]) not in cues.FILLERS]
@@ -97,7 +101,7 @@ def _with_unknown(reading: Reading, plan: Plan) -> Plan | None:
     if reading.is_beyond or is_negated or any(singular(wording.words[at]) in cues.BEYOND for at in left):
         return None
     # What the rows are called, as in "how many ships".
-    nouns = {each.end for each in reading.asks if each.role in ("count", "which", "most", "fewest")}
+    nouns = {each.end for each in reading.asks if each.role in ("count", "share", "which", "most", "fewest")}
     left = [at for at in left if not (at in nouns and plan.fit and _is_a_plural_noun(wording, at))]
     if len(left) > _MOST_UNKNOWN:
         return None
@@ -106,6 +110,8 @@ def _with_unknown(reading: Reading, plan: Plan) -> Plan | None:
         wording.is_name(at) or wording.at(at - 1 - (wording.at(at - 1) in cues.ARTICLES)) in narrowing
         for at in left
     )
+    # A count of all rows is no answer to "how many failed".
+    lacks_a_name |= bool(left) and plan.operation == "count" and not plan.conditions
     unknown = tuple(wording.written(at, at + 1) for at in left)
     return replace(
         plan,

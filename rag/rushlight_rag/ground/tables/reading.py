@@ -161,7 +161,9 @@ def _apply(reading: Reading, bound: Bound) -> None:
     """On the column that follows it, or that its words hint at, or that came before, or the only one."""
     wording, measures = reading.wording, reading.table.of_kind("measure")
     mentions = [each for each in reading.columns if each.column.kind == "measure"]
-    following = [each for each in mentions if each.start == bound.end]
+    following = [
+        each for each in mentions if each.start - bound.end == (wording.at(bound.end) in ("in", "for"))
+    ]
     before = [each for each in mentions if each.end <= bound.start]
     nearest = [each for each in before if each.start == before[-1].start]
     beside = [each for each in nearest if bound.start - each.end <= 2]

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 from rushlight_rag.ground.computed import Statement
 from rushlight_rag.ground.pieces import Piece
 from rushlight_rag.ground.tables.caveats import caveats
+from rushlight_rag.ground.tables.figures import figures_of
 from rushlight_rag.ground.tables.plan import Plan
 from rushlight_rag.ground.tables.working import Line, work_out
-from rushlight_rag.ground.wording import listed
+from rushlight_rag.ground.wording import counted, listed
 from rushlight_rag.shelf import ShelvedFile
 
 MOST_TABLES = 12
@@ -39,11 +41,34 @@ def statements_of(candidates: Sequence[Candidate]) -> list[Statement]:
         pieces = [header, *(rows[row].line for row in dict.fromkeys(some))]
         cited += [(" ".join(notes), None)] * bool(notes)
         statements.append(Statement(cited, () if plan.lacks_a_name else pieces))
-    if rest := len(candidates) - len(statements):
+    statements += [Statement([(text, None)]) for text in _together(candidates[:MOST_TABLES])]
+    if rest := max(len(candidates) - MOST_TABLES, 0):
         statements.append(
             Statement([(f"Other tables fit the question too, {rest} or more. Name a file.", None)])
         )
     return statements
+
+
+def _together(candidates: Sequence[Candidate]) -> list[str]:
+    """Only the asker knows whether tables with one header, such as one for each year, belong together."""
+    plans = [each.plan for each in candidates]
+    shapes = {(p.table.rows[0].names, p.operation, tuple(m.name for m in p.measures)) for p in plans}
+    first = plans[0]
+    is_plain = not (first.extreme or first.group or first.is_a_share or first.unknown)
+    if len(plans) < 2 or len(shapes) > 1 or not is_plain:
+        return []
+    if first.operation == "count":
+        return [f"Taken together, that is {counted(sum(len(plan.rows) for plan in plans), 'row')}."]
+    figures = [figures_of(plan, plan.measures[0], plan.rows, "sum") for plan in plans if plan.measures]
+    if (
+        first.operation != "sum"
+        or len(first.measures) > 1
+        or len({unit for each in figures for unit in each}) != 1
+    ):
+        return []
+    values = [(unit, figure.value) for each in figures for unit, figure in each.items()]
+    total = first.measures[0].notation.write(sum((value for _, value in values), Decimal()), values[0][0])
+    return [f"Added together, they come to {total}."]
 
 
 def _lines(candidate: Candidate) -> tuple[list[Line], list[str]]:

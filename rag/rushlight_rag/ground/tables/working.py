@@ -43,6 +43,8 @@ def work_out(plan: Plan, place: str) -> list[Line]:
     where, of_all = listed([each.said for each in plan.conditions]), counted(len(plan.table.records), "row")
     if not rows:
         return [Line(f"There are 0 rows where {where}, of the {of_all} in {place}.")]
+    if plan.is_a_share and not plan.extreme:
+        return [line for measure in _measures(plan) for line in _share(plan, measure, where, place)]
     if plan.extreme:
         return [line for measure in _measures(plan) for line in _ranking(work, measure)]
     if plan.is_broken_down and plan.group:
@@ -79,6 +81,16 @@ def _combined(work: _Work, measure: Column) -> list[Line]:
     apart = " Its units differ, so they are kept apart." if len(figures) > 1 else ""
     opening = f"The {_NOUNS[plan.operation or 'sum']} of {measure.name} is {said}"
     return [Line(f"{opening}, over {work.scope}.{apart}"), *_by_part(plan, measure)]
+
+
+def _share(plan: Plan, measure: Column | None, where: str, place: str) -> list[Line]:
+    parts, wholes = (figures_of(plan, measure, rows, "sum") for rows in (plan.rows, plan.table.records))
+    what = f"{f'the total of {measure.name}' if measure else 'the rows'} in {place}"
+    return [
+        Line(f"{part.value / whole.value:.1%} of {what}: {part.said} of {whole.said}, where {where}.")
+        for unit, part in parts.items()
+        if (whole := wholes[unit]).value
+    ] or [Line(f"There is no share to work out: {what} is 0.")]
 
 
 def _by_part(plan: Plan, measure: Column | None) -> list[Line]:

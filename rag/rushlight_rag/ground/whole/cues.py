@@ -81,7 +81,8 @@ SUMMARY_FILLERS = Phrases(
     {
         "files": f"{_FILES}, everything, collection, folder, library, pdfs, reports, articles",
         "file": f"{_FILE}, text, pdf, paper, article, report, book, manual, deck, slides, presentation,"
-        "spreadsheet, sheet, table, email, attachment",
+        "spreadsheet, sheet, table, email, attachment, licence, license, contract, agreement, policy,"
+        "guide, letter, thesis, transcript",
         "little": f"{_LITTLE}, what, whats, write, make, provide, create, need, want, like, short, brief,"
         "briefly, quick, quickly, detailed, concise, whole, entire, full, long, uploaded, attached, from,"
         "with, and, as, into, each, one, two, three, four, five, ten, few, couple, sentence, sentences,"

@@ -7,7 +7,7 @@ from rushlight_rag.ground.tables import cues as table_cues
 from rushlight_rag.ground.tables.finding import compares
 from rushlight_rag.ground.tables.grids import table_spans
 from rushlight_rag.ground.whole import cues
-from rushlight_rag.ground.wording import Wording, listed, stems_of
+from rushlight_rag.ground.wording import Wording, listed, singular, stems_of
 from rushlight_rag.passage import Passage
 
 
@@ -31,7 +31,10 @@ def _calculations(text: str) -> set[str]:
     wording = Wording(text)
     found = wording.find(table_cues.OPERATIONS)
     roles = {each.role for each in found if wording.words[each.start] not in ("first", "last")}
-    return roles & table_cues.CALCULATIONS | ({"comparison"} if compares(wording) else set())
+    asked_for = [wording.at(each.end) for each in found if each.role == "which"]
+    filters = compares(wording) or any(singular(word) != word for word in asked_for)
+    adds = "much" in roles and not table_cues.FLOWS.isdisjoint(wording.words)
+    return roles & table_cues.CALCULATIONS | ({"filter"} if filters else set()) | ({"sum"} if adds else set())
 
 
 def _is_exhaustive(text: str) -> bool:

@@ -58,7 +58,8 @@ def summary(question: Question, earlier: str, reach: Reach) -> Evidence | None:
     )
     if not roles:
         return None
-    nouns = {found.role for found in wording.take_all(cues.SUMMARY_FILLERS)} - {"little"}
+    fillers = wording.take_all(cues.SUMMARY_FILLERS)
+    nouns = {found.role for found in fillers} - {"little"}
     topic = {singular(wording.words[at]) for at in wording.left()}
     shelf = reach.shelf
     if not shelf or not shelf.lists_all():
@@ -68,7 +69,8 @@ def summary(question: Question, earlier: str, reach: Reach) -> Evidence | None:
     files = sorted(shelf.files(), key=lambda file: file.name.casefold())
     naming = named_files(question.text, files)
     is_plain = "summary" in roles or bool(nouns) or naming.explicit
-    named = list(naming.files) if is_plain else []
+    kinds = {wording.words[found.start] for found in fillers if found.role == "file"}
+    named = list(naming.files) or _called(topic, kinds, files)
     topic -= {singular(word) for file in named for word in words_of(file.name)}
     if not is_plain or (topic and "summary" not in roles and not ("file" in nouns and not naming.explicit)):
         return None
@@ -77,6 +79,14 @@ def summary(question: Question, earlier: str, reach: Reach) -> Evidence | None:
     if topic and not named:
         return None
     return _of_files(question, named or files, topic if "summary" in roles or named else set(), reach, shelf)
+
+
+def _called(topic: set[str], kinds: set[str], files: Sequence[ShelvedFile]) -> list[ShelvedFile]:
+    """The one file with these words in its name, as "the paper" is paper-final.pdf."""
+    for words in filter(None, (topic | kinds, topic)):
+        if len(found := [file for file in files if words <= stems_of(file.name)]) == 1:
+            return found
+    return []
 
 
 def _meant(
