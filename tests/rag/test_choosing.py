@@ -76,6 +76,9 @@ def test_the_cross_encoder_is_not_asked_about_a_language_that_it_does_not_know()
             "Owed by us: Wages; 31 May 2031: 1,300; 31 May 2030: 1,250; Change: 4%",
         ),
         (ACCOUNTS, "What are the fees?", "Owed to us: Fees; 31 May 2031: 75"),
+        ("Tenant | Ada Nowak\nDeposit | 900\nFloor | 2", "What is the deposit?", "Deposit: 900"),
+        ("Team | City\nLeafs | Toronto\nBlues | St. Louis", "Leafs' city?", "Team: Leafs; City: Toronto"),
+        ("Job | Does\nsweep | ls | sort\nmop | rm", "What does sweep do?", "sweep; ls; sort"),
         # Another year's figure must not stand alone beside the question.
         (ACCOUNTS, "What were the fees in 2030?", "Owed to us: Fees; 31 May 2030: (empty)"),
     ],

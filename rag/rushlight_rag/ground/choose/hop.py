@@ -15,6 +15,7 @@ from rushlight_rag.passage import Passage
 
 _BRIDGES = 2
 _MOST_NAMES = 12
+_LONGEST_NAME = 80
 _LANDINGS = 2
 _WORD = re.compile(r"\w+(?:[-'.]\w+)*")
 _QUALIFIER = re.compile(r"\(.*?\)|,.*")
@@ -44,11 +45,13 @@ def second_hop(
     if not (left_over := asked - pool.terms(_whole(lead))):
         return None
     own = pool.places(likeliest[0].passage)
-    bridges = list(dict.fromkeys([*(place for place in likeliest if place in own), *own]))
+    bridges = list(
+        dict.fromkeys([*(place for place in likeliest if place.passage == likeliest[0].passage), *own])
+    )
     names: dict[str, Place] = {}
     for place in bridges[:_BRIDGES]:
         for name in _names(pool.text(place)):
-            if pool.terms(name) - subject and len(names) < _MOST_NAMES:
+            if len(names) < _MOST_NAMES and len(name) <= _LONGEST_NAME and pool.terms(name) - subject:
                 names.setdefault(name, place)
     if names:
         words = [word for word in _WORD.findall(question) if pool.terms(word) & left_over]

@@ -8,7 +8,7 @@ from rushlight_rag.ground.choose.hop import second_hop
 from rushlight_rag.ground.choose.judging import can_judge, judge
 from rushlight_rag.ground.choose.pool import Place, Pool
 from rushlight_rag.ground.choose.ranking import Pick, near_the_best, rank_units
-from rushlight_rag.ground.choose.rows import asked_periods, spell_out
+from rushlight_rag.ground.choose.rows import as_asked, spell_out
 from rushlight_rag.ground.gather import Evidence
 from rushlight_rag.ground.question import searched_part, wants_overview
 from rushlight_rag.ground.reach import Reach
@@ -98,4 +98,4 @@ def _key_line(pool: Pool, place: Place, query: str) -> str:
     asked = pool.terms(query)
     if not asked & pool.terms(pool.text(place)):
         return ""
-    return spell_out(asked_periods(cells, asked, pool.terms), pool.section(place))
+    return spell_out(as_asked(cells, asked, pool.terms), pool.section(place))

@@ -17,7 +17,8 @@ class Cell(NamedTuple):
 
 def named_cells(header: str, row: str) -> list[Cell]:
     names, values = ([cell.strip() for cell in line.split(CELL_SEPARATOR)] for line in (header, row))
-    pairs = zip_longest(names, values, fillvalue="")
+    # With a separator inside a value, the names would shift.
+    pairs = zip_longest(names if len(values) <= len(names) else [], values, fillvalue="")
     return [Cell("" if name in _EMPTY else name, value) for name, value in pairs]
 
 
@@ -28,7 +29,18 @@ def spell_out(cells: Sequence[Cell], section: str = "") -> str:
     return f"{section.rstrip(':')}: {row}" if section else row
 
 
-def asked_periods(cells: Sequence[Cell], asked: Set[str], terms: Callable[[str], Set[str]]) -> list[Cell]:
+def as_asked(cells: Sequence[Cell], asked: Set[str], terms: Callable[[str], Set[str]]) -> list[Cell]:
+    """Two columns are often a form, whose first row only looks like a header."""
+    if (
+        len(cells) == 2
+        and all(cell.value for cell in cells)
+        and not any(asked & terms(cell.column) for cell in cells)
+    ):
+        return [Cell(cells[0].value, cells[1].value)]
+    return _in_periods(cells, asked, terms)
+
+
+def _in_periods(cells: Sequence[Cell], asked: Set[str], terms: Callable[[str], Set[str]]) -> list[Cell]:
     """Of columns that differ by a year or another number, only those that the question names, if any."""
     numbers = {cell: {term for term in terms(cell.column) if term.isdigit()} for cell in cells[1:]}
     periods = {cell: own for cell, own in numbers.items() if own}
