@@ -1,9 +1,11 @@
 """Which sentences and rows are chosen: by a cross-encoder, by a row's names, and by a second search."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 
+from rushlight.chat.backends.grounded.styles import in_the_style_of
 from rushlight_rag import Grounder, Passage
 from rushlight_rag.index.terms import terms
 from rushlight_rag.layout import Layout
@@ -172,3 +174,20 @@ def test_the_least_score_holds_in_a_file_that_is_named_too():
         return len(grounder.prepare([user("What is the rent in flat.txt?")]).sources)
 
     assert (found(0.3), found(0.5)) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("model", "is_small"),
+    [
+        ("granite-4.0-350m", True),
+        ("granite4:350m", True),
+        ("SmolLM2-360M.gguf", True),
+        ("granite-3.3-8b", False),
+    ],
+)
+def test_a_small_model_is_told_last_how_to_answer(model, is_small):
+    grounder = in_the_style_of(model, Grounder(lambda query, limit: [Passage(TEAMS)]))
+    prompt = grounder.prepare([user("Where are the Leafs?")]).prompt
+    assert prompt.endswith("in the words of that passage." if is_small else "Where are the Leafs?")
+    assert "Team: Leafs; City: Toronto" in prompt
+    assert "Be terse." in replace(grounder, instructions="Be terse.").prepare([user("Leafs?")]).prompt

@@ -15,23 +15,30 @@ _BREAKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff]+")
 
 
 def lay_out(instructions: str, sources: Sequence[Source], question: str) -> str:
-    return "\n\n".join([instructions, *_evidence(sources), f"Question: {question}"])
-
-
-def lay_out_instructions_last(instructions: str, sources: Sequence[Source], question: str) -> str:
-    """For a model that heeds only what it has just read."""
-    return "\n\n".join([*_evidence(sources), f"Question: {question}\n{instructions}"])
-
-
-def _evidence(sources: Sequence[Source]) -> list[str]:
-    """What most likely holds the answer goes nearest to the question. Without that, the order is kept."""
-    if not (keys := [_BREAKS.sub(" ", key) for source in sources for key in source.keys]):
-        return list(map(_block, sources))
+    keys = _keys(sources)
     is_all_there_is = [source.text for source in sources] == keys
-    return [
-        *map(_block, reversed(sources)),
-        *([] if is_all_there_is else ["\n".join(["Most relevant:", *keys])]),
-    ]
+    again = ["\n".join(["Most relevant:", *keys])] if keys and not is_all_there_is else []
+    return "\n\n".join([instructions, *_blocks(sources), *again, f"Question: {question}"])
+
+
+def lay_out_for_a_small_model(instructions: str, sources: Sequence[Source], question: str) -> str:
+    """It heeds only what it has just read. Left to itself, it answers in a word, from memory."""
+    keys = _keys(sources)
+    again = [f'The passage that answers the question:\n"{" ".join(keys)}"'] if keys else []
+    if instructions == INSTRUCTIONS:
+        instructions = (
+            f"Answer with a complete sentence, in the words of {'that passage' if keys else 'the sources'}."
+        )
+    return "\n\n".join([*_blocks(sources), *again, f"Question: {question}\n{instructions}"])
+
+
+def _keys(sources: Sequence[Source]) -> list[str]:
+    return [_BREAKS.sub(" ", key) for source in sources for key in source.keys]
+
+
+def _blocks(sources: Sequence[Source]) -> list[str]:
+    """The best goes nearest to the question. If none stands out, as in a summary, the order is kept."""
+    return list(map(_block, reversed(sources) if _keys(sources) else sources))
 
 
 def _block(source: Source) -> str:

@@ -119,7 +119,8 @@ def with_sources(turn: Turn, selection: Selection) -> Turn:
     if selection.prompt is not None:
         asked_at = max(at for at, message in enumerate(messages) if message.role == "user")
         messages[asked_at] = replace(messages[asked_at], content=selection.prompt)
-    source_text = " ".join(source.text for source in selection.sources) if selection.prompt else ""
+    keys = [key for source in selection.sources for key in source.keys]
+    source_text = " ".join(keys or (source.text for source in selection.sources)) if selection.prompt else ""
     return replace(turn, messages=tuple(messages), grounding=None, source_text=source_text)
 
 
