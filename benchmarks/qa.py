@@ -10,6 +10,7 @@ import shutil
 import statistics
 import tempfile
 from collections.abc import Callable, Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 from benchmarks.qa_sets import RECORD, SETS, Case, Record, index, read_cases, read_records, shuffled
@@ -129,11 +130,16 @@ def report(records: Sequence[Record], model: str | None) -> None:
 
 async def run(arguments: argparse.Namespace) -> None:
     settings, out = load_settings(), arguments.out
-    cases = []
-    for name in arguments.only:
-        part = read_cases(arguments.data, name, arguments.part)
-        cases += [case for case in part if case.answers][: arguments.sample]
-        cases += [case for case in part if not case.answers][: arguments.sample]
+    sets = [read_cases(arguments.data, name, arguments.part) for name in arguments.only]
+    # A question from each set in turn, so that a run which is cut short still covers them all.
+    cases = [
+        case
+        for is_answerable in (True, False)
+        for row in zip_longest(
+            *([c for c in each if bool(c.answers) == is_answerable][: arguments.sample] for each in sets)
+        )
+        for case in filter(None, row)
+    ]
     parts = Parts(settings)
     async with parts.running():
         for name in arguments.only:
