@@ -186,3 +186,35 @@ def test_a_total_that_stands_in_a_sources_text_is_borne_out():
         0,
         1,
     ]
+
+
+@pytest.mark.parametrize(("logit", "is_cited"), [(None, False), (-8.0, False), (3.0, True)])
+def test_only_a_cross_encoder_can_tell_that_a_line_with_other_words_is_on_the_same_thing(logit, is_cited):
+    rerank = None if logit is None else lambda query, text: logit
+    grounder = Grounder(lambda query, limit: [Passage("The rent is 980 euros.")], rerank=rerank)
+    answer = grounder.answer([user("What is the payment?")], lambda messages: "The payment is 980 euros.")
+    assert (bool(answer.citations), bool(answer.unsupported)) == (is_cited, not is_cited)
+
+
+def test_a_true_sentence_that_misses_the_question_is_reported_but_not_called_unconfirmed():
+    made, lasts = "The pump is made in Porto.", "The pump is covered for two years."
+    grounder = Grounder(
+        lambda query, limit: [Passage(f"{made} {lasts}")],
+        rerank=lambda query, text: 8 if lasts in text else 5,
+    )
+
+    def answered(text, question="How long is the warranty of the pump?"):
+        answer = grounder.answer([user(question)], lambda messages: text)
+        assert answer.text == text
+        return len(answer.citations), [span.reason for span in answer.unsupported]
+
+    assert answered(made) == (
+        0,
+        ["The sources have this, but another part of them fits the question better."],
+    )
+    assert answered(f"{lasts} {made}") == (2, [])
+    assert answered("The pump is covered.", "How is the pump covered?") == (
+        0,
+        ["This only repeats the question."],
+    )
+    assert answered("The pump is covered.", "Is the pump covered?") == (1, [])

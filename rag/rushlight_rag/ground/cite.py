@@ -8,10 +8,13 @@ from typing import Literal
 from rushlight_rag.ground.answer.statements import Statement, find_statements, statements_in_json
 from rushlight_rag.ground.overlap import Keywords
 from rushlight_rag.ground.question import Question
+from rushlight_rag.ground.reach import Rerank
 from rushlight_rag.ground.sources import Source
 from rushlight_rag.ground.support.lines import Line
 from rushlight_rag.ground.support.verdict import Judge, Verdict
 from rushlight_rag.layout import Region
+
+_MOST_SENTENCES_DOUBTED = 3
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Unsupported:
     reason: str
     """A sentence to show to the user."""
     words: tuple[str, ...] = ()
-    """The figures and names at fault, as the answer spells them."""
+    """The figures and names at fault, or the whole sentence. None if it only misses the question."""
 
 
 @dataclass(frozen=True)
@@ -55,14 +58,19 @@ class Citations:
 class Citer:
     """For the answers to one question. It does no work until it is asked."""
 
-    def __init__(self, question: Question, sources: Sequence[Source], keywords: Keywords) -> None:
+    def __init__(
+        self, question: Question, sources: Sequence[Source], keywords: Keywords, rerank: Rerank | None = None
+    ) -> None:
         self.sources = sources
         self._question = question
         self._keywords = keywords
+        self._rerank = rerank and cache(rerank)
         self._verdict = cache(self._judged)
 
     def cite(self, answer: str, *, is_json: bool = False) -> Citations:
         statements = statements_in_json(answer) if is_json else list(find_statements(answer, self.sources))
+        if doubted := self._doubted(statements):
+            return Citations(unsupported=doubted)
         attached, unsupported = list[Citation](), list[Unsupported]()
         for at, statement in enumerate(statements):
             verdict = self.verdict(statement)
@@ -119,7 +127,7 @@ class Citer:
 
     @cached_property
     def _judge(self) -> Judge:
-        return Judge(self._question, self.sources, self._keywords)
+        return Judge(self._question, self.sources, self._keywords, self._rerank)
 
     @cached_property
     def _inherited(self) -> list[Line]:
@@ -128,10 +136,25 @@ class Citer:
         lines = (line for statement in earlier for line in self._judge.verdict(statement.text).lines)
         return list({line.source.number: line for line in lines}.values())
 
+    def _doubted(self, statements: Sequence[Statement]) -> tuple[Unsupported, ...]:
+        """An answer that misses the question is not cited, however true, unless markers have gone out."""
+        if len(statements) > _MOST_SENTENCES_DOUBTED or any(each.markers for each in statements):
+            return ()
+        verdicts = {each: self.verdict(each) for each in statements}
+        lines = [line for verdict in verdicts.values() for line in verdict.lines]
+        if not (doubt := lines and self._judge.doubt(" ".join(each.text for each in statements), lines)):
+            return ()
+        return tuple(
+            Unsupported(each.start, each.end, verdict.reason or doubt, verdict.words)
+            for each, verdict in verdicts.items()
+            if verdict.reason or verdict.lines
+        )
+
     def _judged(self, sentence: str, is_marked: bool, only: int | None) -> Verdict:
         verdict = self._judge.verdict(sentence, is_marked=is_marked, only=only)
-        if not (verdict.lines or verdict.words or only) and self._judge.is_a_translation(sentence):
-            return Verdict(self._inherited) if self._inherited else verdict
+        is_by_wording = not verdict.lines and verdict.words in ((), (sentence,))
+        if is_by_wording and only is None and self._judge.is_a_translation(sentence) and self._inherited:
+            return Verdict(self._inherited)
         return verdict
 
     def _named(self, numbers: Sequence[int]) -> list[Source]:

@@ -183,11 +183,16 @@ class Grounder:
 
     def cite(self, prepared: Selection, answer: str, *, markers: bool = True) -> Citations:
         """Switch `markers` off for JSON, where `[1]` is an array."""
-        return _cite(Citer(prepared.question, prepared.sources, self.keywords), prepared, answer, not markers)
+        return _cite(
+            Citer(prepared.question, prepared.sources, self.keywords, self.rerank),
+            prepared,
+            answer,
+            not markers,
+        )
 
     def deliver(self, prepared: Selection, *, is_json: bool = False, known: str = "") -> Delivery:
         """For one answer, which may come in pieces. `known` is what else the model was told, as by a tool."""
-        citer = Citer(prepared.question, prepared.sources, self.keywords)
+        citer = Citer(prepared.question, prepared.sources, self.keywords, self.rerank)
         review = Review(citer) if prepared.sources and prepared.fixed_answer is None else None
         ending = Ending(prepared.note, self.append_warning, self.append_sources, known)
         return Delivery(partial(_cite, citer, prepared), review, ending, is_json=is_json)

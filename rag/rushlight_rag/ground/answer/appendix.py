@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from rushlight_rag.ground.answer.statements import IN_DOUBT, MARKER
+from rushlight_rag.ground.answer.statements import IN_DOUBT
 from rushlight_rag.ground.cite import Citation, Unsupported
 from rushlight_rag.ground.sources import CUT_MARK
 
@@ -22,12 +22,12 @@ _MOST_WARNED_OF = 8
 _MOST_QUOTES = 3
 
 
-def warning(answer: str, unsupported: Sequence[Unsupported], known: str = "") -> str:
+def warning(unsupported: Sequence[Unsupported], known: str = "") -> str:
     """It leaves out what is in `known`, such as a tool's result."""
     faults = [
         words
         for span in unsupported
-        for words in span.words or [MARKER.sub("", answer[span.start_index : span.end_index])]
+        for words in span.words
         if not (known and _figure_or_all(words) in known)
     ]
     quoted = list(dict.fromkeys(f"“{_plain(words, _LONGEST_EXCERPT)}”" for words in faults))

@@ -61,5 +61,5 @@ class Delivery:
         self.citations = replace(found, unresolved=self._review.unresolved) if self._review else found
         if self._is_json or calls_tools or not text:
             return rest
-        warned = warning(text, found.unsupported, ending.known) if ending.warns else ""
+        warned = warning(found.unsupported, ending.known) if ending.warns else ""
         return rest + ending.note + warned + (source_list(found.attached) if ending.lists_sources else "")

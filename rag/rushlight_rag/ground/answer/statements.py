@@ -24,7 +24,7 @@ _COPIED_CHARACTERS = 12
 class Marker:
     start: int
     end: int
-    numbers: Sequence[int]
+    numbers: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Statement:
     end: int
     text: str
     """With blanks for the markers."""
-    markers: Sequence[Marker] = ()
+    markers: tuple[Marker, ...] = ()
 
 
 def is_fence(line: str) -> bool:
@@ -65,12 +65,12 @@ def statements_in_line(line: str, sources: Sequence[Source], offset: int = 0) ->
     spans = split_sentences(marked) or ([(0, 0)] if found else [])
     starts, markers = [start for start, _ in spans], [list[Marker]() for _ in spans]
     for start, match in found.items():
-        numbers = list(dict.fromkeys(map(int, re.findall(r"\d+", match[1]))))
+        numbers = tuple(dict.fromkeys(map(int, re.findall(r"\d+", match[1]))))
         markers[max(bisect_right(starts, start) - 1, 0)].append(
             Marker(offset + start, offset + match.end(), numbers)
         )
     return [
-        Statement(offset + start, offset + end, prose[start:end], its_markers)
+        Statement(offset + start, offset + end, prose[start:end], tuple(its_markers))
         for (start, end), its_markers in zip(spans, markers, strict=True)
     ]
 

@@ -23,6 +23,7 @@ class Asked:
     def __init__(self, asked: Question, keywords: Keywords) -> None:
         query = asked.query
         question = query if asked.scope == "last answer" else searched_part(asked.text)
+        self.text = question
         self.terms = frozenset(keywords(question))
         self.all_terms = self.terms.union(keywords(query))
         self.names = _sure(find_names(question)) or _sure(find_names(query))
@@ -76,6 +77,8 @@ class Claim:
             and (not name.is_doubtful or self._proves_a_name(name, readings))
         ]
         figures = [f for f in figures if not any(n.start <= f.start and f.end <= n.end for n in names)]
+        # "Name two kinds" is answered by "Two kinds are", whatever the source counts.
+        figures = [f for f in figures if f.measure or not (self.spelling(f).isalpha() and self.asked.gave(f))]
         facts: list[Fact] = [*figures, *names]
         return sorted(facts, key=lambda fact: fact.start)
 

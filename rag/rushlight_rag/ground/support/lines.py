@@ -29,10 +29,21 @@ class Line:
     source: Source
     text: str
     keywords: Keywords
-    setting: str
-    """What it is read under: its source's label, and the sentence that it leans on."""
+    label: str = ""
+    lead: str = ""
+    """The sentence that it leans on, or the row that opens its part of a table."""
     header: Sequence[str] = ()
     """The rows that name a row's columns."""
+
+    @property
+    def setting(self) -> str:
+        return f"{self.label}\n{self.lead}"
+
+    @property
+    def is_a_key(self) -> bool:
+        """Whether it was judged likeliest to hold the answer. A row is known by its first cell."""
+        first_cell = _cell(self.text, 0) if self.header else ""
+        return any(key == self.text or (first_cell and first_cell in key) for key in self.source.keys)
 
     @cached_property
     def terms(self) -> frozenset[str]:
@@ -85,8 +96,8 @@ class Reading:
         self.lines = list(_lines(source, self.label, keywords))
         page = "" if passage.page is None else passage.page
         # Its text may hold more than its quotes: a total that was worked out from them, for one.
-        self.shown = Line(source, f"{self.label}\n{page}\n{source.text}", keywords, "")
-        self.whole = Line(source, f"{self.label}\n{passage.text}", keywords, "")
+        self.shown = Line(source, f"{self.label}\n{page}\n{source.text}", keywords)
+        self.whole = Line(source, f"{self.label}\n{passage.text}", keywords)
 
     def holds_in_parts(self, fact: Fact) -> bool:
         """A date whose year stands apart from its day, as in a table's header or a diary."""
@@ -127,11 +138,13 @@ def _lines(source: Source, label: str, keywords: Keywords) -> Iterator[Line]:
         unit = by_start.get(source.spans[at][0]) if at < len(source.spans) else None
         if unit is None:
             yield Line(source, quote, keywords, label)
-        elif unit.header is None:
-            lead = [text[units[index].start : units[index].end] for index in unit.needs[:1]]
-            yield Line(source, quote, keywords, "\n".join([label, *lead]))
-        else:
-            yield Line(source, quote, keywords, label, _header(text, units, unit.header, unit))
+            continue
+        leads = unit.needs[:1] if unit.header is None else [unit.section] if unit.section else []
+        lead = "".join(
+            text[units[index].start : units[index].end] for index in leads if units[index] is not unit
+        )
+        header = () if unit.header is None else _header(text, units, unit.header, unit)
+        yield Line(source, quote, keywords, label, lead, header)
 
 
 def _header(text: str, units: Sequence[Unit], first: int, row: Unit) -> list[str]:

@@ -16,6 +16,7 @@ from rushlight_rag.ground.support.names import Name
 # A rival may lack some of the words that the fact's own line has: this much for each that it has alone.
 _MOST_LOSS = 0.4
 _LEAST_GAIN = 0.1  # As a share of the words that the sources have at all.
+_MOST_WORDS_ON_ONE_THING = 8
 _SLOT_CHARACTERS = 40
 _SHORT_SLOT = 6  # "in the" is anywhere.
 
@@ -34,11 +35,8 @@ class Rivals:
         own = set(claim.keywords(claim.spelling(fact)))
         topic = (claim.terms | claim.asked.terms) - own
         known, rivals = topic & self._known, list(self._rivals(fact))
-        if len(claim.added_facts) == 1:
-            if known and not (topic | claim.asked.all_terms) & (home.all_terms - own):
-                return True
-        elif not home.header:
-            # Several facts may come from several lines, so a rival must stand in this one's very place.
+        if not home.header and (len(claim.added_facts) > 1 or len(known) > _MOST_WORDS_ON_ONE_THING):
+            # A long sentence may join several lines, so a rival must stand in this fact's very place.
             slot = _slot(claim.text, fact)
             rivals = [(line, other) for line, other in rivals if slot & _slot(line.text, other)]
         return all(

@@ -1,19 +1,19 @@
 """Judges one sentence of an answer: borne out by a line of the sources, not borne out, or neither."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 from functools import cache
 
 from rushlight_rag.ground.overlap import Keywords, Overlap
 from rushlight_rag.ground.question import Question
+from rushlight_rag.ground.reach import Rerank
 from rushlight_rag.ground.sources import Source
 from rushlight_rag.ground.support.claim import Asked, Claim
 from rushlight_rag.ground.support.lines import Fact, Line, Reading
 from rushlight_rag.ground.support.names import Name
 from rushlight_rag.ground.support.rivals import Rivals
-from rushlight_rag.index.words.stems import language_of, script_of
+from rushlight_rag.ground.support.topic import Topic, tongue_of
 
 _LEAST_SHARE_OF_CLAIM = 0.3
 _LEAST_SHARE_OF_ADDED = 0.5
@@ -30,14 +30,17 @@ class Verdict:
     reason: str | None = None
     """Why it is not. With neither this nor lines, it says nothing that could be checked."""
     words: tuple[str, ...] = ()
-    """The figures and names at fault."""
+    """The figures and names at fault, or else the whole sentence."""
 
 
 class Judge:
-    def __init__(self, question: Question, sources: Sequence[Source], keywords: Keywords) -> None:
+    def __init__(
+        self, question: Question, sources: Sequence[Source], keywords: Keywords, rerank: Rerank | None
+    ) -> None:
         self._keywords = keywords = _remembering(keywords)
         self._question = question
         self._asked = Asked(question, keywords)
+        self._topic = Topic(self._asked.text, question.query, rerank)
         self._readings = [Reading(source, keywords) for source in sources]
         self._lines = [line for reading in self._readings for line in reading.lines]
         self._overlap = Overlap(line.terms for line in self._lines)
@@ -56,6 +59,8 @@ class Judge:
                 for line in holding
                 if not (self._strangers(claim, fact, line) or rivals.outdo(fact, line))
             ]
+            if len(claim.added_facts) == 1:
+                fitting = [line for line in fitting if not self._topic.is_another(claim, fact, line)]
             if fitting:
                 homes.append((fact, max(fitting, key=lambda line: self._affinity(claim.terms, line))))
             elif holding:  # Otherwise a label or a total holds it.
@@ -65,10 +70,27 @@ class Judge:
         if homes:
             return Verdict(self._best_of_each_source(claim, homes))
         if (closest := self._drawn_on(claim, readings)) is None:
-            return self._without_a_line(claim, is_marked)
+            return self._without_a_line(sentence, claim, is_marked)
         if strangers := self._strangers(claim, None, closest):
-            return Verdict(reason=f"The source of this does not mention {_listed(strangers)}.")
+            return Verdict(
+                reason=f"The source of this does not mention {_listed(strangers)}.", words=(sentence,)
+            )
         return Verdict([closest])
+
+    def doubt(self, answer: str, drawn_on: Sequence[Line]) -> str | None:
+        """Why an answer that is taken from the sources may still be no answer to the question."""
+        if self._question.last_answer:
+            return None
+        claim = Claim(answer, self._asked, self._readings, self._keywords)
+        if claim.terms <= self._asked.terms and self._topic.is_open:
+            return "This only repeats the question."
+        likeliest = [line for line in self._lines if line.is_a_key]
+        is_there_too = claim.added_facts and any(
+            all(map(line.holds, claim.added_facts)) for line in likeliest
+        )
+        if not is_there_too and self._topic.is_answered_elsewhere(drawn_on, likeliest):
+            return "The sources have this, but another part of them fits the question better."
+        return None
 
     def closest_line(self, sentence: str, source: Source) -> Line | None:
         terms = set(self._keywords(sentence))
@@ -88,7 +110,7 @@ class Judge:
             or len(self._keywords(sentence)) < _FEWEST_TERMS_OF_A_CLAIM
         ):
             return False
-        return _tongue(sentence) != _tongue(f"{last_answer}\n{self._question.query}")
+        return tongue_of(sentence) != tongue_of(f"{last_answer}\n{self._question.query}")
 
     def _is_held(self, fact: Fact, claim: Claim, readings: Sequence[Reading]) -> bool:
         """What the question gave may lie in a part of a passage that the model was not shown."""
@@ -117,12 +139,12 @@ class Judge:
         ]
         return max(lines, key=lambda line: self._affinity(claim.terms, line), default=None)
 
-    def _without_a_line(self, claim: Claim, is_marked: bool) -> Verdict:
+    def _without_a_line(self, sentence: str, claim: Claim, is_marked: bool) -> Verdict:
         """Where no capital shows a name, a source's sentence with its one new word changed still does."""
         shared = max((len(claim.terms & line.all_terms) for line in self._lines), default=0)
         restates = shared >= max(_RESTATING_SHARE * len(claim.terms), _FEWEST_TERMS_OF_A_CLAIM)
         if claim.added_terms and (restates or (is_marked and not claim.only_points)):
-            return Verdict(reason="The sources do not say this.")
+            return Verdict(reason="The sources do not say this.", words=(sentence,))
         return Verdict()
 
     def _strangers(self, claim: Claim, fact: Fact | None, line: Line) -> list[str]:
@@ -144,12 +166,6 @@ class Judge:
 
 def _remembering(keywords: Keywords) -> Callable[[str], tuple[str, ...]]:
     return cache(lambda text: tuple(keywords(text)))
-
-
-def _tongue(text: str) -> str | None:
-    scripts = Counter(map(script_of, filter(str.isalpha, text)))
-    script = max(scripts, key=scripts.__getitem__, default=None)
-    return language_of(text) if script == "LATIN" else script
 
 
 def _at_fault(claim: Claim, facts: Sequence[Fact], reason: str) -> Verdict:
