@@ -90,9 +90,8 @@ def holders(
 
 def _read(query: str, stores: Sequence[Index]) -> Query:
     def held(terms: Set[str]) -> set[str]:
-        ids = {term: term_id(term) for term in terms}
-        found = set().union(*(store.held(set(ids.values())) for store in stores))
-        return {term for term in terms if ids[term] in found}
+        by_id = {term_id(term): term for term in terms}
+        return {by_id[found] for store in stores for found in store.held(by_id.keys())}
 
     if len(query) > MAX_QUERY_CHARACTERS:
         raise InputTooLongError("The query", len(query), MAX_QUERY_CHARACTERS, "characters")

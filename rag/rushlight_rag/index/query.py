@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
+from itertools import islice
 
 from rushlight_rag.index.terms import LONE_CHARACTER, language_mark, pairs
 from rushlight_rag.index.words.dates import find_dates
@@ -129,10 +130,8 @@ def _unspaced_spellings(run: Run) -> Iterator[_Spelling]:
 def _guess(query: Query, languages: Sequence[str], held: Held) -> None:
     """For the words that no text holds as they are. The longest are the surest."""
     lost = sorted((word for word in query.words if not word.terms), key=lambda word: -len(word.text))
-    guesses = [
-        (word, found) for word in lost[: 2 * _MOST_GUESSED_WORDS] if (found := _guesses(word, languages))
-    ]
-    guesses = guesses[:_MOST_GUESSED_WORDS]
+    guessable = ((word, found) for word in lost if (found := _guesses(word, languages)))
+    guesses = list(islice(guessable, _MOST_GUESSED_WORDS))
     known = held(set().union(*(found for _, found in guesses))) if guesses else set()
     for word, found in guesses:
         word.terms = found & known

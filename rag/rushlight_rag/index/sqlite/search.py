@@ -59,9 +59,10 @@ def find_candidates(db: apsw.Connection, probe: Probe) -> list[Candidate]:
 
 
 def find_held(db: apsw.Connection, term_ids: Set[int]) -> set[int]:
+    """In the index's own order, so that each of its pages is read once."""
     rows: Any = db.execute(
         "SELECT value FROM json_each(?) WHERE EXISTS (SELECT * FROM keywords WHERE keywords MATCH value)",
-        (json.dumps(list(term_ids)),),
+        (json.dumps(sorted(term_ids, key=str)),),
     )
     return {term for (term,) in rows}
 

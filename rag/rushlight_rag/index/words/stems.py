@@ -63,7 +63,7 @@ def stems(words: Sequence[str], language: str) -> list[str]:
     script = script_of(words[0])
     language = language if script == "LATIN" else _LANGUAGE_OF_SCRIPT.get(script, ENGLISH)
     if language == ENGLISH:
-        utf8 = " ".join(map(fold, words)).encode()
+        utf8 = fold(" ".join(words)).encode()
         options = {"include_offsets": False, "include_colocated": False}
         return _stemmers.porter(utf8, apsw.FTS5_TOKENIZE_DOCUMENT, None, **options) or [""]
     stemmer = _stemmers.snowball(language)
