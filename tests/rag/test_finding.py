@@ -139,6 +139,10 @@ def test_a_name_that_no_file_has_is_declined_by_name(ask, question, name):
     )
 
 
+def test_a_follow_up_is_declined_if_nothing_in_the_talk_matches(ask):
+    assert not ask("When was it finished?", "who designed the tallest cathedral", "An unknown mason.").sources
+
+
 def test_a_follow_up_on_a_declined_name_is_declined_too(ask):
     assert not ask("And what does it weigh?", "Where is the Falcon kettle made?", NO_MATCH).sources
 

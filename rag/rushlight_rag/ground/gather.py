@@ -68,7 +68,7 @@ def find_evidence(question: Question, reach: Reach) -> Evidence:
             named = subjects(reading.question.partition("\n")[0], reading.language)
         elif reach.shelf and reading.is_in_english:
             named = unmarked_names(reading, reach.shelf.is_rare)
-    is_match = follows_up or bool(found.name_spans) or matches(reading, named, reach)
+    is_match = bool(found.name_spans) or matches(reading, named, reach, follows_up=follows_up)
     absent = _absent(named, reading, found, reach) if is_match else []
     if absent and (len(text) <= _LONGEST_QUESTION or absent == named):
         return Evidence(question, refusal=f"{refusal_for(absent)} {excuse}".strip())

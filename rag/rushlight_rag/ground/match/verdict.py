@@ -12,6 +12,7 @@ from rushlight_rag.index.terms import terms
 from rushlight_rag.passage import Passage
 
 _KEYWORD_SHARE = 0.45
+_KEYWORD_SHARE_AGAINST_MEANING = 0.7
 _SURE_SCORE = 0.7
 # Among many passages some are near by chance. So a store is crowded if the fifth is nearly near enough.
 _CROWD = 5
@@ -25,7 +26,7 @@ _ANSWERS, _MAY_ANSWER = -2.0, -7.0
 _LEAD_WORTH_JUDGING = -0.17
 
 
-def matches(reading: Reading, named: list[Subject], reach: Reach) -> bool:
+def matches(reading: Reading, named: list[Subject], reach: Reach, *, follows_up: bool) -> bool:
     """`named` are the question's names and codes. One code, such as a part number, is enough."""
     passages = reading.passages
     has_code = any(subject.is_code and not is_absent(subject, reading) for subject in named)
@@ -37,11 +38,13 @@ def matches(reading: Reading, named: list[Subject], reach: Reach) -> bool:
     leads = list(map(_lead, passages[:_CROWD]))
     is_crowded = len(leads) == _CROWD and (min(leads) >= _CROWDED_LEAD or bool(named))
     is_weighed = len(reading.words) in _WORDS_WEIGHED and reach.shelf and reading.is_in_english
-    if is_crowded and is_weighed:
+    if is_crowded and is_weighed and not follows_up:  # Its query is several messages.
         is_match = _log_odds(reading, max(leads), share) >= 0
     else:
         is_sure = reach.shelf is not None and passages[0].score >= _SURE_SCORE
-        is_match = max(map(_lead, passages)) >= 0 or share >= _KEYWORD_SHARE or is_sure
+        # Where the embedder reads the question and finds nothing near, half of its words are too few.
+        least_share = _KEYWORD_SHARE_AGAINST_MEANING if is_weighed else _KEYWORD_SHARE
+        is_match = max(map(_lead, passages)) >= 0 or share >= least_share or is_sure
     if is_match or not (reach.rerank and reading.is_in_english) or max(leads) < _LEAD_WORTH_JUDGING:
         return is_match
     is_a_paraphrase = not named and (max(leads) >= 0 or not is_crowded)
