@@ -4,7 +4,8 @@
    BLOCK                  the tokens to multiply at once
    start_run(low, high)   a lane's first value, from what to add to its low and its high two bytes' products
    dot(run, codes, x)     adds to each lane the products of its four bytes; x is signed, codes if SIGNED_CODES
-   widen(runs, bits)      turns a group's runs, each of STEPS_IN_RUN(bits) such additions, into 32-bit sums
+   keep_run(kept, run, n) sets aside a group's nth run, of STEPS_IN_RUN(bits) such additions
+   widen(kept, bits)      turns a group's runs into 32-bit sums
    dot_words(sum, a, b)   adds to each lane the products of its two signed halves; b is the same in every lane
    swap_lanes(a, d)       exchanges lanes i and i ^ d
    larger(a, b)           and smaller; b if a is not a number

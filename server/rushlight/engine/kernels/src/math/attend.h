@@ -26,15 +26,18 @@ INLINE float score(float *scores, const uint32_t *scales, size_t visible, size_t
 /* Gives each position its share of the blend, which is zero from `visible` on. Returns the shares' scale. */
 static float weigh(float *scores, float query_scale, const uint32_t *scales, size_t visible, size_t count,
                    int16_t *shares, float extra[SUMMARY_EXTRA]) {
-    float largest = score(scores, scales, visible, count);
+    float largest = score(scores, scales, visible, round_up(count, POWERS_AT_ONCE * LANES));
     Floats totals[PARTS] = {0}, scaled_totals[PARTS] = {0};
-    for (size_t tile = 0; tile < count; tile += TILE) EACH(part, PARTS) {
-        size_t at = tile + (size_t)part * LANES;
-        Floats weights = power_of_two((load(scores + at) - largest) * query_scale);
-        totals[part] += weights;
-        weights *= (Floats)((Bits)load(scales + at) << 16);
-        scaled_totals[part] += weights;
-        store(scores + at, weights);
+    for (size_t at = 0; at < count; at += POWERS_AT_ONCE * LANES) {
+        Floats weights[POWERS_AT_ONCE];
+        EACH(index, POWERS_AT_ONCE) weights[index] = (load(scores + at + index * LANES) - largest) * query_scale;
+        powers_of_two(weights, POWERS_AT_ONCE);
+        EACH(index, POWERS_AT_ONCE) {
+            Floats scaled = weights[index] * (Floats)((Bits)load(scales + at + index * LANES) << 16);
+            totals[index % PARTS] += weights[index];
+            scaled_totals[index % PARTS] += scaled;
+            store(scores + at + index * LANES, scaled);
+        }
     }
     extra[LARGEST] = largest * query_scale;
     extra[TOTAL] = sum_tile(totals);

@@ -4,7 +4,7 @@
 #include "codes.h"
 
 /* How many bytes ahead to prefetch, and for how many steps at once. */
-enum { CODES_AHEAD = 1024, SCALES_AHEAD = 256, BURST_STEPS = 4 };
+enum { CODES_AHEAD = 1024, SCALES_AHEAD = 256, PAGE_AHEAD = 8192, BURST_STEPS = 4 };
 
 /* Where to prefetch, and how far to move on for each plane that is read. */
 typedef struct {
@@ -29,13 +29,13 @@ INLINE void add_step(Ints runs[BLOCK][PARTS], const uint8_t *group, const Rounde
     }
 }
 
-/* The products of one group of codes, as the runs that `widen` adds up. */
-INLINE void sum_group(Ints runs[BLOCK][PARTS][MAX_RUNS], const uint8_t *group, const Rounded *inputs,
+/* The products of one group of codes, as `keep_run` leaves them for `widen`. */
+INLINE void sum_group(Ints runs[BLOCK][PARTS][2], const uint8_t *group, const Rounded *inputs,
                       Lookahead *ahead, int bits, int tokens) {
     const int steps = STEPS_IN_RUN(bits);
     EACH(run, STEPS / steps) {
         /* With few registers, the compiler would rather keep finished runs than the codes, which are used far more. */
-        if (run && tokens == BLOCK) __asm__("" : "+m"(*(Ints(*)[BLOCK][PARTS][MAX_RUNS])runs));
+        if (run && tokens == BLOCK) __asm__("" : "+m"(*(Ints(*)[BLOCK][PARTS][2])runs));
         Ints sums[BLOCK][PARTS];
         EACH(token, tokens) EACH(part, PARTS) sums[token][part] = splat_four_bytes(&inputs[token].starts[run]);
         EACH(index, steps) {
@@ -47,7 +47,7 @@ INLINE void sum_group(Ints runs[BLOCK][PARTS][MAX_RUNS], const uint8_t *group, c
             }
             add_step(sums, group, inputs, step, bits, tokens);
         }
-        EACH(token, tokens) EACH(part, PARTS) runs[token][part][run] = sums[token][part];
+        EACH(token, tokens) EACH(part, PARTS) keep_run(runs[token][part], sums[token][part], run);
     }
 }
 
@@ -60,8 +60,10 @@ INLINE void multiply_block(const Job *job, size_t tile, size_t first, Lookahead 
     Floats totals[BLOCK][PARTS];
     EACH(token, tokens) EACH(part, PARTS) totals[token][part] = (Floats){0};
     for (size_t group = tile * matrix->groups, end = group + matrix->groups; group < end; group++, inputs += BLOCK) {
-        Ints runs[BLOCK][PARTS][MAX_RUNS];
+        Ints runs[BLOCK][PARTS][2];
         if (bits < 8) prefetch_lines((uintptr_t)(matrix->group_scales + group * TILE) + SCALES_AHEAD, 0, 1, false);
+        /* A page's first line also waits for the page's address, so it is asked for sooner. */
+        if (tokens < BLOCK && group % 4 == 0) prefetch_lines(ahead->address + PAGE_AHEAD, 0, 1, ahead->streams);
         sum_group(runs, matrix->codes + group * group_bytes(bits), inputs, ahead, bits, tokens);
         EACH(token, tokens) EACH(part, PARTS) {
             Floats scales = splat(inputs[token].scale);

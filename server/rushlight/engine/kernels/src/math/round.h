@@ -89,9 +89,17 @@ static void round_attended(const void *argument, size_t token, size_t end) {
     }
 }
 
-INLINE Floats silu(Floats x) {
-    Floats small = power_of_two(magnitude(x) * -LOG2_E);
-    return x * choose(x < splat(0), small, splat(1)) / (1 + small);
+/* The gates become their SiLU times `up`. */
+INLINE void apply_gates(float *gates, const float *up) {
+    Floats small[POWERS_AT_ONCE], gated[POWERS_AT_ONCE];
+    EACH(index, POWERS_AT_ONCE) small[index] = magnitude(load(gates + index * LANES)) * -LOG2_E;
+    powers_of_two(small, POWERS_AT_ONCE);
+    EACH(index, POWERS_AT_ONCE) {
+        Floats gate = load(gates + index * LANES);
+        Floats silu = gate * choose(gate < splat(0), small[index], splat(1)) / (1 + small[index]);
+        gated[index] = silu * load(up + index * LANES);
+    }
+    EACH(index, POWERS_AT_ONCE) store(gates + index * LANES, gated[index]);
 }
 
 static void round_gated(const void *argument, size_t token, size_t end) {
@@ -99,8 +107,8 @@ static void round_gated(const void *argument, size_t token, size_t end) {
     size_t size = job->matrix->columns;
     for (; token < end; token++) {
         float *gate = job->pass->projected.values + token * job->pass->projected.stride;
-        /* Past `size`, the last vector spoils `up` values that are already used, and then gains are zero. */
-        for (size_t at = 0; at < size; at += LANES) store(gate + at, silu(load(gate + at)) * load(gate + size + at));
+        /* Past `size`, the last vectors spoil `up` values that are already used, and then gains are zero. */
+        for (size_t at = 0; at < size; at += POWERS_AT_ONCE * LANES) apply_gates(gate + at, gate + size + at);
         round_row(job, token, gate, 1);
     }
 }

@@ -15,7 +15,8 @@ INLINE float *summary_of(const Job *job, size_t slot, size_t kv_head, size_t row
 
 INLINE void merge_summary(float *into, const float *next, size_t size) {
     float lead = next[size + LARGEST] - into[size + LARGEST];
-    Floats lesser = power_of_two(splat(-fabsf(lead)));
+    Floats lesser = splat(-fabsf(lead));
+    powers_of_two(&lesser, 1);
     Floats kept = lead > 0 ? lesser : splat(1), added = lead > 0 ? splat(1) : lesser;
     for (size_t at = 0; at < size; at += LANES)
         store(into + at, multiply_add(load(next + at), added, load(into + at) * kept));

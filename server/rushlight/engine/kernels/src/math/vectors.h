@@ -18,7 +18,7 @@ typedef uint32_t Bits __attribute__((vector_size(4 * LANES)));
 #endif
 #define EACH(index, count) UNROLL for (int index = 0; index < (count); index++)
 
-/* Keeps the compiler from putting off additions, which would spill their terms from the registers. */
+/* Keeps the compiler from putting off a vector's arithmetic, which would spill or chain its terms. */
 #if defined(__OPTIMIZE__) && defined(__AVX2__) && (LANES == 8 || defined(__AVX512F__))
 #define SETTLE(vector) __asm__("" : "+v"(vector))
 #else
@@ -77,15 +77,25 @@ INLINE float sum_tile(Floats parts[PARTS]) {
 
 #define LOG2_E 1.44269504f
 
+/* One power is a long chain of dependent operations, so several take each of them in turn. */
+enum { POWERS_AT_ONCE = 4 };
+
 /* For x <= 0, within 4e-6. Under 2^-56 it is zero, which keeps slow subnormal numbers out of later products. */
-INLINE Floats power_of_two(Floats x) {
-    Floats shifted = x + 0x1.8p23f; /* This leaves the nearest integer in the low bits. */
-    Floats rest = x - (shifted - 0x1.8p23f);
-    Floats series = multiply_add(rest, splat(0.00960046f), splat(0.05591731f));
-    series = multiply_add(series, rest, splat(0.24023719f));
-    series = multiply_add(series, rest, splat(0.69312194f));
-    series = multiply_add(series, rest, splat(1));
-    return (Floats)(((Bits)series + ((Bits)shifted << 23)) & (Bits)(x > splat(-56)));
+INLINE void powers_of_two(Floats *x, int count) {
+    static const float terms[] = {0.00960046f, 0.05591731f, 0.24023719f, 0.69312194f, 1};
+    Floats shifted[POWERS_AT_ONCE], rest[POWERS_AT_ONCE], series[POWERS_AT_ONCE];
+    EACH(index, count) {
+        shifted[index] = x[index] + 0x1.8p23f; /* This leaves the nearest integer in the low bits. */
+        rest[index] = x[index] - (shifted[index] - 0x1.8p23f);
+        series[index] = splat(terms[0]);
+        SETTLE(rest[index]);
+    }
+    EACH(term, 4) EACH(index, count) {
+        series[index] = multiply_add(series[index], rest[index], splat(terms[term + 1]));
+        SETTLE(series[index]);
+    }
+    EACH(index, count)
+        x[index] = (Floats)(((Bits)series[index] + ((Bits)shifted[index] << 23)) & (Bits)(x[index] > splat(-56)));
 }
 
 /* Zeros must follow `values`, up to a multiple of TILE. */

@@ -16,10 +16,12 @@ INLINE Ints dot(Ints run, Ints codes, Ints inputs) {
     return (Ints)_mm256_add_epi16((__m256i)run, _mm256_maddubs_epi16((__m256i)codes, (__m256i)inputs));
 }
 /* Widening takes the multiplier, so four runs are averaged first. That errs 2% as much as rounding the inputs. */
-INLINE Ints widen(const Ints *runs, int bits) {
-    if (bits < 8) return (Ints)_mm256_madd_epi16((__m256i)runs[0], _mm256_set1_epi16(1));
-    __m256i mean = _mm256_avg_epu16(_mm256_avg_epu16((__m256i)runs[0], (__m256i)runs[1]),
-                                    _mm256_avg_epu16((__m256i)runs[2], (__m256i)runs[3]));
+INLINE void keep_run(Ints kept[2], Ints sums, int run) {
+    kept[run / 2] = run % 2 ? (Ints)_mm256_avg_epu16((__m256i)kept[run / 2], (__m256i)sums) : sums;
+}
+INLINE Ints widen(const Ints kept[2], int bits) {
+    if (bits < 8) return (Ints)_mm256_madd_epi16((__m256i)kept[0], _mm256_set1_epi16(1));
+    __m256i mean = _mm256_avg_epu16((__m256i)kept[0], (__m256i)kept[1]);
     return (Ints)_mm256_madd_epi16(_mm256_xor_si256(mean, _mm256_set1_epi16(INT16_MIN)), _mm256_set1_epi16(4));
 }
 INLINE Ints dot_words(Ints sums, Ints a, Ints b) {

@@ -26,7 +26,8 @@ INLINE uint32_t start_run(uint32_t low, uint32_t high, int run, int bits) { retu
 INLINE Ints dot(Ints run, Ints codes, Ints inputs) {
     return (Ints)_mm512_dpbusd_epi32((__m512i)run, (__m512i)codes, (__m512i)inputs);
 }
-INLINE Ints widen(const Ints *runs, int bits) { return runs[0]; }
+INLINE void keep_run(Ints kept[2], Ints sums, int run) { kept[0] = sums; }
+INLINE Ints widen(const Ints kept[2], int bits) { return kept[0]; }
 INLINE Ints dot_words(Ints sums, Ints a, Ints b) {
     return (Ints)_mm512_dpwssd_epi32((__m512i)sums, (__m512i)a, (__m512i)b);
 }

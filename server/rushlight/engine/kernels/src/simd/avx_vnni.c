@@ -10,7 +10,8 @@ INLINE uint32_t start_run(uint32_t low, uint32_t high, int run, int bits) { retu
 INLINE Ints dot(Ints run, Ints codes, Ints inputs) {
     return (Ints)_mm256_dpbusd_avx_epi32((__m256i)run, (__m256i)codes, (__m256i)inputs);
 }
-INLINE Ints widen(const Ints *runs, int bits) { return runs[0]; }
+INLINE void keep_run(Ints kept[2], Ints sums, int run) { kept[0] = sums; }
+INLINE Ints widen(const Ints kept[2], int bits) { return kept[0]; }
 INLINE Ints dot_words(Ints sums, Ints a, Ints b) {
     return (Ints)_mm256_dpwssd_avx_epi32((__m256i)sums, (__m256i)a, (__m256i)b);
 }

@@ -26,7 +26,8 @@ INLINE void store_bytes(int8_t *to, Ints a) {
 
 INLINE uint32_t start_run(uint32_t low, uint32_t high, int run, int bits) { return low + high; }
 INLINE Ints dot(Ints run, Ints codes, Ints inputs) { return vdotq_s32(run, (int8x16_t)codes, (int8x16_t)inputs); }
-INLINE Ints widen(const Ints *runs, int bits) { return runs[0]; }
+INLINE void keep_run(Ints kept[2], Ints sums, int run) { kept[0] = sums; }
+INLINE Ints widen(const Ints kept[2], int bits) { return kept[0]; }
 INLINE Ints dot_words(Ints sums, Ints a, Ints b) {
     int16x8_t apart = vcombine_s16(vmovn_s32(a), vshrn_n_s32(a, 16)), pair = (int16x8_t)b;
     return vmlal_laneq_s16(vmlal_laneq_s16(sums, vget_low_s16(apart), pair, 0), vget_high_s16(apart), pair, 1);
