@@ -138,9 +138,9 @@ class Parts:
         await asyncio.to_thread(self.jobs.close)
 
     @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
+    async def running(self, *, occupies_the_folder: bool = True) -> AsyncIterator[None]:
         try:
-            await asyncio.to_thread(self.library.start)
+            await asyncio.to_thread(self.library.start if occupies_the_folder else self.library.follow)
             self.responses.start()
             await asyncio.to_thread(self.chats.start)
             yield

@@ -29,11 +29,9 @@ def test_a_second_server_is_refused_and_a_copy_leaves_the_first_alone(home, tmp_
 
         copy = shutil.copytree(home, tmp_path / "copy")
         (copy / "config.toml").write_text(f"port = {first.url.rpartition(':')[2]}")
-        chat = rushlight(copy, "chat", stdin="Hello\n")
-        assert (chat.returncode, f"No server is running on the data folder {copy}" in chat.stderr) == (
-            1,
-            True,
-        )
+        for command in ("status", "stop"):
+            result = rushlight(copy, command)
+            assert (result.returncode, f"on the data folder {copy}" in result.stderr) == (1, True)
         assert rushlight(copy, "rm", "tiny").returncode == 0
         assert [model["loaded"] for model in first.http.get("/v1/models").json()["data"]] == [True]
         with occupied(copy):

@@ -72,11 +72,3 @@ def test_what_stops_a_start_is_said_in_one_line(home, tmp_path):
             (line,) = result.stderr.splitlines()
             assert (result.returncode, result.stdout) == (1, "")
             assert advice in line
-
-
-def test_chat_with_no_server_says_how_to_start_one(home):
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        result = rushlight(home, "chat", RUSHLIGHT_PORT=str(closed.getsockname()[1]))
-    assert result.returncode == 1
-    assert "rushlight serve" in result.stderr

@@ -44,6 +44,10 @@ class Library:
             if error.code != "insufficient_disk":
                 raise
             logger.warning("%s Until then, documents can only be read and deleted.", error.message)
+        self.follow()
+
+    def follow(self) -> None:
+        """Indexes and follows folders, which any process may do beside the data folder's server."""
         self.start_indexing()
         self._parts.watcher.start()
 

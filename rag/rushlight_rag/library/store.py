@@ -15,7 +15,7 @@ from rushlight_rag.library.records.paging import Page, PageRequest
 from rushlight_rag.library.records.roots import path_digest
 from rushlight_rag.library.records.stores import StoreRecord
 from rushlight_rag.library.roots.paths import resolve_roots
-from rushlight_rag.library.roots.sync import SyncReport
+from rushlight_rag.library.roots.sync import Occasion, SyncReport
 
 _NOTE_WAIT_SECONDS = 10
 _NOTE_POLL_SECONDS = 0.005
@@ -139,6 +139,22 @@ class Store:
     def ingest(self, paths: Sequence[Path], *, watch: bool | None = None) -> SyncReport:
         """Queues what is new or changed under `paths`, and withdraws what was deleted there."""
         return self._parts.folders.ingest(self._writable().id, resolve_roots(paths), watch=watch)
+
+    def roots(self) -> set[str]:
+        """The folders and files that it was filled from."""
+        return self._records.roots.of_store(self.id)
+
+    def reindex(self) -> SyncReport:
+        """Looks at its roots anew, and queues every file to be read again. It stays searchable."""
+        store, folders = self._writable(), self._parts.folders
+        self._parts.host.embedders.get(store.embedder)  # Without it, the queue would never empty.
+        report = folders.sync(self.id, folders.look(self.id, self.roots()), Occasion())
+        self._records.queue.refresh_store(self.id)
+        self._parts.wake()
+        report.queued |= self.queued_file_ids()
+        uploads = [file for file in self._records.files.in_store(self.id) if file.original is None]
+        report.paths |= {file.id: file.name for file in uploads if file.id in report.queued}
+        return report
 
     def forget(self, paths: Sequence[Path]) -> int:
         """The paths need not exist any more."""

@@ -1,18 +1,23 @@
-"""The `rushlight` command. Each module is one command, and imports what is heavy only when it runs."""
+"""The `rushlight` command. A command imports what is heavy only when it runs."""
 
 import sys
+from typing import Annotated
 
 import typer
 
-from rushlight.cli.chat import chat
+from rushlight.cli.asking.chat import ask, chat
+from rushlight.cli.asking.search import search
 from rushlight.cli.doctor import doctor
 from rushlight.cli.ingest import ingest
 from rushlight.cli.mcp import mcp
-from rushlight.cli.models import models
+from rushlight.cli.models import list_installed, models
 from rushlight.cli.pull import pull
 from rushlight.cli.rm import rm
 from rushlight.cli.serve import serve
+from rushlight.cli.status import ps, status, stop
+from rushlight.cli.stores import stores
 from rushlight.cli.streams import accept_any_text
+from rushlight.cli.terminal import show
 from rushlight.device.home import keep_new_files_private
 from rushlight.errors import RushlightError
 from rushlight_provisioning import ProvisioningError
@@ -26,8 +31,29 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,  # Help is plain text: Rich would read `[/FOLDER]` as a tag.
 )
-for command in (serve, models, pull, rm, ingest, chat, mcp, doctor):
+for command in (serve, ask, chat, search, ingest, models, pull, rm, status, ps, stop, mcp, doctor):
     app.command()(command)
+app.command("list")(list_installed)
+app.command("ls", hidden=True)(list_installed)
+app.add_typer(stores, name="stores")
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"rushlight {version('rushlight')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", "-V", callback=_show_version, is_eager=True, help="Print the version."),
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
@@ -36,7 +62,8 @@ def main() -> None:
     try:
         app(prog_name="rushlight")
     except (RushlightError, ProvisioningError, RagError) as error:
-        sys.exit(f"rushlight: {error.message}")
+        show(f"rushlight: {error.message}", err=True)
+        sys.exit(1)
     except OSError as error:
         if error.filename is None:
             raise

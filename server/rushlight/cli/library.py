@@ -3,12 +3,21 @@
 from collections.abc import Collection
 from contextlib import closing
 
+from rushlight.device.device import Device
+from rushlight.device.downloads import build_provisioner
+from rushlight.device.planner import MemoryPlanner
 from rushlight.settings import Settings
 from rushlight.state.chats.kept import KeptChats
 from rushlight.state.encoders import Encoders
 from rushlight.state.library import open_library
 from rushlight.state.responses import StoredResponses
 from rushlight_rag.library import Library
+
+
+def own_encoders(settings: Settings) -> Encoders:
+    device = Device(settings.device)
+    planner = MemoryPlanner(settings, device)
+    return Encoders(build_provisioner(settings, device), planner, settings.rag.encoder_idle_seconds)
 
 
 def own_library(settings: Settings, encoders: Encoders) -> closing[Library]:

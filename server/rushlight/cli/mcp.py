@@ -22,16 +22,10 @@ def mcp(config: Config = None) -> None:
     import httpx
 
     from rushlight.api.mcp.server import serve_stdio
-    from rushlight.cli.library import own_library
-    from rushlight.device.device import Device
-    from rushlight.device.downloads import build_provisioner
-    from rushlight.device.planner import MemoryPlanner
-    from rushlight.state.encoders import Encoders
+    from rushlight.cli.library import own_encoders, own_library
 
     settings, one_at_a_time = load_settings(config), Lock()
     configure_logging(settings)
-    device = Device(settings.device)
-    provisioner, planner = build_provisioner(settings, device), MemoryPlanner(settings, device)
 
     def run(name: str, tool: "Tool") -> dict[str, Any]:
         """A client keeps this process for days, so each call looks for a server anew, and holds no store."""
@@ -41,7 +35,7 @@ def mcp(config: Config = None) -> None:
         with one_at_a_time, own_library(settings, encoders) as library:
             return tool.run(library, None)
 
-    with closing(Encoders(provisioner, planner, settings.rag.encoder_idle_seconds)) as encoders:
+    with closing(own_encoders(settings)) as encoders:
         asyncio.run(serve_stdio(run))
 
 

@@ -14,4 +14,5 @@ Config = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="A TOML file of settings. Default: config.toml in the data folder."),
 ]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Consent to the download. The plan is still shown.")]

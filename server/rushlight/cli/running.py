@@ -1,14 +1,17 @@
 """How commands find the server that is running on their data folder, whatever its port or key."""
 
+import json
 from typing import TYPE_CHECKING
 
 from rushlight.device.occupancy import Address, is_a_copy, occupant
+from rushlight.errors import RushlightError
 from rushlight.settings import Settings
 
 if TYPE_CHECKING:
     import httpx
 
 _NAMING_A_SERVER = {"host", "port", "unix_socket", "api_key"}
+_PROBE_SECONDS = 5
 
 
 def address_of(settings: Settings, port: int) -> Address:
@@ -35,6 +38,32 @@ def find_server(settings: Settings) -> Address | None:
     if settings.model_fields_set & _NAMING_A_SERVER and not is_a_copy(settings.home):
         return address_of(settings, settings.port)
     return None
+
+
+def find_listening(settings: Settings) -> Address | None:
+    """As `find_server`, but a port that config.toml names may have nothing on it."""
+    address = find_server(settings)
+    if address is None or address.pid:
+        return address
+    import httpx
+
+    try:
+        with connect(address) as client:
+            client.get("/health", timeout=_PROBE_SECONDS)
+    except httpx.TransportError:
+        return None
+    return address
+
+
+def checked(response: "httpx.Response") -> "httpx.Response":
+    if response.is_success:
+        return response
+    try:
+        error = json.loads(response.read())["error"]
+        raise RushlightError(error["code"], error["message"])
+    except (ValueError, LookupError, TypeError):
+        message = f"What answers at {response.url} is not Rushlight. Set RUSHLIGHT_PORT to its port."
+        raise RushlightError("not_ready", message) from None
 
 
 def connect(address: Address) -> "httpx.Client":

@@ -39,7 +39,7 @@ def serve(
     unix_socket: Annotated[Path | None, typer.Option(help="Listen on a Unix socket instead.")] = None,
     context: Annotated[
         int | None,
-        typer.Option(help="Context in tokens. Default: 4096 for most models, less if memory is short."),
+        typer.Option(help="Context in tokens. Default: the most that fits in memory, up to 16384."),
     ] = None,
     threads: Annotated[
         int | None, typer.Option(help="Inference threads. Default: one for each physical core.")
@@ -83,6 +83,7 @@ def _run(settings: Settings, model: str | None, docs: list[Path], *, yes: bool, 
     # pydantic would wrap a KeyboardInterrupt in an error of its own, and there is nothing to clean up yet.
     on_interrupt = signal.signal(signal.SIGINT, signal.SIG_DFL)
     gc.disable()  # Start-up makes many lasting objects and little garbage.
+    from rushlight.api.admin.stopping import stop_router
     from rushlight.app import Parts, build_app
     from rushlight.cli.listening import Server, listening_socket
 
@@ -96,8 +97,9 @@ def _run(settings: Settings, model: str | None, docs: list[Path], *, yes: bool, 
         to_load = _prepare(parts, model, docs, yes=yes)
         if docs:
             parts.library.serve_folders(_DOCS_STORE, docs)
+        token = secrets.token_urlsafe(32)
         address = address_of(settings, 0 if settings.unix_socket else listener.getsockname()[1])
-        address = address.model_copy(update={"pid": os.getpid(), "model": model})
+        address = address.model_copy(update={"pid": os.getpid(), "model": model, "stop_token": token})
 
         async def once_listening() -> None:
             if to_load:
@@ -109,6 +111,7 @@ def _run(settings: Settings, model: str | None, docs: list[Path], *, yes: bool, 
             print(_ready_line(address, show_key=show_key), flush=True)
 
         server = Server(app, once_listening, parts.end_turns)
+        app.include_router(stop_router(token, server.stop))
         announce(settings.home, address)
         server.run([listener])
     if server.failure:

@@ -25,6 +25,7 @@ class Address(BaseModel):
     api_key: str | None
     pid: int | None = None
     model: str | None = None  # the one that `serve` was given
+    stop_token: str | None = None
 
 
 class Note(BaseModel):

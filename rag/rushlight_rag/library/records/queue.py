@@ -63,6 +63,14 @@ class Queue:
             update = f"UPDATE entries SET lane = 'refresh' WHERE {done} AND reader {_AMONG}"
             self._database.execute(update, json.dumps(outdated))
 
+    def refresh_store(self, store_id: str) -> None:
+        """With no source, a file cannot be copied from its own earlier reading."""
+        self._database.execute(
+            """UPDATE entries SET lane = 'refresh', source = NULL, failures = 0
+               WHERE store = ? AND lane IS NULL AND status IN ('completed', 'failed') AND NOT absent""",
+            store_id,
+        )
+
     def refresh_interrupted(self, round_number: int) -> None:
         """The files that failed through no fault of their own, in every second round, then every fourth..."""
         self._database.execute(

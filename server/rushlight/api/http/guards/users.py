@@ -10,7 +10,7 @@ from rushlight.errors import RushlightError
 _PEER = "rushlight.peer"
 # A new route is closed until it is listed here. A dialect checks its own fields, through `Caller`.
 _REACHES_NOTHING_PRIVATE = re.compile(
-    r"/v1/(chat/completions|completions|responses|embeddings|tokenize|device|diagnostics)/?"
+    r"/v1/(chat/completions|completions|responses|embeddings|tokenize|device|diagnostics|stop)/?"
     r"|/v1/messages(/count_tokens)?|(/v[12])?/rerank|/api/(chat|generate|embed|embeddings|tags|show|ps|pull|version)"
     r"|/v1/(models|provision)(/.*)?|/metrics|/openapi\.json"
 )
