@@ -202,6 +202,14 @@ def test_sheets_that_restate_the_same_things_are_not_added_unasked(asker):
     )
 
 
+def test_a_table_among_prose_is_not_counted_by_a_stray_word(asker):
+    prose = " ".join(f"Part {n} of the story was shot in winter, as season two was." for n in range(12))
+    cast = markdown([("Role", "Note"), ("Cook", "All episodes"), ("Pilot", "Late episodes"), ("Dog", "Once")])
+    prepared = asker({"show.md": f"# Harbour\n\n{prose}\n\n{cast}"}).prepare("How many episodes has Harbour?")
+    assert prepared.citations is None
+    assert asker({"cast.md": cast}).prepare("How many episodes has the Dog?").citations is None
+
+
 def test_files_that_fit_alike_are_each_answered_and_filters_hold(asker):
     long = "Item,Amount\n" + "".join(f"Pen {n},1\n" for n in range(600))
     ask = asker(

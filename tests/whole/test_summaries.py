@@ -79,6 +79,12 @@ def test_a_file_without_headings_is_sampled_evenly_within_any_budget(ask, budget
     assert widest <= 2 * 900 / len(entries) + 1
 
 
+def test_the_model_is_asked_about_the_text_and_in_the_users_own_form(ask):
+    plain, listed = (ask.prepare(f"Summarise garden.md{form}").prompt for form in ("", " in two bullets"))
+    assert ("Summarise the text" in plain, "one paragraph" in plain) == (True, True)
+    assert ("the text in two bullets" in listed, "one paragraph" in listed) == (True, False)
+
+
 def test_a_file_is_found_by_a_word_of_its_name(ask):
     for request in ("What is the PDF about?", "Give me an overview of the booklet"):
         assert [source.title for source in ask.prepare(request).sources] == ["booklet.pdf"]

@@ -103,6 +103,9 @@ def _is_the_subject(candidate: Candidate, finding: Finding, text: str) -> bool:
     first = is_own.index(True) if any(is_own) else len(found)
     if not candidate.is_all_tables and (plan.is_loose or not plan.rows) and not finding.is_named:
         return False
+    is_irregular = 2 * plan.table.labels_only > len(plan.table.records)
+    if plan.is_loose and (is_irregular or not plan.rows):
+        return False
     if plan.unknown:
         elsewhere = stems_of(" ".join(f"{each.title} {each.heading} {each.text}" for each in found))
         is_a_statement = plan.table.periods or plan.table.is_unfolded

@@ -22,7 +22,10 @@ _BACK_MATTER = re.compile(
     r"acknowledge?ments?|(?:table of )?contents|index)(?:$| >)",
     re.IGNORECASE,
 )
-_MOST_WEIGHED = 2000
+_SIGNPOST = re.compile(
+    r"§|\b(?:Table|Figure|Appendix|Section) \w?\d|\b[Tt]his (?:section|part|chapter)\b|http"
+)
+_OPENING_SECTIONS = 2
 _USUAL_LENGTHS = range(30, 300)
 _OPENING_FACTOR = 2.0
 _PARAGRAPH_FACTOR = 1.2
@@ -54,7 +57,7 @@ def lines_of(passages: Sequence[Passage]) -> list[Line]:
 
 
 class Digest:
-    def __init__(self, lines: Sequence[Line], keywords: Keywords, most_weighed: int = _MOST_WEIGHED) -> None:
+    def __init__(self, lines: Sequence[Line], keywords: Keywords, most_weighed: int) -> None:
         body = [line for line in lines if not _BACK_MATTER.search(line.piece.passage.heading)] or lines
         sections = [list(run) for _, run in groupby(body, lambda line: line.piece.passage.heading)]
         step = len(body) // most_weighed + 1
@@ -85,6 +88,9 @@ class Digest:
     def _stretches(self, count: int) -> Iterator[Sequence[Line]]:
         """A section has one of its own if there are enough, and a long one more than a short one."""
         sections = self._sections
+        if count < len(sections) and count > _OPENING_SECTIONS * 2:  # A title and an abstract say the most.
+            yield from sections[:_OPENING_SECTIONS]
+            sections, count = sections[_OPENING_SECTIONS:], count - _OPENING_SECTIONS
         if count < len(sections):
             ends = list(accumulate(math.sqrt(len(section)) for section in sections))
             starts = [0.0, *ends]
@@ -111,7 +117,8 @@ def _standing(line: Line) -> float:
     )
     opens_a_paragraph = piece.passage.text[: piece.start][-1:] == "\n"
     factor = _PARAGRAPH_FACTOR if opens_a_paragraph else 1.0
-    return factor * _POOR_FACTOR ** (bool(line.header) + (not is_wordy) + (not is_a_sentence))
+    faults = (line.header, not is_wordy, not is_a_sentence, _SIGNPOST.search(text))
+    return factor * _POOR_FACTOR ** sum(map(bool, faults))
 
 
 def as_sources(lines: Sequence[Line], first_number: int, most_characters: int) -> list[Source]:

@@ -19,9 +19,12 @@ from rushlight_rag.ground.whole import cues
 from rushlight_rag.ground.whole.digest import Digest, Line, as_sources, lines_of, shares
 from rushlight_rag.ground.wording import Wording, counted, singular, stems_of, words_of
 from rushlight_rag.index.names import named_files
+from rushlight_rag.index.words.tokens import normalise
 from rushlight_rag.shelf import Shelf, ShelvedFile
 
-INSTRUCTIONS = "The sources run from the start of the text to its end. Cover all of them, in order."
+_IN_A_PARAGRAPH = "Write a summary of the text in one paragraph. "
+_IN_ORDER = "Go through its parts in order, from the first to the last."
+_GIVES_A_FORM = re.compile(r"sentence|paragraph|bullet|point|word|line|list", re.IGNORECASE)
 _MOST_FILES = 24
 _MOST_WORDS = 60
 _MOST_WEIGHED = 2000
@@ -78,6 +81,13 @@ def summary(question: Question, earlier: str, reach: Reach) -> Evidence | None:
         named = _meant(topic, files, earlier, question, reach)
     if topic and not named:
         return None
+    if (
+        naming.explicit and len(naming.spans) == 1
+    ):  # A small model that is given a file's name answers with it.
+        text, (start, end) = normalise(question.text), naming.spans[0]
+        question = (
+            replace(question, text=f"{text[:start]}the text{text[end:]}") if len(named) == 1 else question
+        )
     return _of_files(question, named or files, topic if "summary" in roles or named else set(), reach, shelf)
 
 
@@ -131,7 +141,7 @@ def _of_files(
         return Evidence(question, show=partial(computed, statements))
     count = len(texts) if topic or pages else len(readable)
     subject = _Subject(list(map(lines_of, texts)), name, reach.keywords, caveat, count)
-    return Evidence(question, show=partial(_show, subject))
+    return Evidence(question, show=partial(_show, subject, question.text))
 
 
 def _of_what_a_search_gives(question: Question, reach: Reach) -> Evidence:
@@ -140,10 +150,10 @@ def _of_what_a_search_gives(question: Question, reach: Reach) -> Evidence:
     texts = [lines_of([replace(passage, score=1.0)]) for passage in found if passage.text.strip()]
     caveat = f"Only {counted(len(texts), 'passage')} could be fetched, and the documents may hold more."
     subject = _Subject(texts, "the passages", reach.keywords, caveat if len(found) >= reach.limit else "")
-    return Evidence(question, show=partial(_show, subject) if texts else None)
+    return Evidence(question, show=partial(_show, subject, question.text) if texts else None)
 
 
-def _show(subject: _Subject, limits: Limits) -> Shown:
+def _show(subject: _Subject, request: str, limits: Limits) -> Shown:
     def sources_of(texts: Sequence[Sequence[Line]]) -> list[Source]:
         sources: list[Source] = []
         for lines in texts:
@@ -161,7 +171,8 @@ def _show(subject: _Subject, limits: Limits) -> Shown:
     if not (is_short and limits.admit(sources := sources_of(subject.texts))):
         sources = most_that_fit(digest, min(len(lines), limits.tokens // _FEWEST_TOKENS_A_LINE) or 1, limits)
     notes = [_how_much(subject, sources, lines), subject.caveat]
-    return Shown(sources, instructions=INSTRUCTIONS, note=" ".join(filter(None, notes)))
+    instructions = _IN_ORDER if _GIVES_A_FORM.search(request) else _IN_A_PARAGRAPH + _IN_ORDER
+    return Shown(sources, instructions=instructions, note=" ".join(filter(None, notes)))
 
 
 def _how_much(subject: _Subject, sources: Sequence[Source], pieces: Sequence[Piece]) -> str:
