@@ -103,8 +103,11 @@ def test_a_named_file_is_the_only_source(ask, question, expected):
     assert set(paths(ask(question))) == expected
 
 
-def test_copies_count_once(ask):
-    prepared = ask("What does a ferry crossing cost?")
+@pytest.mark.parametrize(
+    "question", ["What does a ferry crossing cost?", "How much does a ferry crossing to the island cost?"]
+)
+def test_copies_count_once(ask, question):
+    prepared = ask(question)
     assert [source.text for source in prepared.sources].count(FARE) == 1
     assert "harbour.txt" in paths(prepared)
 

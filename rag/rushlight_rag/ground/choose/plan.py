@@ -41,6 +41,7 @@ def plan_sources(evidence: Evidence, reach: Reach) -> Callable[[Limits], Shown]:
         places, keys = _as_judged(pool, picks, judge(pool, picks, query, reach.rerank))
     else:
         places, keys = _by_words(pool, picks)
+        places += _second_opinion(pool, picks, question)
     search = partial(reach.search, file_ids=evidence.file_ids)
     if reach.limit > 1 and (hop := second_hop(pool, question, places, search)):
         places = [places[0], hop.bridge, *hop.landings, *places[1:]]
@@ -72,6 +73,13 @@ def _by_words(pool: Pool, picks: list[Pick]) -> tuple[list[Place], list[Place]]:
     return near_the_best(picks, _KEPT_SHARE), list(filter(pool.cells, best)) if len(
         best
     ) <= _MOST_KEYS else []
+
+
+def _second_opinion(pool: Pool, picks: list[Pick], question: str) -> list[Place]:
+    """Another file's best line, if it has most of the question's words: it may be the newer of the two."""
+    asked, first = pool.terms(question), pool.passages[picks[0].place.passage]
+    others = [pick.place for pick in picks if pool.passages[pick.place.passage].file_id != first.file_id]
+    return [place for place in others[:1] if 2 * len(asked & pool.terms(pool.text(place))) > len(asked)]
 
 
 def _beside(pool: Pool, place: Place) -> Sequence[Place]:
