@@ -31,12 +31,18 @@ def requests() -> Iterator[tuple[str, str]]:
     for index, subject in enumerate(SUBJECTS.split()):
         size = 6 + index % 8
         rows = "\n".join(f"{subject},{row},{row * size % 7},ok" for row in range(size))
-        log = f"The count of {subject} has started.\n" + f"WARN no {subject} were found\n" * (12 + index)
+        log = "".join(f"09:{10 + 3 * row} WARN no {subject} were found\n" for row in range(size + 6))
+        chorus = f"Oh {subject}, oh {subject}, wherever I go,\nOh {subject}, oh {subject}, I miss you so.\n"
+        verses = (
+            f"In {season} I walked by the side of the sea,\n" for season in ("spring", "June", "winter")
+        )
+        song = "\n".join(verse + chorus for verse in verses)
         yield "table", f"Make a Markdown table of a few {subject}, with columns for name, size and colour."
         yield "table", f"Turn this CSV into a Markdown table:\nkind,id,score,state\n{rows}"
         yield "list", f"Give a short numbered list of facts about {subject}."
         yield "code", f"Write a Python class that keeps a record of {subject}. Give only the code."
         yield "copy", f"Repeat this text exactly:\n\n{log}Done."
+        yield "copy", f"Repeat this song exactly:\n\n{song}\nThe end."
         yield "refrain", f"Write a short song about {subject}, with the same chorus after each verse."
         yield "prose", f"Explain in one paragraph why people like {subject}."
 

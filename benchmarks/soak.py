@@ -69,7 +69,8 @@ class Soak:
         distinct = len(set(self._expected.values()))
         print(f"{distinct} different answers to {len(self._expected)} fixed requests", flush=True)
         if distinct < 0.99 * len(self._expected):
-            sys.exit("Too many are alike: a mix-up could go unseen.")
+            alike = Counter(self._expected.values()).most_common(5)
+            sys.exit(f"Too many are alike, so a mix-up could go unseen: {alike}")
 
     async def run(self, turns: int, troubles: tuple) -> None:
         goal = self._turns + turns

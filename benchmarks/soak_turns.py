@@ -15,7 +15,7 @@ TOPICS = 3  # for each client
 # A random model's bytes would not be text, so it is held to letters. Greedy decoding is exact on
 # fp32, and on our own kernels.
 _LETTERS = {"temperature": 0, "logit_bias": {str(ord(letter)): 30 for letter in string.ascii_lowercase}}
-_SHARED_OPENING = "Every client's prompt starts like this, so that the prefix cache is shared. " * 4
+_SHARED_OPENING = "Every client's prompt starts like this, so that the prefix cache is shared. "
 _ENDED_EARLY = {"thermal", "sleeping", "memory_pressure"}
 
 
@@ -50,9 +50,9 @@ def make_ask(kind: str, model: str, client: int, topic: int) -> Ask:
     match kind:
         case "chat" | "choices":
             return Ask("/chat/completions", chat | _LETTERS | {"max_tokens": 40, "n": 1 + (kind != "chat")})
-        case "follow_up":
-            more = [("assistant", _gibberish(f"{topic} {client}", 200)), ("user", "And then?")]
-            messages = chat["messages"] + [{"role": role, "content": text} for role, text in more]
+        case "follow_up":  # A client's topics share a segment of the cache, and part of the next.
+            past = [("user", _gibberish(f"first {client}", 200)), ("assistant", _gibberish(str(client), 80))]
+            messages = [{"role": role, "content": text} for role, text in [*past, ("user", question[-48:])]]
             return Ask("/chat/completions", chat | _LETTERS | {"max_tokens": 24, "messages": messages})
         case "keyed":
             return Ask(
