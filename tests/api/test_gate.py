@@ -93,6 +93,15 @@ def test_a_disconnect_cancels_the_turn(server, script, stream, said):
     assert script.cancelled == 1
 
 
+def test_a_disconnect_is_noticed_between_frames_that_never_wait(server, script, caplog):
+    script.say("word " * 700)
+    body = {"model": "tiny", "messages": HELLO, "stream": True, "max_tokens": 3500}
+    with server.send_raw(CHAT, body) as connection:
+        connection.recv(1)
+    wait_until(lambda: not server.parts.engine.busy)
+    assert "socket.send() raised" not in caplog.text
+
+
 def test_a_disconnect_leaves_the_queue(server, script):
     hold, first = hold_the_gate(server, script)
     with first:

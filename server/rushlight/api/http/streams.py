@@ -63,6 +63,7 @@ def event_stream(
         try:
             async for item in frames:
                 yield item
+                await _let_a_disconnect_show()
         except Exception as error:
             yield failure(error)
 
@@ -86,6 +87,7 @@ class LineStream(StreamingResponse):
             try:
                 async for line in lines:
                     yield _one_line(line) + "\n"
+                    await _let_a_disconnect_show()
             except Exception as error:
                 yield _one_line(failure(error)) + "\n"
 
@@ -106,6 +108,11 @@ class LineStream(StreamingResponse):
 def _one_line(data: Json) -> str:
     """In ASCII, because some clients split lines on U+2028 and its like."""
     return json.dumps(data, separators=(",", ":"))
+
+
+async def _let_a_disconnect_show() -> None:
+    """A draft's tokens come with no wait between them, and asyncio logs each write to a closed socket."""
+    await asyncio.sleep(0)
 
 
 async def _unless_disconnected(receive: Receive, work: Awaitable[T]) -> T:
