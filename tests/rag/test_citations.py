@@ -8,6 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rushlight_rag import Grounder, Passage
+from rushlight_rag.ground.answer import statements
+from rushlight_rag.sentences import split_sentences
 from tests.rag.asking import user
 
 GROUNDER = Grounder(
@@ -214,3 +216,13 @@ def test_the_stream_equals_the_whole_and_spans_and_quotes_lie_in_their_texts(par
         )
         if citation.method == "marker":
             assert citation.source.number in json.loads(answer[citation.start_index : citation.end_index])
+
+
+@pytest.mark.parametrize("pieces", [["From", " Porto", " [1]", ". "], [" word", ".", " [1]"], ["[1]"]])
+def test_a_long_line_is_not_read_again_for_every_piece(pieces, monkeypatch):
+    read = []
+    monkeypatch.setattr(
+        statements, "split_sentences", lambda text: read.append(text) or split_sentences(text)
+    )
+    text, _ = delivered(*pieces * 600, append_warning=False)
+    assert sum(map(len, read)) < 40 * len(text)

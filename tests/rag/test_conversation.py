@@ -11,7 +11,7 @@ from tests.rag.asking import user
 from tests.support.embedder import WordEmbedder
 from tests.support.stores import SqliteBackend, put_texts
 
-BOATS = ["Avocet", "Bittern", "Curlew", "Dunlin", "Egret", "Fulmar", "Gannet", "Heron", "Ibis"]
+BOATS = ["Avocet", "Bittern", "Curlew", "Dunlin", "Egret", "Fulmar", "Gannet", "Heron", "Ibis", "Willet"]
 FILES = {
     f"{boat}.txt": f"The boat {boat}. Hire costs {100 + at} euros a day. The deposit is {500 + at} euros. "
     f"There are {2 + at} berths. The tank holds {60 + at} litres."
@@ -34,6 +34,7 @@ FILES = {
     "pesula.txt": "Pesula sijaitsee kellarissa.",
 }
 GANNET = ["What does it cost to hire Gannet?", "106 euros a day."]
+WILLET = ["What does it cost to hire Willet?", "109 euros a day."]
 SHOWER = ["What does a shower token cost?", "It costs 2 euros."]
 ULME = ["Wie hoch ist die Miete im Ulmenweg?", "820 Euro."]
 PUMP = ["Сколько стоит насос Волна?", "900 рублей."]
@@ -67,6 +68,7 @@ def shown(grounder, *texts):
     ("texts", "file"),
     [
         ([*GANNET, "How many litres does the tank hold?"], "Gannet.txt"),
+        ([*WILLET, "How many litres does the tank hold?"], "Willet.txt"),
         ([*GANNET, "Why?"], "Gannet.txt"),
         ([*GANNET, "Thanks!", "You are welcome.", "What is the deposit?"], "Gannet.txt"),
         (
@@ -105,6 +107,7 @@ def test_a_name_alone_asks_the_last_question_again(grounder):
     [
         (GANNET, "Where are the showers?"),
         (GANNET, "What is the deposit for Bittern?"),
+        (GANNET, "Which boat is the cheapest?"),
         (SHOWER, "Where do we gather in a storm?"),
         (SHOWER, "What is photosynthesis?"),
         (SHOWER, "Tell me about photosynthesis."),

@@ -15,6 +15,7 @@ from rushlight_rag.ground.support.verdict import Judge, Verdict
 from rushlight_rag.layout import Region
 
 _MOST_SENTENCES_DOUBTED = 3
+_NEARBY = 24  # Sentences.
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,11 @@ class Citer:
                 unsupported.append(Unsupported(statement.start, statement.end, verdict.reason, verdict.words))
                 continue
             # What only points at a source may do so for sentences on either side of it.
-            earned = self.earned(statement, statements[:at] or statements) if statement.markers else {}
+            earned = (
+                self.earned(statement, statements[max(at - _NEARBY, 0) : at] or statements[:_NEARBY])
+                if statement.markers
+                else {}
+            )
             marked = [
                 _citation(marker.start, marker.end, earned[number], "marker")
                 for marker in statement.markers
@@ -106,11 +111,11 @@ class Citer:
     def earned(self, statement: Statement, others: Sequence[Statement]) -> dict[int, Line]:
         """Those of its markers' numbers whose source bears it out, each with the line that does."""
         verdict = self.verdict(statement)
-        named = self._named([number for marker in statement.markers for number in marker.numbers])
+        named = self._named(sorted({number for marker in statement.markers for number in marker.numbers}))
         if verdict.reason:
             return {}
         if not verdict.lines or self._judge.only_names_sources(statement.text):
-            verdicts = [self.verdict(other) for other in others if other is not statement]
+            verdicts = [self.verdict(other) for other in others[-_NEARBY:] if other is not statement]
             borne_out = {line.source.number: line for each in verdicts for line in each.lines}
             if any(each.reason for each in verdicts):
                 return borne_out

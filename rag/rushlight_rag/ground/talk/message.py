@@ -39,6 +39,7 @@ class Message:
         self.asks = signs.ASKS.search(normal) is not None
         self.reworks = signs.REWORKS.search(normal) is not None
         self.names_a_form = signs.FORMS.search(normal) is not None
+        self.asks_which = signs.WHICH.match(normal) is not None
         self.goes_on = signs.GOES_ON.match(normal) is not None
         bare, pronoun = normal, signs.POINTS_BACK.search(normal)
         forms = [signs.FORMS] if self.reworks or pronoun or not self.asks else []

@@ -9,6 +9,7 @@ from rushlight_rag.passage import Passage
 
 _NAME_WEIGHT = 2.0
 _COMMON_WEIGHT = 0.5
+_OPENING_CHARACTERS = 24
 
 
 @dataclass
@@ -18,6 +19,8 @@ class Held:
     text: set[str] = field(default_factory=set)
     """With the label."""
     label: set[str] = field(default_factory=set)
+    opening: set[str] = field(default_factory=set)
+    """Its first words, which tend to say what kind of thing it is about."""
 
     def share(self, words: Sequence[Word]) -> float:
         return weight(word for word in words if word.is_in(self.text)) / weight(words) if words else 0.0
@@ -26,6 +29,7 @@ class Held:
 class Pool:
     def __init__(self) -> None:
         self.files: dict[str, Held] = {}
+        self.passages: dict[str, dict[str, Passage]] = {}
         self._ids: set[str] = set()
         self._keys_of = lru_cache(None)(keys_of)
 
@@ -34,6 +38,10 @@ class Pool:
             known, new = self.files.setdefault(file_of(passage), Held()), self.held_by(passage)
             known.text |= new.text
             known.label |= new.label
+            known.opening |= (
+                self._keys_of(passage.text[:_OPENING_CHARACTERS]) if passage.position == 0 else set()
+            )
+            self.passages.setdefault(file_of(passage), {}).setdefault(passage.text, passage)
             self._ids.add(passage.file_id)
         return passages
 

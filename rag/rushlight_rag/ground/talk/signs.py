@@ -47,6 +47,7 @@ ASKS = _any_of(
     "wat waar hoe* waarom кто что како* кака* когда где почему зачем как сколько расскажи* объясни*",
     "什么 谁 哪里? 怎么样? 为什么 多少 多[长久重大] 几 吗 介绍 关于 何 誰 どこ いつ なぜ いくら について",
 )
+WHICH = _any_of("which welche* quel* cuál qual* welke któr* какой какая какое который 哪 どの")
 POINTS_BACK = _any_of(
     "(?-i:[Ii]ts?) they them their s?he him his her this that these those the_same ihn ihm ihre[mnrs]?",
     r"seine[mnrs]? diese[mnrs]? dort da(?:von|für|mit|zu) (?:es|er|sie|das)(?=\W{0,3}$) ça cela celui celle",

@@ -52,6 +52,8 @@ class Scales:
         alone = pool.add(self._reach.search(message.text)) if message.words else ()
         if subject is None:
             return self._without_a_subject(message, alone)
+        if self._chooses_among_its_kind(message, subject):
+            return Question(message.text, "passages", message.text)
         inside = self._inside(message.text, subject) if message.words else []
         ours = pool.held_in(subject.files)
         outside = [passage for passage in alone if file_of(passage) not in subject.files]
@@ -74,6 +76,13 @@ class Scales:
             return Question(message.text, "passages", _joined(self._last.question, message))
         return Question(message.text, "passages", message.text) if self._finds(message, alone) else None
 
+    def _chooses_among_its_kind(self, message: Message, subject: Subject) -> bool:
+        """As "Which flat is cheapest?" does, when the subject is one flat of several."""
+        if not (message.asks_which and message.words) or message.has_a_pronoun:
+            return False
+        kin = {file for file, held in self._pool.files.items() if message.words[0].is_in(held.opening)}
+        return len(kin - subject.files) > 1 and not kin.isdisjoint(subject.files)
+
     def _leads_away(self, message: Message, ours: Held, inside: Sequence[Passage], rival: Passage) -> bool:
         theirs = self._pool.held_by(rival)
         if names_another(message, ours, theirs):
@@ -86,7 +95,7 @@ class Scales:
             (self._pool.held_by(each).share(words) for each in inside), default=0.0
         )
         lead = _nearness([rival]) - _nearness(inside)
-        if message.points_back or gain < 0:
+        if message.points_back or gain < 0 or (gain == 0 and theirs.share(words) == 1):
             return False
         if len(words) > _MOST_WORDS_OF_A_VAGUE_QUESTION and rival.score >= _STRONG_SCORE:
             return gain + lead >= _CLEARLY_NEARER
@@ -149,7 +158,10 @@ class Scales:
         ordered = [
             *(replace(passage, score=top) for passage in linked[:1]),
             *inside,
-            *(replace(p, score=min(p.score, _OUTSIDERS_SHARE * top)) for p in [*linked, *better]),
+            *(
+                replace(p, score=min(p.score, _OUTSIDERS_SHARE * top))
+                for p in [*linked, *([] if message.has_a_pronoun else better)]
+            ),
         ]
         self._reach.prefer(query, _distinct(ordered))
         return Question(message.text, "passages", query)
@@ -166,8 +178,19 @@ class Scales:
         return [word for word in subject.opener.words if word.is_name or word.is_in(label)]
 
     def _inside(self, query: str, subject: Subject) -> list[Passage]:
-        found = self._pool.add(self._reach.search(query, self._pool.ids_of(subject.files)))
-        return [passage for passage in found if file_of(passage) in subject.files]
+        pool, reach = self._pool, self._reach
+        if reach.shelf:
+            return list(pool.add(reach.search(query, pool.ids_of(subject.files))))
+        # A bare retriever cannot keep to some files, so theirs may be far down, or only met before.
+        found = [
+            p for p in pool.add(reach.retrieve(query, _PASSAGES_PER_SEARCH)) if file_of(p) in subject.files
+        ]
+        met = (
+            replace(p, similarity=None)
+            for file in sorted(subject.files)
+            for p in pool.passages[file].values()
+        )
+        return (found or list(met))[: reach.limit]
 
     def _is_linked(self, passage: Passage, subject: Subject) -> bool:
         """Whether it has the subject's name, or is named after what the last answer named."""
