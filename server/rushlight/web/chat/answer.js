@@ -22,7 +22,11 @@ const WITHOUT_A_MODEL = {
 
 export const wasInterrupted = ({ report }) => Boolean(report?.cut_short) && !OWN_LIMITS[report.stop_reason];
 
-export const doubtedText = ({ answer }, span) => [...answer].slice(span.start_index, span.end_index).join("");
+export const doubtedText = ({ answer }, span) =>
+  [...answer]
+    .slice(span.start_index, span.end_index)
+    .join("")
+    .replace(/ ?\[\?\]/g, "");
 
 export function doubts(turn) {
   const item = (span) => el("li", {}, el("q", { dir: "auto" }, doubtedText(turn, span)), " ", span.reason);

@@ -4,6 +4,7 @@
 import { isSeenByTheModel } from "./conversation.js";
 
 const WATCH_MILLISECONDS = 1000;
+const MOST_MISSES = 2; // One may be a machine that is busy for a moment.
 const QUIET_MILLISECONDS = 3000;
 
 /** Resolves to the error that ended it, if one did. */
@@ -71,6 +72,7 @@ function take(turn, chunk) {
 
 /** A silent turn may be queued, or its model loading. Or the server is stuck, and then answers nothing. */
 async function keepWatch(api, turn, watch, controller, onChange) {
+  let misses = 0;
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, WATCH_MILLISECONDS));
     const { heardAt } = watch;
@@ -78,12 +80,14 @@ async function keepWatch(api, turn, watch, controller, onChange) {
     if (heardAt && performance.now() - heardAt < QUIET_MILLISECONDS) continue;
     try {
       const { runtime, model } = await api.get("diagnostics", { prompt: true });
+      misses = 0;
       if (watch.heardAt || !turn.phase) continue;
       if (runtime.queue_depth) turn.phase = "Waiting for another answer to finish…";
       else if (runtime.busy) turn.phase = model.loaded ? "Reading…" : "Loading the model…";
       onChange();
     } catch (error) {
-      if (error.code !== "silent" || watch.heardAt !== heardAt || !turn.phase) continue;
+      misses = error.code === "silent" && watch.heardAt === heardAt ? misses + 1 : 0;
+      if (misses < MOST_MISSES || !turn.phase) continue;
       watch.silence = error;
       controller.abort();
     }

@@ -85,7 +85,9 @@ function fileParts(file, shown, { open, ask, remove, restore, erase }) {
 function notes(item) {
   const note = (text, tone = "hint") => el("p", { class: tone }, text);
   if (item.object === "folder")
-    return note(
+    return el(
+      "span",
+      { class: "hint" },
       counted(
         Object.values(item.counts).reduce((a, b) => a + b),
         "file",

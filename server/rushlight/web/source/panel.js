@@ -117,7 +117,10 @@ export function createSourcePanel(api) {
     if (thisLoad !== latest) return;
     const { source, place, page } = current;
     const where = placeOf({ ...source, heading: place?.heading ?? source.heading });
-    say(byId("source-place"), dotted(source.path !== source.title && source.path, source.text && where));
+    say(
+      byId("source-place"),
+      dotted(source.path?.slice(0, source.path.lastIndexOf("/") + 1), source.text && where),
+    );
     say(byId("source-problem"), problem);
     showTools(page, count);
     const fromEnd = body.scrollHeight - body.scrollTop;
