@@ -53,7 +53,7 @@ def test_a_sheet_is_named_and_shows_its_row_under_the_header(visit, server, scri
     page = visit(server)
     add(page, {"cups.xlsx": workbook(sheets)})
     script.say("The Penguins of Pittsburgh have 5 cups.")
-    answer = ask(page, "Are the Penguins at home in Pittsburgh, or in Juneau?")
+    answer = ask(page, "Is the home of the Penguins Pittsburgh, Juneau or Nowhere?")
     names = answer.locator(".sources bdi").all_text_contents()
     assert len(set(names)) == len(names)
     assert "cups.xlsx, sheet West" in names
