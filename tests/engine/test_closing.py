@@ -75,6 +75,7 @@ def counting(template):
     [
         (holding(INTEGER), '{"a": 1' + "0" * ROOM, 40),
         (holding(NUMBER), '{"a": -0.' + "14159265" * ROOM, 50),
+        (holding(NUMBER), '{"a": 2' + "0" * ROOM, 50),
         (holding(NUMBER), '{"a": 1e' + "9" * ROOM, 30),
         (holding(STRING), '{"a": "' + "on and " * ROOM, 550),
         (holding(STRING), '{"a": "' + '河\\"\\n' * ROOM, 800),
@@ -101,6 +102,11 @@ def test_a_runaway_is_closed_and_valid(write, schema, script, most_characters, i
     json.dumps(value, allow_nan=False)
 
 
+def test_a_closed_integer_fits_64_bits(write):
+    reply, _ = write('{"a": ' + "9" * 200, schema=holding(INTEGER))
+    assert json.loads(reply.text)["a"] == 10**18 - 1
+
+
 def test_a_closed_array_holds_whole_items(write):
     reply, _ = write('{"a": [' + '"a fairly long item", ' * 200, schema=holding(array(STRING)))
     assert set(json.loads(reply.text)["a"]) == {"a fairly long item"}
@@ -111,6 +117,13 @@ def test_a_closed_array_holds_whole_items(write):
     [
         (NUMBER, 0.30000000000000004, ""),
         (NUMBER, 6.02e-123, ""),
+        (NUMBER, 1.7976931348623157e308, ""),
+        (NUMBER, 5e-324, ""),
+        (NUMBER, 0.00012345678901234567, ""),
+        (NUMBER, 5972 * 10**21, ""),
+        (INTEGER, 1767225600 * 10**9, ""),
+        (INTEGER, 12345678901234567890123, "Note the sum 12,345,678,901,234,567,890,123."),
+        (array(holding(INTEGER)), [{"a": n, "b": n % 7} for n in range(52)], "Plan each week of the year."),
         (INTEGER, 123456789012345678901234567890, "Note the account 123456789012345678901234567890."),
         (STRING, "1" * 60, ""),
         (STRING, "".join(f"{n},{n * n}\n" for n in range(150)), ""),

@@ -75,6 +75,7 @@ def test_what_rightly_repeats_is_left_alone(text):
         ("Schreibe 80 mal: Ich soll nicht schwatzen.", "", "Ich soll nicht schwatzen.\n", 80),
         ("Give me a list of 1,000 zeros.", "", "0, ", 1000),
         ("Plan 90 days of rest.", "", "Day {}: rest, and drink water.\n", 90),
+        ("List the winners from 1930 to 2020.", "", "{}: nobody won the cup that year.\n", 91),
         ("Count to 1500.", "", "{}, ", 1500),
         ("Copy the log.", LOG, LOG[:37], 90),
         ("Put this into French:\n" + LOG, "", "ATTENTION la pompe ne répond pas\n", 90),
@@ -85,3 +86,8 @@ def test_a_request_can_ask_for_repeats_but_not_for_any_number(asked, given, unit
     assert cut_at(numbered(unit, repeats), "Go on.") is not None
     assert cut_at(numbered(unit, repeats), asked, given) is None
     assert cut_at(numbered(unit, 15 * repeats), asked, given) is not None
+
+
+@pytest.mark.parametrize("asked", ["What happened in 1969?", "Compare 2019 with 2024.", "Give daily tips."])
+def test_a_year_or_a_period_is_no_count_of_lines(asked):
+    assert cut_at(numbered("{}. Men walked on the Moon.\n", 200), asked) < 700

@@ -4,6 +4,8 @@ Whatever it writes is first put to the grammar, so the reply stays valid.
 """
 
 import codecs
+import re
+from functools import cached_property
 
 import numpy as np
 
@@ -18,6 +20,7 @@ _LONGEST_VALUE_BYTES = 200  # A longer string is a text, where a table of figure
 _STRING_GRACE_BYTES = 1024
 _CYCLES_FORGIVEN = 2
 _SHORTEST_VALUES = (b"null", b"[]", b"{}", b'""', b"0", b"false")
+_DIGIT_GROUPING = re.compile(r"(?<=\d)[-,_'\s](?=\d)")
 _FREE_TEXT = b"\t"  # JSON allows it nowhere, in our layouts.
 
 
@@ -55,7 +58,7 @@ class Closer:
         text = self._guide.spelling(token)
         digits = text.removesuffix(text.lstrip(b"0123456789"))
         number = (self._place.number + digits).decode()
-        if not digits or is_sane(number) or number in self._asked.given:
+        if not digits or is_sane(number, lambda: self._guide.allows(b".")) or number in self._figures_given:
             return False
         if np.delete(logits, self._guide.digit_tokens).max() == -np.inf:  # The schema demands more digits.
             return False
@@ -79,6 +82,10 @@ class Closer:
                     return self._write(text[:index] + other)
             place = place.after(byte)
         return [token]
+
+    @cached_property
+    def _figures_given(self) -> str:
+        return _DIGIT_GROUPING.sub("", self._asked.given)
 
     def _mark(self, cycle: Cycle) -> None:
         place, span = self._place, len(cycle.unit) * (cycle.repeats - 1)

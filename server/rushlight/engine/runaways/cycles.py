@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from string import digits
 
 from rushlight.engine.messages import Asked
@@ -37,8 +36,11 @@ class CycleWatch:
         self._next_look = len(self._text) + max(32, len(self._text) // 64)
         written = self._text[:-4] + self._text[-4:].rstrip(digits)  # A counter may be half written.
         return self._find(written, _without_counters, _fewest_alike) or self._find(
-            written, _without_numbers, partial(_fewest_but_for_numbers, in_data=in_data)
+            written, _without_numbers, self._fewest_records if in_data else _fewest_but_for_numbers
         )
+
+    def _fewest_records(self, unit: str) -> int:
+        return max(32, 600 // len(unit), self._allowance.series)
 
     def _find(self, text: str, plain: Callable[[str], str], fewest: Callable[[str], int]) -> Cycle | None:
         text = plain(text)
@@ -63,10 +65,8 @@ def _fewest_alike(unit: str) -> int:
     return max(4 + 400 // len(unit), min(40, 2400 // len(unit)) if is_row else 0)
 
 
-def _fewest_but_for_numbers(unit: str, *, in_data: bool) -> int:
+def _fewest_but_for_numbers(unit: str) -> int:
     """Any table of figures repeats in this way, so only a very long run counts."""
-    if in_data:
-        return max(32, 600 // len(unit))
     return 120 if len(words_of(unit)) >= 4 else max(400, 2400 // len(unit))
 
 

@@ -1,10 +1,13 @@
 """Where a JSON text has got to: what is open, and the number being written. Pure."""
 
+import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 QUOTE = b'"'
-_MOST_DIGITS = 18  # before the point, which fits an int64, and after it
-_LARGEST_EXPONENT = 290  # With those digits, that fits a double.
+_LARGEST_INTEGER = 2**63 - 1
+_MOST_WHOLE_DIGITS = 32  # of any other number: the Sun's mass in kilograms has 31
+_MOST_DECIMALS = 24
 _CLOSER_OF = {b'"': QUOTE, b"[": b"]", b"{": b"}"}
 _IN_A_NUMBER = b"0123456789.eE+-"
 
@@ -38,11 +41,18 @@ class Place(NamedTuple):
         return Place(at, opened, number=self.number + byte if is_numeric else b"")
 
 
-def is_sane(number: str) -> bool:
+def is_sane(number: str, may_be_fraction: Callable[[], bool]) -> bool:
+    """Whether a typed client could read it, as an int64 or a double. It has no sign, and ends in a digit."""
     mantissa, _, exponent = number.lower().partition("e")
-    power = exponent.lstrip("+-")
-    is_short = max(map(len, mantissa.split("."))) <= _MOST_DIGITS and len(power) <= 3
-    return is_short and int(power or 0) <= _LARGEST_EXPONENT
+    whole, _, decimals = mantissa.partition(".")
+    if len(whole) > _MOST_WHOLE_DIGITS or len(decimals) > _MOST_DECIMALS or len(exponent.lstrip("+-")) > 3:
+        return False
+    if number.isdigit():
+        return int(number) <= _LARGEST_INTEGER or may_be_fraction()
+    try:
+        return math.isfinite(float(number))
+    except ValueError:  # A version or a date, in a string that is not quoted as JSON's are.
+        return True
 
 
 def each_byte(text: bytes) -> list[bytes]:
