@@ -7,7 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rushlight.chat.freeform import freeform_tool
+from rushlight.chat.markup.schemas import prepare
 from rushlight.chat.turn import InputGrammar, Tool, ToolChoice
+from rushlight.errors import RushlightError
 
 NUMBER, TEXT = {"type": "integer"}, {"type": "string"}
 REQUIRED = ToolChoice("required")
@@ -65,6 +67,35 @@ def test_trouble_that_spans_a_whole_argument_frees_that_argument_alone(benches, 
     lost, allows = plan_for(benches["smollm2"], tool)
     assert lost == {("/properties/a", keyword)}
     assert [allows({"n": n, "a": [1]}) for n in (1, "x")] == [True, False]
+
+
+A, B = ({"$ref": f"#/$defs/{name}"} for name in "ab")
+CIRCLES = [
+    {"a": A},
+    {"a": B, "b": {"anyOf": [A, False]}},
+    {"a": {"type": "object", "properties": {"next": A}, "required": ["next"]}},
+    {"a": {"type": "array", "items": A, "minItems": 1}},
+]
+
+
+@pytest.mark.parametrize("circle", CIRCLES)
+def test_a_circle_with_no_way_out_is_never_entered(benches, circle):
+    bench = benches["smollm2"]
+    needed = with_argument(A, required=["n", "a"], **{"$defs": circle})
+    lost, allows = plan_for(bench, needed)
+    assert (lost, allows({"n": 1, "a": 2})) == ({("/properties/a", "$ref")}, True)
+    with pytest.raises(RushlightError, match=r"\$ref"):
+        plan_for(bench, Tool("f", "", needed.parameters, strict=True))
+
+    optional = prepare(with_argument(A, **{"$defs": circle}).parameters)
+    assert optional["properties"] == {"n": NUMBER, "a": False}
+
+
+def test_a_circle_with_a_way_out_is_kept(benches):
+    link = {"type": "object", "properties": {"next": B}, "required": ["next"]}
+    tool = with_argument(A, required=["a"], **{"$defs": {"a": link, "b": {"anyOf": [A, {"type": "null"}]}}})
+    lost, allows = plan_for(benches["smollm2"], tool)
+    assert (lost, allows({"a": {"next": {"next": None}}}), allows({"a": 1})) == (set(), True, False)
 
 
 def test_parameters_of_another_type_are_taken_for_an_object(benches):

@@ -3,11 +3,11 @@
 import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import cache, reduce
+from functools import cache
 from itertools import islice
 from typing import Any
-from urllib.parse import unquote
 
+from rushlight.chat.markup.references import target_of
 from rushlight.chat.markup.schemas import (
     ANNOTATIONS,
     DEFINITIONS,
@@ -55,7 +55,7 @@ def _without_bad_keywords(root: Schema, lost: list[Place]) -> Schema:
         if compiles.cache_info().currsize > _MOST_COMPILES:
             return node
         bad = _bad_keywords(_outline(node), lambda part: compiles(json.dumps(part)))
-        bad += ["$ref"] if "$ref" in node and not _resolves(node["$ref"], root) else []
+        bad += ["$ref"] if "$ref" in node and not _is_schema(target_of(node["$ref"], root)) else []
         lost.extend((path, keyword) for keyword in bad)
         return {keyword: value for keyword, value in node.items() if keyword not in bad}
 
@@ -89,17 +89,6 @@ def _bad_keywords(outline: Schema, compiles: Callable[[Schema], bool]) -> list[s
         if compiles(kept | {keyword: outline[keyword]}):
             kept[keyword] = outline[keyword]
     return [keyword for keyword in outline if keyword not in kept]
-
-
-def _resolves(reference: Any, root: Schema) -> bool:
-    def step(node: Any, key: str) -> Any:
-        return node[int(key) if isinstance(node, list) else key.replace("~1", "/").replace("~0", "~")]
-
-    try:
-        document, *keys = unquote(reference).split("/")
-        return document == "#" and _is_schema(reduce(step, keys, root))
-    except (LookupError, TypeError, ValueError, AttributeError):
-        return False
 
 
 def _with_any_of(root: Schema, lost: list[Place]) -> Schema:

@@ -7,6 +7,7 @@ from typing import Any
 
 from rushlight.chat.markup.lark import compile_error, json_value
 from rushlight.chat.markup.numbers import inexact_keyword, tighten_bounds
+from rushlight.chat.markup.references import can_end, endless_references
 from rushlight.chat.refusals import TurnError
 from rushlight.chat.turn import Turn
 
@@ -87,12 +88,31 @@ def refusal(lead: str, field: str, problem: str) -> TurnError:
 def prepare(schema: Mapping[str, Any]) -> Schema:
     if _reference_steps(schema) > MAX_REFERENCE_STEPS:
         raise UnenforceableError(f"more than {MAX_REFERENCE_STEPS} of its objects hold a '$ref'")
-    prepared: Schema = rewrite(schema, lambda node, _: _checked(_translate(node)))
+    prepared: Schema = rewrite(_without_circles(schema), lambda node, _: _checked(_translate(node)))
     if not _shares_objects(prepared):
         prepared = rewrite(prepared, lambda node, _: _close(node))
     if error := compile_error(f"start: {json_value(prepared)}"):
         raise UnenforceableError(_explain(error))
     return prepared
+
+
+def _without_circles(schema: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Bars each way into a circle of references that has no way out."""
+    references: set[str] = set()
+
+    def note(node: Schema, _: str) -> Schema:
+        if isinstance(reference := node.get("$ref"), str):
+            references.add(reference)
+        return node
+
+    rewrite(schema, note)
+    endless = endless_references(references, schema)
+    if not endless or not can_end(schema, lambda _: True):
+        return schema
+    if not can_end(schema, lambda reference: reference not in endless):
+        raise UnenforceableError("nothing satisfies it, since a '$ref' that it needs never comes to an end")
+    barred: Schema = rewrite(schema, lambda node, _: False if str(node.get("$ref")) in endless else node)
+    return barred
 
 
 def _reference_steps(value: object) -> int:
