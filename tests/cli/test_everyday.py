@@ -104,6 +104,18 @@ def test_ask_and_chat_through_a_running_server(run, home, folder, script):
             assert (failed.status, cause in failed.err) == (1, True), failed
 
 
+def test_an_empty_store_name_is_not_taken_for_none(run):
+    for command in ("ask", "chat", "search"):
+        refused = run(command, QUESTION, "--store", "")
+        assert (refused.status, refused.out, "--store" in refused.err) == (2, "", True)
+
+
+def test_a_server_that_is_starting_is_not_called_absent(run, home, monkeypatch):
+    monkeypatch.setattr(sys.modules["rushlight.cli.status"], "find_listening", lambda _: None)
+    with occupied(home):
+        assert all("is starting" in run(command).err for command in ("status", "ps", "stop"))
+
+
 def test_with_no_server_they_start_their_own_and_see_what_has_changed(run, home, folder, monkeypatch):
     write(folder, pump="The warranty of the pump lasts 60 months.")
     found = run("search", "pump", "warranty", "--json")

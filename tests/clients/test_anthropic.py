@@ -5,6 +5,7 @@ from cases import MODEL
 from langchain.agents import create_agent
 from langchain_anthropic import ChatAnthropic
 from langchain_core.exceptions import ContextOverflowError
+from langchain_core.messages import HumanMessage
 
 ASKED = {"model": MODEL, "max_tokens": 256}
 DOCUMENT = {
@@ -69,7 +70,7 @@ def test_langchain_chat():
     reply = model.invoke(cases.CAPITAL)
     assert "Paris" in reply.text
     assert (
-        model.get_num_tokens_from_messages(cases.asking(cases.CAPITAL))
+        model.get_num_tokens_from_messages([HumanMessage(cases.CAPITAL)])
         == reply.usage_metadata["input_tokens"]
     )
 

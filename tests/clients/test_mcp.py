@@ -9,8 +9,9 @@ from mcp.client.streamable_http import streamable_http_client
 
 @asynccontextmanager
 async def connected(base_url):
+    headers = {"Authorization": f"Bearer {os.environ['OPENAI_API_KEY']}"}
     async with (
-        httpx2.AsyncClient(headers={"Authorization": f"Bearer {os.environ['OPENAI_API_KEY']}"}) as http,
+        httpx2.AsyncClient(headers=headers, timeout=120) as http,
         Client(streamable_http_client(base_url.replace("/v1", "/mcp"), http_client=http)) as client,
     ):
         yield client

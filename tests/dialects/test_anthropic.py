@@ -75,6 +75,21 @@ def test_system_blocks_usage_and_counting(ask, client, script):
     assert counted == message.usage.input_tokens == len(script.requests[-1].prompt)
 
 
+def test_a_billing_line_stays_out_of_the_prompt_and_a_roles_messages_are_one_turn(ask, script):
+    ask("Hi.", user(text("One."), text("Two.")), system="Be brief.")
+    plain = script.prompts[-1]
+    billing = text("x-anthropic-billing-header: cc_version=2.1; cch=1fdf3;")
+    ask("Hi.", user(text("One.")) + user(text("Two.")), system=[billing, text("Be brief.")])
+    assert script.prompts[-1] == plain
+
+
+def test_no_tokens_at_all_may_be_asked_for_and_what_a_tool_loses_is_told(ask):
+    tool = WEATHER | {"input_examples": [{"city": "Oslo"}], "cache_control": {"type": "ephemeral"}}
+    message = ask("Hi.", max_tokens=0, tools=[tool])
+    assert (message.content, message.stop_reason, message.usage.output_tokens) == ([], "max_tokens", 0)
+    assert message.rushlight["ignored"] == ["tools[0].input_examples"]
+
+
 def test_each_way_to_stop_has_its_reason(ask):
     stopped = ask("one, two; three", stop_sequences=["; ", "!"])
     assert (stopped.content[0].text, stopped.stop_reason, stopped.stop_sequence) == (
@@ -100,10 +115,24 @@ def test_a_tool_loop(ask, script):
     assert (first.stop_reason, said.text) == ("tool_use", "Let me see.")
     assert (call.name, call.input) == ("get_weather", {"city": "Oslo"})
 
-    result = {"type": "tool_result", "tool_use_id": call.id, "content": [text("No signal")], "is_error": True}
+    result = {"type": "tool_result", "tool_use_id": call.id, "content": [text("No signal")]}
     replayed = {"role": "assistant", "content": [block.to_dict() for block in first.content]}
-    ask("Sorry.", [*ASK, replayed, *user(result, text("Guess."))], tools=[WEATHER])
-    assert "Guess." in script.prompts[-1].partition("Error: No signal")[2]
+    for failure in ({"is_error": True}, {"status": "failed"}):
+        ask("Sorry.", [*ASK, replayed, *user(result | failure, text("Guess."))], tools=[WEATHER])
+        assert "Guess." in script.prompts[-1].partition("Error: No signal")[2]
+
+
+def test_the_clients_tool_runner_is_told_to_keep_the_thread_itself(client, script):
+    @anthropic.beta_tool
+    def get_weather(city: str) -> str:
+        """The weather."""
+        return f"Sleet in {city}."
+
+    script.say(FAMILIES["prompted"].write(("get_weather", {"city": "Oslo"})))
+    script.say("It sleets.")
+    runner = client.beta.messages.tool_runner(model="tiny", messages=ASK, max_tokens=200, tools=[get_weather])
+    assert runner.until_done().content[0].text == "It sleets."
+    assert "Sleet in Oslo." in script.prompts[-1].partition(ASK[0]["content"])[2]
 
 
 def test_thinking_is_a_block_and_adaptive_thinking_needs_no_thinker(ask, given):
@@ -113,7 +142,8 @@ def test_thinking_is_a_block_and_adaptive_thinking_needs_no_thinker(ask, given):
     hidden = ask(
         "Hm.\n</think>\n\nYes.", model=given.thinker, thinking={"type": "adaptive", "display": "omitted"}
     )
-    assert hidden.content[0].thinking == ""
+    assert (hidden.content[0].thinking, hidden.usage.output_tokens_details.thinking_tokens > 0) == ("", True)
+    assert claims(ask("Yes.", model=given.thinker, thinking={"type": "between_tools"})) == [("Yes.", [])]
     assert claims(ask("Yes.", thinking={"type": "adaptive"})) == [("Yes.", [])]
 
 
@@ -156,7 +186,9 @@ def test_only_what_a_given_document_bears_out_is_cited(ask, given):
     )
     assert (by_block.document_index, by_block.start_block_index, by_block.end_block_index) == (2, 1, 2)
     assert (by_result.search_result_index, by_result.source) == (0, "wiki://bees")
-    assert claims(ask(given.fact, user(plain, text(given.question)))) == [(given.fact, [])]
+    empty = plain | CITED | {"source": plain["source"] | {"data": ""}}
+    for uncited in (plain, empty):
+        assert claims(ask(given.fact, user(uncited, text(given.question)))) == [(given.fact, [])]
 
 
 def test_a_store_is_cited_by_its_url_or_by_the_models_name(ask, server, client, script, given):
@@ -204,6 +236,7 @@ def test_what_is_lacking_is_refused_by_name(client):
         ("tool_choice", {"tools": [WEATHER], "tool_choice": {"type": "tool", "name": "other"}}),
         ("thinking", {"thinking": {"type": "enabled", "budget_tokens": 1024}}),
         ("container", {"container": "box"}),
+        ("thread", {"extra_body": {"thread": {"type": "continue", "previous_message_id": "msg_1"}}}),
         ("A store", {"messages": user(document), "model": "tiny@docs"}),
         ("prompt is too long", {"messages": user(text("long " * 5000))}),
     ]:

@@ -21,6 +21,7 @@ OWN_KEYS = {
     "/mcp": {"jsonrpc", "id", "error"},
     "/v1/rerank": {"error"},
     "/v2/rerank": {"error"},
+    "/rerank": {"error"},
 }
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux tells every user apart.")
 
@@ -64,9 +65,12 @@ def test_another_local_user_is_refused(keyless):
         check_shape(path, json.loads(body))
 
 
-def test_a_body_over_the_limit_is_refused(keyless):
+def test_a_body_over_the_limit_of_size_or_nesting_is_refused(keyless):
     for path in [path for path in OWN_KEYS if method_of(path) == "POST" and "create" not in path]:
-        assert keyless.http.post(path, json={"model": "x" * 2000}).status_code == 413, path
+        for body in (json.dumps({"model": "x" * 2000}), '{"model":' + "[" * 100 + "]" * 100 + "}"):
+            response = keyless.http.post(path, content=body)
+            assert response.status_code == 413, path
+            check_shape(path, response.json())
 
 
 @on_linux

@@ -18,8 +18,9 @@ from tests.support.server import copy_models, environment, rushlight, serve_comm
 def over_http(server, given):
     def run(steps, mode="auto"):
         async def connected():
+            headers = {"Authorization": f"Bearer {given.key}"}
             async with (
-                httpx2.AsyncClient(headers={"Authorization": f"Bearer {given.key}"}, trust_env=False) as http,
+                httpx2.AsyncClient(headers=headers, timeout=120, trust_env=False) as http,
                 Client(streamable_http_client(f"{server.url}/mcp", http_client=http), mode=mode) as client,
             ):
                 return await steps(client)

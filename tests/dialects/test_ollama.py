@@ -2,11 +2,16 @@
 
 import json
 import math
+import time
 from datetime import UTC, datetime, timedelta
 
 import ollama
 import pytest
 
+from rushlight.api.http.dialect import Caller
+from rushlight.api.ollama.chat import ChatRequest
+from rushlight.api.ollama.reply import Reply
+from rushlight.chat.events import Finish, Report, Usage
 from rushlight.errors import RushlightError
 from tests.support.families import FAMILIES
 from tests.support.provisioning import wait_until
@@ -49,7 +54,7 @@ def test_a_reply_streams_by_default_as_lines_that_join_to_the_whole(server, clie
 
 
 def test_options_are_honoured_reported_or_refused(server, client, script):
-    options = {"temperature": 0.5, "top_k": 7, "seed": 3, "repeat_penalty": 1.2, "num_predict": 4}
+    options = {"temperature": 0.5, "top_k": 7, "seed": 3, "repeat_penalty": 1.2, "num_predict": 4.0}
     script.say("one two three")
     body = {"model": "tiny", "messages": HELLO, "stream": False, "options": options | {"num_ctx": 8192}}
     reply = server.http.post("/api/chat", json=body).json()
@@ -65,7 +70,7 @@ def test_options_are_honoured_reported_or_refused(server, client, script):
 
     script.say("one two three")
     assert (
-        client.chat("tiny", HELLO, options={"num_predict": -1, "stop": [" thr"]}).message.content == "one two"
+        client.chat("tiny", HELLO, options={"num_predict": -1, "stop": " thr"}).message.content == "one two"
     )
     for name, asked in [
         ("options.mirostat", {"options": {"mirostat": 2}}),
@@ -98,6 +103,32 @@ def test_results_find_their_calls_by_name_or_else_in_order(client, script):
     assert "messages[1]" in refusal(client.chat, "tiny", [*ASK, *results])[1]
 
 
+def test_many_calls_and_results_are_paired_by_id_before_name_before_order():
+    calls = [{"id": f"c{n}", "function": {"name": f"f{n % 3}"}} for n in range(30_000)]
+    results = [{"tool_call_id": "c1", "tool_name": "f0"}, {"tool_name": "f1"}, *[{"tool_name": "x"}] * 9000]
+    messages = [{"role": "assistant", "tool_calls": calls}, *({"role": "tool"} | each for each in results)]
+    turn = ChatRequest.model_validate({"model": "m", "messages": messages}).to_turn(Caller("", "m"))
+    assert [message.tool_call_id for message in turn.messages[1:6]] == ["c1", "c4", "c0", "c2", "c3"]
+
+
+def test_thinking_that_is_replayed_as_a_message_joins_its_reply():
+    roles = ("user", "thinking", "assistant", "user")
+    body = {"model": "m", "messages": [{"role": role, "content": role} for role in roles]}
+    turn = ChatRequest.model_validate(body).to_turn(Caller("", "m"))
+    assert [(m.role, m.reasoning) for m in turn.messages] == [
+        ("user", None),
+        ("assistant", "thinking"),
+        ("user", None),
+    ]
+
+
+def test_a_held_answer_has_the_speed_at_which_it_was_written():
+    reply = Reply(ChatRequest(model="m"))
+    time.sleep(0.02)
+    last = reply.line(Finish("stop", Usage(completion_tokens=10), Report("eos", tokens_per_second=1000)))
+    assert last["eval_duration"] == 10_000_000
+
+
 def test_format_thinking_logprobs_and_a_begun_reply(client, script, given):
     for wanted in ("json", {"type": "object", "properties": {"a": {"type": "integer"}}}):
         script.say('{"a": 1}')
@@ -122,6 +153,11 @@ def test_generate_goes_on_from_its_context_or_takes_a_raw_prompt(client, script)
     first = client.generate("tiny", "Name a taste.", system="Be brief.")
     client.generate("tiny", "Another.", context=first.context)
     assert "Name a taste." in script.prompts[-1].partition("Süß.")[0]
+    too_long = list(json.dumps([["Long ago. " * 2000, "Yes."], ["Lately.", "No."]]).encode())
+    kept = json.loads(bytes(client.generate("tiny", "Now.", context=too_long).context))
+    assert [asked for asked, _ in kept] == ["Lately.", "Now."]
+    too_many = list(json.dumps([["", ""]] * 20_000).encode())
+    assert "limits.messages" in refusal(client.generate, "tiny", "Now.", context=too_many)[1]
     assert client.generate("tiny", "Once upon", raw=True).context is None
     assert script.prompts[-1].endswith("Once upon")
 
@@ -149,10 +185,12 @@ def test_a_store_is_chosen_as_a_model_and_its_sources_are_appended(server, clien
     assert "short@docs" not in server.http.get("/v1/rag/docs/api/tags").text
 
 
-def test_show_tells_what_a_model_can_do(client, given):
+def test_show_tells_what_a_model_can_do(server, client, given):
     shown = client.show("tiny@docs")
     assert shown.capabilities == ["completion", "tools"]
-    assert shown.modelinfo[f"{shown.modelinfo['general.architecture']}.context_length"] > 0
+    context = shown.modelinfo[f"{shown.modelinfo['general.architecture']}.context_length"]
+    for body in ({"name": "tiny"}, {"model": "", "name": "tiny"}, {"model": "tiny", "name": ""}):
+        assert server.http.post("/api/show", json=body).json()["parameters"] == f"num_ctx {context}"
     assert "thinking" in client.show(given.thinker).capabilities
     assert refusal(client.show, "granite-4.0-350m")[0] == refusal(client.show, "llama3")[0] == 404
 

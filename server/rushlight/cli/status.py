@@ -71,13 +71,8 @@ def stop(
 ) -> None:
     """Stop the server on this data folder, and wait until it has. It exits with 1 if none is running."""
     settings = load_settings(config)
-    if (note := occupant(settings.home)) is None:
+    if (note := occupant(settings.home)) is None or note.address is None or not note.address.stop_token:
         raise _none_running(settings)
-    if note.address is None or not note.address.stop_token:
-        message = (
-            f"The server with pid {note.pid} is starting, or is part of another program. End that process."
-        )
-        raise RushlightError("not_ready", message)
     with _asking(note.address) as client:
         if model:
             reply = checked(client.post("/v1/models/unload", json={"model": model}, timeout=None)).json()
@@ -113,4 +108,7 @@ def _loaded(client: "httpx.Client") -> list[dict[str, Any]]:
 
 
 def _none_running(settings: Settings) -> RushlightError:
+    if note := occupant(settings.home):
+        state = "is starting, or is part of another program. To stop it, end that process"
+        return RushlightError("not_ready", f"The server with pid {note.pid} {state}.")
     return RushlightError("not_ready", f"No server is running on the data folder {settings.home}.")

@@ -23,6 +23,7 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="A store's name or id.
 stores = typer.Typer(rich_markup_mode=None)
 
 _PAGE = 100
+_GAPS_SHOWN = 3
 
 
 @stores.callback(invoke_without_command=True)
@@ -155,4 +156,7 @@ def _state(entry: "Entry") -> str:
 
 
 def _problem(entry: "Entry") -> str:
-    return entry.error_message or " ".join(f"Not read: {gap.part}. {gap.reason}" for gap in entry.gaps[:3])
+    gaps = [f"Not read: {gap.part}. {gap.reason}" for gap in entry.gaps]
+    if left_out := len(gaps[_GAPS_SHOWN:]):
+        gaps[_GAPS_SHOWN:] = [f"And {left_out} more."]
+    return entry.error_message or " ".join(gaps)

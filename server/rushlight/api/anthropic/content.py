@@ -1,7 +1,9 @@
 """A request's content blocks, and their translation into messages and the documents that may be cited."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AliasPath, BeforeValidator, Field
@@ -19,6 +21,8 @@ _ALLOWED_IN = {
     "tool result": ("text", "document", "search_result"),
     "document": ("text",),
 }
+# Claude Code opens its system prompt with this. It changes with each request, so nothing would be cached.
+_BILLING_LINE = re.compile(r"\Ax-anthropic-billing-header:.*\n*")
 
 
 def _as_blocks(content: Any) -> Any:
@@ -69,6 +73,7 @@ class Block(Part):
     tool_use_id: str | None = None
     result: Parts = Field([], validation_alias=AliasPath("content"))
     is_error: bool = False
+    status: str = "completed"
 
 
 class InputMessage(Wire):
@@ -78,18 +83,18 @@ class InputMessage(Wire):
 
 class Transcript:
     def __init__(self, system: Sequence[Part], given: Sequence[InputMessage]) -> None:
-        self.messages: list[Message] = []
         self.origins: list[Origin] = []  # of each text that may be cited
         self.search_results = 0
         self._documents = 0
-        if text := self._text(system, "system", "system"):
-            self.messages.append(Message("system", text))
+        instructions = _BILLING_LINE.sub("", self._text(system, "system", "system"))
+        messages = [Message("system", instructions)] if instructions else []
         for at, message in enumerate(given):
             param = f"messages[{at}].content"
             if message.role == "assistant":
-                self.messages.append(_answer(message.content, param))
+                messages.append(_answer(message.content, param))
             else:
-                self.messages += self._results_then_text(message, param)
+                messages += self._results_then_text(message, param)
+        self.messages = tuple(_combined(messages))
 
     def _results_then_text(self, message: InputMessage, param: str) -> Iterator[Message]:
         texts = []
@@ -99,7 +104,10 @@ class Transcript:
                 continue
             result = self._text(block.result, f"{place}.content", "tool result")
             call_id = _needed(block.tool_use_id, f"{place}.tool_use_id")
-            yield Message("tool", f"Error: {result}" if block.is_error else result, tool_call_id=call_id)
+            if block.status not in ("completed", "failed"):
+                raise unsupported(f"{place}.status", "Send a call's result once, when it has ended.")
+            has_failed = block.is_error or block.status == "failed"
+            yield Message("tool", f"Error: {result}" if has_failed else result, tool_call_id=call_id)
         if texts or not message.content:
             yield Message(message.role, "\n\n".join(texts))
 
@@ -118,6 +126,21 @@ class Transcript:
             url = block.source if isinstance(block.source, str) else ""
             self.origins += [Origin(kind, index, at, text, block.title, url) for at, text in enumerate(parts)]
         return enclose(block.title or "", block.context, parts)
+
+
+def _combined(messages: Sequence[Message]) -> Iterator[Message]:
+    """In this API, messages of one role in a row are one turn."""
+    for role, group in groupby(messages, lambda message: message.role):
+        run = list(group)
+        if role == "tool":
+            yield from run
+            continue
+        yield Message(
+            role,
+            "\n\n".join(message.content for message in run if message.content),
+            reasoning="".join(message.reasoning or "" for message in run) or None,
+            tool_calls=tuple(call for message in run for call in message.tool_calls),
+        )
 
 
 def _answer(blocks: Sequence[Block], param: str) -> Message:

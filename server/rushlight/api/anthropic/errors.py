@@ -22,7 +22,8 @@ def error_event(error: Exception) -> Json:
     status = _STATUSES.get(known.code, STATUS_OF[known.code])
     kind = _TYPE_OF.get(status, "api_error" if status >= 500 else "invalid_request_error")
     failure = {"type": kind, "message": known.message, "code": known.code, "param": known.param}
-    return {"type": "error", "error": failure, "request_id": REQUEST_ID.get(None)}
+    details = {"details": known.details} if known.details else {}
+    return {"type": "error", "error": failure | details, "request_id": REQUEST_ID.get(None)}
 
 
 ANTHROPIC_ERRORS = ErrorShape(re.compile(r"/v1(/rag/[^/]+(/v1)?)?/messages(/.*)?"), error_event, _STATUSES)

@@ -1,6 +1,5 @@
 """A Messages body, and its translation into a turn."""
 
-import re
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -10,22 +9,25 @@ from rushlight.api.common.fields import (
     Fraction,
     Json,
     ModelName,
-    Positive,
     Refusals,
     Temperature,
     ToolName,
     check_refusals,
     invalid,
+    renamed,
     unsupported,
 )
 from rushlight.api.common.rag import RagOptions, grounding_of
 from rushlight.api.http.body import Wire
 from rushlight.api.http.dialect import Caller
+from rushlight.chat.checks import ends_with_a_begun_reply
 from rushlight.chat.turn import SamplingOptions, Tool, ToolChoice, Turn
+from rushlight.errors import RushlightError
 from rushlight_rag import Passage
 
 _REFUSED: Refusals = {
     "container": ([], "Rushlight runs no code."),
+    "compaction": ([], "Ask for a summary in a message."),
     "mcp_servers": ([[]], "Rushlight calls no other server. Offer those tools in tools."),
 }
 _FIELD_NAMES = {
@@ -33,11 +35,9 @@ _FIELD_NAMES = {
     "stop": "stop_sequences",
     "reasoning_effort": "thinking",
     "truncate=True": 'truncation: "auto"',
-    "grounding": "rag",
     "enclosed": "documents with citations",
     "continues": "a last message from the assistant",
 }
-_TOOL_SCHEMA = re.compile(r"(tools\[\d+\])\.parameters")
 
 
 class InputTool(Wire):
@@ -46,6 +46,7 @@ class InputTool(Wire):
     description: str = ""
     input_schema: Json | None = None
     strict: bool = False
+    cache_control: Json | None = None
 
     def to_tool(self, param: str) -> Tool:
         if self.type != "custom":
@@ -70,8 +71,15 @@ class Choice(Wire):
 
 
 class Thinking(Wire):
-    type: Literal["enabled", "adaptive", "disabled"] = "disabled"
-    display: Literal["summarized", "omitted"] = "summarized"
+    type: Literal["enabled", "adaptive", "between_tools", "disabled"] = "disabled"
+    display: Literal["summarized", "omitted", "updates", "titles"] = "summarized"
+
+    @property
+    def ignored(self) -> list[str]:
+        return super().ignored + ["display"] * (self.display in ("updates", "titles"))
+
+    def is_allowed_after(self, role: str) -> bool:
+        return self.type == "adaptive" or (self.type == "between_tools" and role == "tool")
 
 
 class Format(Wire):
@@ -100,30 +108,32 @@ class Prompting(Wire):
         return self.output_config.format or self.output_format
 
     def to_turn(self, transcript: Transcript, caller: Caller, **options: Any) -> Turn:
-        check_refusals(self.model_extra or {}, _REFUSED)
-        last = transcript.messages[-1]
+        extra = self.model_extra or {}
+        check_refusals(extra, _REFUSED)
+        if "thread" in extra:
+            # By these details, the client's tool runner knows to go on without one.
+            details = {"error_code": "thread_unsupported_request", "unsupported": ["thread"]}
+            message = "thread is not supported. Send the whole conversation each time."
+            raise RushlightError("unsupported_option", message, param="thread", details=details)
         return Turn(
             model=caller.model,
-            messages=tuple(transcript.messages),
-            continues=last.role == "assistant" and not last.tool_calls,
+            messages=transcript.messages,
+            continues=ends_with_a_begun_reply(transcript.messages),
             enclosed=tuple(Passage(each.text, each.title or "", each.url) for each in transcript.origins),
             tools=tuple(tool.to_tool(f"tools[{at}]") for at, tool in enumerate(self.tools)),
             tool_choice=self.tool_choice.to_choice(),
             schema=self.format.schema_ if self.format else None,
             reasoning_effort="medium" if self.thinking.type == "enabled" else None,
-            may_reason=self.thinking.type == "adaptive",
+            may_reason=self.thinking.is_allowed_after(transcript.messages[-1].role),
             **options,
         )
 
     def field_name(self, path: str) -> str:
-        if tool := _TOOL_SCHEMA.fullmatch(path):
-            return f"{tool[1]}.input_schema"
-        field, dot, rest = path.removeprefix("sampling.").partition(".")
-        return _FIELD_NAMES.get(field, field) + dot + rest
+        return renamed(path, _FIELD_NAMES, tool_schema="input_schema")
 
 
 class MessagesRequest(Prompting):
-    max_tokens: Positive
+    max_tokens: int = Field(ge=0, description="0 only fills the cache.")
     stream: bool = False
     stop_sequences: list[str] = []
     temperature: Temperature | None = None
@@ -138,7 +148,8 @@ class MessagesRequest(Prompting):
 
     @property
     def ignored(self) -> list[str]:
-        nested = {"thinking": self.thinking, "output_config": self.output_config}
+        nested: dict[str, Wire] = {"thinking": self.thinking, "output_config": self.output_config}
+        nested |= {f"tools[{at}]": tool for at, tool in enumerate(self.tools)}
         inner = [f"{name}.{key}" for name, part in nested.items() for key in part.ignored]
         return [key for key in super().ignored if key not in _REFUSED] + inner
 

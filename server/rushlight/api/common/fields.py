@@ -1,5 +1,6 @@
 """The types of request fields that several APIs have, and their refusals."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -22,6 +23,7 @@ TopLogprobs = Annotated[int, Field(ge=0, le=20)]
 ToolName = Annotated[str, Field(pattern=r"^[\w.:-]{1,128}$")]
 # Options that would change the answer, with the values that would not, and what to do instead.
 Refusals = Mapping[str, tuple[list[Any], str]]
+TOOL_SCHEMA = re.compile(r"tools\[(\d+)\]\.parameters")
 
 
 def invalid(param: str, problem: str) -> RushlightError:
@@ -44,3 +46,22 @@ def check_refusals(given: Mapping[str, Any], refusals: Refusals, within: str = "
     for key, (harmless, advice) in refusals.items():
         if key in given and given[key] not in harmless:
             raise unsupported(within + key, advice)
+
+
+def wanted_logprobs(logprobs: bool, top_logprobs: int) -> int | None:
+    """As a `Turn` takes them."""
+    if top_logprobs and not logprobs:
+        raise invalid("top_logprobs", "it needs logprobs: true")
+    return top_logprobs if logprobs else None
+
+
+def renamed(
+    path: str, names: Mapping[str, str], *, tool_schema: str = "function.parameters", sampling: str = ""
+) -> str:
+    """A path into a `Turn`, in the words of an API that keeps a tool's schema and its samplers there."""
+    if tool := TOOL_SCHEMA.fullmatch(path):
+        return f"tools[{tool[1]}].{tool_schema}"
+    field, dot, rest = path.partition(".")
+    if field == "sampling":
+        return sampling + rest
+    return {"grounding": "rag", **names}.get(field, field) + dot + rest

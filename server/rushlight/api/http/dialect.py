@@ -30,7 +30,7 @@ class Caller:
 
     @classmethod
     async def of(cls, request: Request, settings: Settings, model: str) -> Self:
-        url, unknown = str(settings.public_url or request.base_url).rstrip("/"), is_unknown(request.scope)
+        url, unknown = server_url_of(request, settings), is_unknown(request.scope)
         catalogue: Catalogue = request.app.state.catalogue
         model, store = await catalogue.split(model, sees_stores=not unknown)
         if store is not None and unknown:
@@ -50,6 +50,10 @@ class Caller:
         """For each field that reaches documents or stored responses."""
         if self.is_unknown:
             raise unknown_user(param)
+
+
+def server_url_of(request: Request, settings: Settings) -> str:
+    return str(settings.public_url or request.base_url).rstrip("/")
 
 
 def lists_stores(request: Request) -> bool:

@@ -5,10 +5,11 @@ import importlib
 import re
 
 from fastapi import APIRouter, Request, Response
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from rushlight.api.common.fields import Json
 from rushlight.api.http.body import json_router
+from rushlight.api.http.dialect import server_url_of
 from rushlight.api.http.errors import ErrorShape
 from rushlight.errors import RushlightError
 from rushlight.settings import Settings
@@ -29,30 +30,36 @@ def mcp_router(library: Library, settings: Settings) -> APIRouter:
     router = json_router()
 
     @router.post("/mcp", include_in_schema=False)
-    async def mcp(request: Request) -> Response:
+    async def mcp(message: Json, request: Request) -> Response:
+        """Declaring `message` has the body held to the limits."""
         await asyncio.to_thread(importlib.import_module, "rushlight.api.mcp.server")
-        return _Exchange(library, str(request.base_url), settings.limits.json_bytes)
+        return _Exchange(library, server_url_of(request, settings), await request.body())
 
     return router
 
 
 class _Exchange(Response):
-    """Hands the request, with its body unread, to the `mcp` package."""
+    """Hands the request to the `mcp` package."""
 
-    def __init__(self, library: Library, base_url: str, most_bytes: int) -> None:
+    def __init__(self, library: Library, base_url: str, asked: bytes) -> None:
         super().__init__()
         self._library = library
         self._base_url = base_url
-        self._most_bytes = most_bytes
+        self._asked = asked
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
         from rushlight.api.mcp.server import mcp_server
 
+        unread: list[Message] = [{"type": "http.request", "body": self._asked}]
+
+        async def receive_again() -> Message:
+            return unread.pop() if unread else await receive()
+
         server = mcp_server(lambda _, tool: tool.run(self._library, self._base_url))
         manager = StreamableHTTPSessionManager(
-            server, json_response=True, stateless=True, max_request_body_size=self._most_bytes
+            server, json_response=True, stateless=True, max_request_body_size=len(self._asked)
         )
         async with manager.run():
-            await manager.handle_request(scope, receive, send)
+            await manager.handle_request(scope, receive_again, send)

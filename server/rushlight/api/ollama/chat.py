@@ -1,6 +1,7 @@
 """The body of /api/chat, and its translation into a turn."""
 
 import json
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
@@ -11,6 +12,7 @@ from rushlight.api.common.tools import ChatTool
 from rushlight.api.http.body import Wire
 from rushlight.api.http.dialect import Caller
 from rushlight.api.ollama.options import Generating
+from rushlight.chat.checks import ends_with_a_begun_reply
 from rushlight.chat.turn import Message, ToolCall, Turn
 
 
@@ -26,7 +28,7 @@ class Call(Wire):
 
 class ChatMessage(Wire):
     role: Annotated[
-        Literal["system", "user", "assistant", "tool"],
+        Literal["system", "user", "assistant", "tool", "thinking"],
         BeforeValidator(lambda role: role.lower() if isinstance(role, str) else role),
     ]
     content: str = ""
@@ -43,14 +45,13 @@ class ChatRequest(Generating):
 
     @property
     def only_loads(self) -> bool:
-        return not self.messages
+        return all(message.role == "thinking" for message in self.messages)
 
     def to_turn(self, caller: Caller) -> Turn:
         messages = _messages(self.messages)
-        last = messages[-1]
         return Turn(
             messages=messages,
-            continues=last.role == "assistant" and not last.tool_calls,
+            continues=ends_with_a_begun_reply(messages),
             tools=tuple(tool.to_tool(f"tools[{at}]") for at, tool in enumerate(self.tools)),
             **self.turn_fields(caller),
         )
@@ -59,32 +60,44 @@ class ChatRequest(Generating):
         extras = {"thinking": thinking, "tool_calls": list(calls)}
         return {"message": {"role": "assistant", "content": text} | {k: v for k, v in extras.items() if v}}
 
-    def ending(self, text: str) -> Json:
+    def ending(self, text: str, messages_dropped: int) -> Json:
         return {}
 
 
 def _messages(given: Sequence[ChatMessage]) -> tuple[Message, ...]:
-    """Ollama's calls need no ids, so a result may find its call by name, or only by order."""
     messages: list[Message] = []
-    unanswered: list[ToolCall] = []
+    unanswered, thought = _Unanswered(()), None
     for at, message in enumerate(given):
         if message.images:
             raise not_text(f"messages[{at}].images", "images")
-        if message.tool_calls and message.role != "assistant":
-            raise invalid(f"messages[{at}].tool_calls", "only an assistant message can hold tool calls")
+        if message.role == "thinking":  # Continue replays a reply's thinking as a message before it.
+            thought = message.content
+            continue
         calls = tuple(
             ToolCall(call.id or f"call_{at}_{n}", call.function.name, json.dumps(call.function.arguments))
             for n, call in enumerate(message.tool_calls)
         )
-        unanswered = list(calls) or unanswered
-        answers = _take_call(message, unanswered, f"messages[{at}]") if message.role == "tool" else None
-        messages.append(Message(message.role, message.content, None, message.thinking, calls, answers))
+        unanswered = _Unanswered(calls) if calls else unanswered
+        answers = unanswered.take(message, f"messages[{at}]") if message.role == "tool" else None
+        thinking = (message.thinking or thought) if message.role == "assistant" else None
+        messages.append(Message(message.role, message.content, None, thinking, calls, answers))
+        thought = None
     return tuple(messages)
 
 
-def _take_call(result: ChatMessage, unanswered: list[ToolCall], param: str) -> str:
-    if not unanswered:
+class _Unanswered:
+    """Ollama's calls need no ids, so a result may find its call by name, or only by order."""
+
+    def __init__(self, calls: Sequence[ToolCall]) -> None:
+        self._left = dict(enumerate(calls))
+        self._places: dict[tuple[str, str | None], deque[int]] = defaultdict(deque)
+        for at, call in enumerate(calls):
+            for key in (("id", call.id), ("name", call.name), ("any", None)):
+                self._places[key].append(at)
+
+    def take(self, result: ChatMessage, param: str) -> str:
+        for key in (("id", result.tool_call_id), ("name", result.tool_name), ("any", None)):
+            while self._places[key]:
+                if call := self._left.pop(self._places[key].popleft(), None):
+                    return call.id
         raise invalid(param, "this tool result answers no earlier tool call")
-    call = max(unanswered, key=lambda call: (call.id == result.tool_call_id, call.name == result.tool_name))
-    unanswered.remove(call)
-    return call.id

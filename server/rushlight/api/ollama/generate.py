@@ -59,10 +59,10 @@ class GenerateRequest(Generating):
     def content(self, text: str, thinking: str, calls: Sequence[Json]) -> Json:
         return {"response": text} | ({"thinking": thinking} if thinking else {})
 
-    def ending(self, text: str) -> Json:
-        return (
-            {} if self.raw else {"context": list(_EXCHANGES.dump_json([*self._earlier, (self.prompt, text)]))}
-        )
+    def ending(self, text: str, messages_dropped: int) -> Json:
+        """What no longer fits is left out, or a long talk's context would outgrow the limit of a body."""
+        kept = [*self._earlier[messages_dropped // 2 :], (self.prompt, text)]
+        return {} if self.raw else {"context": list(_EXCHANGES.dump_json(kept))}
 
     @cached_property
     def _earlier(self) -> list[tuple[str, str]]:

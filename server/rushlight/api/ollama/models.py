@@ -4,11 +4,12 @@ import asyncio
 import hashlib
 import time
 from importlib.metadata import version
+from typing import Any
 
 from fastapi import APIRouter, Request
-from pydantic import AliasChoices, Field
+from pydantic import model_validator
 
-from rushlight.api.common.fields import Json, ModelName, unsupported
+from rushlight.api.common.fields import Json, unsupported
 from rushlight.api.http.body import json_router
 from rushlight.api.http.dialect import Caller, lists_stores
 from rushlight.api.ollama.options import Named
@@ -33,7 +34,11 @@ _REFUSED = {
 
 
 class ModelRequest(Named):
-    model: ModelName = Field(validation_alias=AliasChoices("model", "name"))
+    @model_validator(mode="before")
+    @classmethod
+    def _by_either_key(cls, body: Any) -> Any:
+        """`name` is the older one. Go clients send both, and leave one empty."""
+        return body | {"model": body.get("model") or body.get("name", "")} if isinstance(body, dict) else body
 
 
 def models_router(
@@ -52,23 +57,7 @@ def models_router(
 
     @router.post("/show")
     async def ollama_show(body: ModelRequest, request: Request) -> Json:
-        offer = await find(body, request)
-        entry, model = _entry(offer), offer.model
-        shown = {"details": entry["details"], "modified_at": entry["modified_at"]}
-        info: Json = {"general.architecture": _FAMILY, "general.basename": offer.name}
-        if not isinstance(model, InstalledModel):
-            return shown | {"model_info": info, "capabilities": ["completion", "tools"]}
-        shown["license"] = model.facts.license.spdx
-        if encoder := model.facts.encoder:
-            info[f"{_FAMILY}.context_length"] = encoder.window
-            info[f"{_FAMILY}.embedding_length"] = encoder.dimensions
-            return shown | {"model_info": info, "capabilities": ["embedding"] * (offer.kind == "embedder")}
-        info[f"{_FAMILY}.context_length"] = engine.budget_for(model.facts).context_tokens
-        return (
-            shown
-            | {"model_info": info}
-            | await asyncio.to_thread(_abilities, await models.open(model.facts.id))
-        )
+        return await _shown(await find(body, request), models, engine)
 
     @router.get("/ps")
     async def ollama_ps() -> Json:
@@ -129,6 +118,23 @@ def _entry(offer: Offer) -> Json:
             "quantization_level": (local and local.facts.precision) or "",
         },
     }
+
+
+async def _shown(offer: Offer, models: ChatModels, engine: Engine) -> Json:
+    entry, model = _entry(offer), offer.model
+    info: Json = {"general.architecture": _FAMILY, "general.basename": offer.name}
+    shown = {"details": entry["details"], "modified_at": entry["modified_at"], "model_info": info}
+    if not isinstance(model, InstalledModel):
+        return shown | {"capabilities": ["completion", "tools"]}
+    shown["license"] = model.facts.license.spdx
+    if encoder := model.facts.encoder:
+        info[f"{_FAMILY}.context_length"] = encoder.window
+        info[f"{_FAMILY}.embedding_length"] = encoder.dimensions
+        return shown | {"capabilities": ["embedding"] * (offer.kind == "embedder")}
+    if context := engine.budget_for(model.facts).context_tokens:
+        info[f"{_FAMILY}.context_length"] = context
+        shown["parameters"] = f"num_ctx {context}"  # Continue looks only here.
+    return shown | await asyncio.to_thread(_abilities, await models.open(model.facts.id))
 
 
 def _abilities(model: ChatModel) -> Json:

@@ -4,7 +4,7 @@ import math
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from rushlight.api.common.fields import (
     Fraction,
@@ -18,6 +18,8 @@ from rushlight.api.common.fields import (
     TopLogprobs,
     check_refusals,
     invalid,
+    renamed,
+    wanted_logprobs,
 )
 from rushlight.api.common.rag import RagOptions, grounding_of
 from rushlight.api.http.body import Wire
@@ -36,24 +38,28 @@ _FIELD_NAMES = {
     "stop": "options.stop",
     "reasoning_effort": "think",
     "truncate=True": "truncate: true",
-    "grounding": "rag",
+    "continues": "a last message from the assistant",
 }
 _UNIT_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
 _DURATION_PART = re.compile(rf"(\d+(?:\.\d*)?|\.\d+)({'|'.join(_UNIT_SECONDS)})")
 _DURATION = re.compile(rf"[-+]?(?:0|(?:{_DURATION_PART.pattern})+)")
+# Ollama reads every option's number as a float, so apps send 40.0 for 40.
+_WHOLE = BeforeValidator(
+    lambda value: int(value) if isinstance(value, float) and value.is_integer() else value
+)
 
 
 class Options(Wire):
     temperature: Temperature | None = None
     top_p: Fraction | None = None
-    top_k: int | None = None
+    top_k: Annotated[int, _WHOLE] | None = None
     min_p: Fraction | None = None
     presence_penalty: Penalty | None = None
     frequency_penalty: Penalty | None = None
     repeat_penalty: RepetitionPenalty | None = None
-    seed: Seed = -1
-    num_predict: int = Field(-1, description="No cap unless it is positive.")
-    stop: list[str] = []
+    seed: Annotated[Seed, _WHOLE] = -1
+    num_predict: Annotated[int, _WHOLE] = Field(-1, description="No cap unless it is positive.")
+    stop: Annotated[list[str], BeforeValidator(lambda stop: [stop] if isinstance(stop, str) else stop)] = []
 
     def sampling(self) -> SamplingOptions:
         check_refusals(self.model_extra or {}, _REFUSED, within="options.")
@@ -102,8 +108,6 @@ class Generating(Named):
 
     def turn_fields(self, caller: Caller) -> dict[str, Any]:
         """The arguments of `Turn` that these options decide."""
-        if self.top_logprobs and not self.logprobs:
-            raise invalid("top_logprobs", "it needs logprobs: true")
         effort = self.think if isinstance(self.think, str) else "medium"
         return {
             "model": caller.model,
@@ -112,7 +116,7 @@ class Generating(Named):
             "stop": tuple(filter(None, self.options.stop)),
             "schema": {"type": "object"} if self.format == "json" else self.format or None,
             "reasoning_effort": effort if self.think else None,
-            "top_logprobs": self.top_logprobs if self.logprobs else None,
+            "top_logprobs": wanted_logprobs(self.logprobs, self.top_logprobs),
             "truncate": self.truncate,
             "keep_alive_seconds": self.keep_alive_seconds,
             "use_cache": caller.may_use_cache,
@@ -120,8 +124,7 @@ class Generating(Named):
         }
 
     def field_name(self, path: str) -> str:
-        field, dot, rest = path.replace("sampling.", "options.").partition(".")
-        return _FIELD_NAMES.get(field, field) + (".function" if rest == "parameters" else "") + dot + rest
+        return renamed(path, _FIELD_NAMES, sampling="options.")
 
 
 def _seconds(duration: str) -> float:

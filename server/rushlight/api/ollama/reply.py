@@ -56,9 +56,8 @@ class Reply:
                 return self._line(content("", "", self._calls[-1:]))
             case Finish():
                 reason = "length" if event.reason == "length" else "stop"
-                return (
-                    self.last_line(reason) | self._request.ending("".join(self._text)) | self._figures(event)
-                )
+                ending = self._request.ending("".join(self._text), event.report.messages_dropped)
+                return self.last_line(reason) | ending | self._figures(event)
 
     def last_line(self, reason: str) -> Json:
         return self._line(self._request.content("", "", ())) | {"done": True, "done_reason": reason}
@@ -73,6 +72,9 @@ class Reply:
     def _figures(self, finish: Finish) -> Json:
         now = time.perf_counter_ns()
         first_output = self._first_output or now
+        if speed := finish.report.tokens_per_second:
+            # Apps work out the speed from this, and a call or a checked sentence is held until it is whole.
+            first_output = max(now - round(1e9 * finish.usage.completion_tokens / speed), self._opened)
         return {
             "total_duration": now - self._arrived,
             "load_duration": self._opened - self._arrived,

@@ -1,5 +1,6 @@
 """POST /api/chat and /api/generate"""
 
+import asyncio
 from collections.abc import AsyncIterator
 
 from fastapi import APIRouter, Request, Response
@@ -25,7 +26,8 @@ def turns_router(backend: Backend, local: LocalBackend | None, settings: Setting
     async def run(body: ChatRequest | GenerateRequest, request: Request) -> Response:
         caller = await Caller.of(request, settings, body.untagged)
         if not body.only_loads:
-            return answer(_OllamaDialect(body, caller, settings.limits), backend, settings.limits)
+            dialect = await asyncio.to_thread(_OllamaDialect, body, caller, settings.limits)
+            return answer(dialect, backend, settings.limits)
         unloads = body.keep_alive_seconds == 0
         if local:
             await (

@@ -1,6 +1,5 @@
 """The request fields that chat, completions and Responses have in common, and the checks on them."""
 
-import re
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -14,6 +13,7 @@ from rushlight.api.common.fields import (
     Seed,
     Temperature,
     invalid,
+    renamed,
 )
 from rushlight.api.common.rag import RagOptions, grounding_of
 from rushlight.api.http.body import Wire
@@ -32,9 +32,7 @@ _FIELD_NAMES = {
     "top_logprobs": "logprobs",
     "truncate=True": 'truncation: "auto"',
     "template_arguments": "chat_template_kwargs",
-    "grounding": "rag",
 }
-TOOL_SCHEMA = re.compile(r"tools\[(\d+)\]\.parameters")
 
 
 class StreamOptions(Wire):
@@ -94,10 +92,7 @@ class TurnOptions(Wire):
 
     def field_name(self, path: str) -> str:
         """What chat and completions call a field of a `Turn`."""
-        if tool := TOOL_SCHEMA.fullmatch(path):
-            return f"tools[{tool[1]}].function.parameters"
-        field, dot, rest = path.removeprefix("sampling.").partition(".")
-        return _FIELD_NAMES.get(field, field) + dot + rest
+        return renamed(path, _FIELD_NAMES)
 
 
 def to_schema(kind: FormatKind, schema: Json | None, description: str | None, param: str) -> Json | None:

@@ -20,8 +20,9 @@ _OWN_LIMITS = {"max_tokens": "it reached its limit of length", "repetition": "it
 def ask_once(client: "httpx.Client", body: Json, store: str | None, *, as_json: bool = False) -> str:
     """Raises if the answer is not whole, unless a limit of its own ended it."""
     route = f"/v1/rag/{quote(store, safe='')}/chat/completions" if store else "/v1/chat/completions"
+    options = {"stream": True, "truncation": "auto"} | ({"rag": {"append_sources": False}} if store else {})
     pieces, last = [], None
-    with client.stream("POST", route, json=body | {"stream": True, "truncation": "auto"}) as response:
+    with client.stream("POST", route, json=body | options) as response:
         for chunk in _chunks(checked(response)):
             pieces.append(chunk["choices"][0]["delta"].get("content", ""))
             last = chunk if "rushlight" in chunk else last

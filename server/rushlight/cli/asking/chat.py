@@ -2,14 +2,14 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from rushlight.cli.asking.answer import ask_once
-from rushlight.cli.asking.client import any_server, catch_up
+from rushlight.cli.asking.client import any_server, catch_up, usable_store
 from rushlight.cli.options import AsJson, Config
 from rushlight.cli.running import checked
 from rushlight.cli.terminal import show
@@ -24,7 +24,8 @@ Question = Annotated[
     str | None, typer.Argument(metavar="QUESTION", help="Piped text goes before it, in the same message.")
 ]
 Store = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Answer from this store, and show the sources.")
+    str | None,
+    typer.Option(metavar="NAME", callback=usable_store, help="Answer from this store, and show the sources."),
 ]
 Model = Annotated[
     str | None, typer.Option(help="Default: the server's, or else one that is on this machine.")
@@ -109,12 +110,14 @@ def _default_model(client: "httpx.Client", served: str | None) -> str:
 
 
 def _typed_lines() -> Iterator[str]:
+    with suppress(ImportError):  # Windows has none, and its console edits lines by itself.
+        import readline  # noqa: F401  It gives `input` the arrow keys and a history.
     while True:
         try:
             line = input("> ").strip()
         except (EOFError, KeyboardInterrupt):
             return
-        if line == "/exit":
+        if line in ("/exit", "/bye"):
             return
         if line:
             yield line

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rushlight.cli.asking.answer import place
-from rushlight.cli.asking.client import any_server, catch_up, store_route
+from rushlight.cli.asking.client import any_server, catch_up, store_route, usable_store
 from rushlight.cli.options import AsJson, Config
 from rushlight.cli.running import checked
 from rushlight.cli.terminal import show, show_json
@@ -21,7 +21,9 @@ _MOST_STORES = 32
 
 def search(
     words: Annotated[list[str], typer.Argument(metavar="QUERY", help="A question, or the words to find.")],
-    store: Annotated[str | None, typer.Option(metavar="NAME", help="Default: every store.")] = None,
+    store: Annotated[
+        str | None, typer.Option(metavar="NAME", callback=usable_store, help="Default: every store.")
+    ] = None,
     limit: Annotated[int, typer.Option(min=1, max=50, help="How many passages.")] = 5,
     as_json: AsJson = False,
     config: Config = None,

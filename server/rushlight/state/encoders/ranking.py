@@ -9,9 +9,8 @@ from rushlight.errors import RushlightError
 from rushlight_rag.encode.reranker import Reranker
 from rushlight_rag.errors import InputTooLongError
 
-_LONGEST_TEXT = (
-    100_000  # characters. A longer document would hold a core for many seconds after a disconnect.
-)
+# In characters. A longer document would hold a core for many seconds after a disconnect.
+_LONGEST_TEXT = 100_000
 
 
 @dataclass(frozen=True)

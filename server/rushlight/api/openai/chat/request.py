@@ -14,6 +14,7 @@ from rushlight.api.common.fields import (
     invalid,
     not_text,
     unsupported,
+    wanted_logprobs,
 )
 from rushlight.api.common.tools import ChatTool
 from rushlight.api.http.body import Wire
@@ -66,8 +67,6 @@ class ChatMessage(Wire):
             raise unsupported(f"{param}.function_call", "Use tool_calls.")
         if self.content is None and self.role != "assistant":
             raise invalid(f"{param}.content", f"a {self.role} message needs content")
-        if self.tool_calls and self.role != "assistant":
-            raise invalid(f"{param}.tool_calls", "only an assistant message can hold tool calls")
         return Message(
             role="system" if self.role == "developer" else self.role,
             content=_text(self.content or self.refusal or "", f"{param}.content"),
@@ -136,14 +135,12 @@ class ChatRequest(TurnOptions):
 
     def to_turn(self, caller: Caller) -> Turn:
         check_refusals(self.model_extra or {}, _REFUSED)
-        if self.top_logprobs and not self.logprobs:
-            raise invalid("top_logprobs", "it needs logprobs: true")
         return Turn(
             messages=tuple(message.to_message(f"messages[{at}]") for at, message in enumerate(self.messages)),
             continues=self.continue_final_message or self.messages[-1].prefix,
             max_tokens=self.max_completion_tokens or self.max_tokens,
             choices=self.n,
-            top_logprobs=self.top_logprobs if self.logprobs else None,
+            top_logprobs=wanted_logprobs(self.logprobs, self.top_logprobs),
             tools=tuple(tool.to_tool(f"tools[{at}]") for at, tool in enumerate(self.tools)),
             tool_choice=self._tool_choice(),
             schema=self.response_format.schema_to_satisfy(),

@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from rushlight.api.common.fields import Cap, Positive, Refusals, TopLogprobs, check_refusals
+from rushlight.api.common.fields import TOOL_SCHEMA, Cap, Positive, Refusals, TopLogprobs, check_refusals
 from rushlight.api.http.body import Wire
 from rushlight.api.http.dialect import Caller
-from rushlight.api.openai.options import TOOL_SCHEMA, FormatKind, ReasoningEffort, TurnOptions, to_schema
+from rushlight.api.openai.options import FormatKind, ReasoningEffort, TurnOptions, to_schema
 from rushlight.api.openai.responses.items import InputItem
 from rushlight.api.openai.responses.tools.kinds import AnyTool, FileSearchTool, HostedTool
 from rushlight.api.openai.responses.tools.toolset import Chosen, Toolset, to_toolset
