@@ -192,10 +192,9 @@ def build_app(parts: Parts, lifespan: Lifespan[FastAPI] | None = None) -> FastAP
     install_guards(app, settings)
     app.add_middleware(RequestIds)
 
-    messages, rerank = (
-        messages_router(parts.backend, parts.models, settings),
-        rerank_router(parts.encoders, settings),
-    )
+    messages = messages_router(parts.backend, parts.models, settings)
+    rerank = rerank_router(parts.encoders, settings)
+    model_list = model_list_router(parts.catalogue, parts.engine, settings)
     also_under_a_store = [
         messages,
         rerank,
@@ -203,7 +202,7 @@ def build_app(parts: Parts, lifespan: Lifespan[FastAPI] | None = None) -> FastAP
         completions_router(parts.backend, settings),
         responses_router(parts.backend, parts.responses, settings),
         embeddings_router(parts.encoders, settings),
-        model_list_router(parts.catalogue, parts.engine, settings),
+        model_list,
     ]
     for router in also_under_a_store:
         app.include_router(router, prefix="/v1")
@@ -228,7 +227,8 @@ def build_app(parts: Parts, lifespan: Lifespan[FastAPI] | None = None) -> FastAP
         app.include_router(router, prefix="/api")
         app.include_router(router, prefix="/v1/rag/{store}/api", include_in_schema=False)
     # Where clients that add a version of their own to a base URL look.
-    for router, prefix in [(messages, "/v1/rag/{store}/v1"), (rerank, "/v2"), (rerank, "")]:
+    twice = "/v1/rag/{store}/v1"
+    for router, prefix in [(messages, twice), (model_list, twice), (rerank, "/v2"), (rerank, "")]:
         app.include_router(router, prefix=prefix, include_in_schema=False)
     app.include_router(mcp_router(parts.library, settings))
     app.include_router(health_router(parts.engine, has_upstream=parts.upstream is not None))

@@ -199,6 +199,7 @@ def test_a_store_is_cited_by_its_url_or_by_the_models_name(ask, server, client, 
 
     script.say(given.fact)
     grounded = client.with_options(base_url=f"{server.url}/v1/rag/docs")
+    assert "short" in [model.id for model in grounded.models.list()]
     assert claims(grounded.messages.create(model="tiny", messages=asked, max_tokens=99)) == [
         (given.fact, [given.fact])
     ]
