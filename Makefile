@@ -14,7 +14,7 @@ help:
 	@echo 'make install                      only set up: the command is then $(BIN)/rushlight'
 	@echo 'make test                         lint and test; downloads two small models the first time'
 	@echo 'make test-system                  the page, the wheel and deploy/; needs Chromium, nginx and npm'
-	@echo 'make test-clients                 real OpenAI clients against a real model; needs Node.js'
+	@echo 'make test-clients                 real clients against a real model; needs Node.js'
 
 run: install
 	@exec $(BIN)/rushlight serve $(if $(MODEL),"$$MODEL") $(if $(DOCS),--docs "$$DOCS") $(if $(filter 1 yes true,$(YES)),--yes) $(ARGS)
