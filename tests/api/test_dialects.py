@@ -51,6 +51,20 @@ def test_the_param_and_the_message_use_the_callers_names(serve, script):
     assert (too_long["param"], 'send truncation: "auto"' in too_long["message"]) == ("input", True)
 
 
+def test_options_meant_for_the_model_that_an_alias_names_are_reported_and_not_refused(serve, script):
+    server = serve(script, aliases={"gpt-5": "tiny"})
+    as_codex = {"reasoning": {"effort": "low", "context": "all_turns"}, "text": {"verbosity": "low"}}
+    for route, body, ignored in [
+        (CHAT, {"reasoning_effort": "low", "verbosity": "low"}, ["verbosity"]),
+        (CHAT, {"reasoning_effort": "low", "verbosity": "medium"}, []),
+        (RESPONSES, as_codex, ["reasoning.context", "text.verbosity"]),
+    ]:
+        report = post(server, route, body | {"model": "gpt-5"}).json()["rushlight"]
+        assert report["ignored"] == ignored
+        assert report["relaxed"] == [{"tool": None, "path": "", "keyword": "reasoning_effort"}]
+        assert error_of(post(server, route, body), 400)["code"] == "unsupported_option"
+
+
 @pytest.mark.parametrize(("route", "name"), [(CHAT, "response_format"), (RESPONSES, "text.format")])
 def test_an_upstreams_param_is_translated_too(serve, route, name):
     server = serve(upstream={"url": "http://upstream.test/v1"})

@@ -76,3 +76,29 @@ def test_a_hosted_tool_that_is_only_offered_is_reported_and_not_kept(server, scr
     assert [tool["type"] for tool in response["tools"]] == ["function"]
     assert "web_search" not in script.prompts[-1]
     assert "a-secret" not in server.http.get(f"/v1/responses/{response['id']}").text
+
+
+def test_tools_may_come_as_items_and_a_later_one_replaces_its_namesake(server, script):
+    older = WEATHER | {"description": "Outdated."}
+    added = {
+        "type": "additional_tools",
+        "role": "developer",
+        "tools": [WEATHER, SKY, {"type": "tool_search"}],
+    }
+    script.say(written(("mcp__sky__get_weather", OSLO)))
+    response = create(server, tools=[older], input=[added, {"role": "user", "content": "Hello"}])
+    assert [(call["namespace"], call["name"]) for call in response["output"]] == [
+        ("mcp__sky__", "get_weather")
+    ]
+    assert ("Outdated." in script.prompts[-1], response["rushlight"]["ignored"]) == (
+        False,
+        ["tools.tool_search"],
+    )
+    assert [item["type"] for item in input_items(server, response["id"])] == ["message"]
+
+
+def test_tools_are_counted_wherever_they_are_before_any_is_read(server):
+    crowd = SKY | {"tools": [{"type": "function"}] * 5000}
+    for body in {"tools": [crowd]}, {"input": [{"type": "additional_tools", "tools": [crowd]}]}:
+        error = server.http.post("/v1/responses", json={"model": "tiny"} | body).json()["error"]
+        assert (error["param"], "5000 is over the limit" in error["message"]) == ("tools", True)

@@ -66,7 +66,7 @@ class Usage:
 class Relaxation:
     """A keyword of a tool's schema that its arguments were not held to."""
 
-    tool: str | None  # None for `tool_choice` or `schema`, when an upstream's reply does not keep to it
+    tool: str | None  # None for an option of the whole turn that was not kept to, such as `tool_choice`
     path: str  # a JSON pointer into its parameters
     keyword: str
 

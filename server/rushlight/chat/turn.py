@@ -99,7 +99,7 @@ class Turn:
     schema: Mapping[str, Any] | None = None  # the JSON schema that a text answer must satisfy
     strict_schema: bool = False  # for an upstream; a local model always keeps to `schema`
     reasoning_effort: str | None = None
-    may_reason: bool = False  # With no effort given, a model that can reason does.
+    may_reason: bool = False  # A model that can reason does, unless told not to. No other is refused.
     template_arguments: Mapping[str, Any] = field(default_factory=dict)
     prediction: str | None = None
     truncate: bool | None = None  # None leaves it to `chat.truncation`
@@ -115,6 +115,10 @@ class Turn:
         """Those that `tool_choice` names, or else all."""
         allowed = self.tool_choice.allowed
         return [tool for tool in self.tools if allowed is None or tool.name in allowed]
+
+    @property
+    def asks_for_effort(self) -> bool:
+        return self.reasoning_effort not in (None, "none")
 
     @property
     def may_call_tools(self) -> bool:

@@ -103,8 +103,21 @@ def test_what_it_lacks_is_named(front, native, mock):
     assert front.http.get("/v1/models").json()["data"] == []
 
 
+def test_under_an_alias_a_model_that_cannot_think_answers_without(serve, native):
+    refusal = httpx.Response(400, json={"error": '"tiny" does not support thinking'})
+    native.side_effect = lambda request: (
+        refusal if b'"think"' in request.content else lines({"content": "Hi"})
+    )
+    server = serve(upstream={"url": UPSTREAM}, aliases={"gpt-5": "tiny"})
+    (relaxed,) = server.chat(model="gpt-5", reasoning_effort="low").json()["rushlight"]["relaxed"]
+    assert relaxed["keyword"] == "reasoning_effort"
+    assert "thinking" in error_of(server.chat(reasoning_effort="low"), 400)["message"]
+
+
 def test_behind_a_proxy_that_passes_only_v1_it_still_answers(serve, native, caplog):
     native.return_value = httpx.Response(404, text="404 page not found")
     server = serve(upstream={"url": UPSTREAM})
-    assert [server.chat().json()["choices"][0]["message"]["content"] for _ in range(2)] == ["cut"] * 2
+    for reply in server.chat().json(), server.chat().json():
+        assert reply["choices"][0]["message"]["content"] == "cut"
+        assert reply["rushlight"]["relaxed"] == [{"tool": None, "path": "", "keyword": "truncation"}]
     assert (native.call_count, "may cut long prompts" in caplog.text) == (1, True)

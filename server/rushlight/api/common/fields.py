@@ -42,6 +42,10 @@ def not_text(param: str, kind: str) -> RushlightError:
     )
 
 
+def would_matter(key: str, value: Any, refusals: Refusals) -> bool:
+    return key not in refusals or value not in refusals[key][0]
+
+
 def check_refusals(given: Mapping[str, Any], refusals: Refusals, within: str = "") -> None:
     for key, (harmless, advice) in refusals.items():
         if key in given and given[key] not in harmless:

@@ -144,11 +144,23 @@ def _validate(value: dict[str, Any], kind: type[Strict], limits: LimitSettings) 
     for key, setting in kind.counted.items():
         if isinstance(items := value.get(key), list):
             check_count(key, len(items), getattr(limits, setting), setting)
+    if "tools" in kind.counted:
+        check_count("tools", _tools_within([value, *_listed(value, "input")]), limits.tools, "tools")
     try:
         return kind.model_validate(value, from_attributes=True)
     except ValidationError as error:
         problems = [problem | {"loc": ("body", *problem["loc"])} for problem in error.errors()]
         raise RequestValidationError(problems) from None
+
+
+def _tools_within(holders: list[Any]) -> int:
+    """A namespace holds tools, and so may an item of the input."""
+    return sum(_tools_within([tool]) or 1 for holder in holders for tool in _listed(holder, "tools"))
+
+
+def _listed(holder: Any, key: str) -> list[Any]:
+    items = holder.get(key) if isinstance(holder, dict) else None
+    return items if isinstance(items, list) else []
 
 
 def _too_deep(max_nesting: int) -> RushlightError:

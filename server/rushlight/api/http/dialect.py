@@ -27,6 +27,8 @@ class Caller:
     store_in_url: str | None = None
     store_in_name: str | None = None
     is_unknown: bool = False  # There is no key, and its user cannot be told.
+    # An app chooses its options by the model's name, so under an alias they were meant for another model.
+    uses_alias: bool = False
 
     @classmethod
     async def of(cls, request: Request, settings: Settings, model: str) -> Self:
@@ -35,7 +37,7 @@ class Caller:
         model, store = await catalogue.split(model, sees_stores=not unknown)
         if store is not None and unknown:
             raise unknown_user("model")
-        return cls(url, model, request.path_params.get("store"), store, unknown)
+        return cls(url, model, request.path_params.get("store"), store, unknown, model in settings.aliases)
 
     @property
     def stores(self) -> list[str]:

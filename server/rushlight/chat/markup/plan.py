@@ -10,7 +10,13 @@ from rushlight.chat.markup.history import History
 from rushlight.chat.markup.intent import Intent
 from rushlight.chat.markup.lark import Rules, admits, literal
 from rushlight.chat.markup.parser import ReplyParser
-from rushlight.chat.markup.reasoning import END_OF_REASONING, can_reason, steer, wants_reasoning
+from rushlight.chat.markup.reasoning import (
+    END_OF_REASONING,
+    WITHOUT_REASONING,
+    can_reason,
+    steer,
+    wants_reasoning,
+)
 from rushlight.chat.markup.schemas import check_size, enforceable
 from rushlight.chat.markup.tools import enforceable_tool
 from rushlight.chat.refusals import TurnError
@@ -59,6 +65,8 @@ class ReplyPlan:
         held = [enforceable_tool(tool, turn.tools.index(tool)) for tool in usable]
         self._callable = {tool.name: tool for tool, _ in held}
         self.relaxed = tuple(relaxation for _, lost in held for relaxation in lost)
+        if turn.asks_for_effort and not markup.reasons:
+            self.relaxed += (WITHOUT_REASONING,)
         self._required = turn.tool_choice.mode == "required"
         self._schema = None if turn.schema is None else enforceable(turn.schema, field="schema")
         self.constraint = self._constraint(self._answers) if turn.tools or self._schema is not None else None

@@ -1,10 +1,12 @@
 """Decides whether a turn reasons, and leaves the prompt inside or after the model's `<think>` block."""
 
+from rushlight.chat.events import Relaxation
 from rushlight.chat.refusals import TurnError
 from rushlight.chat.turn import Turn
 
 START_OF_REASONING = "<think>"
 END_OF_REASONING = "</think>"
+WITHOUT_REASONING = Relaxation(None, "", "reasoning_effort")
 
 
 def can_reason(template_source: str, sample_prompt: str) -> bool:
@@ -19,7 +21,7 @@ def wants_reasoning(turn: Turn, *, possible: bool) -> bool:
         raise TurnError("invalid_request", field, lambda name: f"{name(field)} must be true or false.")
     if switch is None:
         effort, field = turn.reasoning_effort, "reasoning_effort"
-        switch = turn.may_reason and possible if effort is None else effort != "none"
+        switch = effort != "none" and (possible if turn.may_reason else effort is not None)
     if switch and not possible:
         advice = "or use a model that does, such as smollm3-3b."
         raise TurnError(

@@ -15,6 +15,7 @@ from rushlight.api.common.fields import (
     not_text,
     unsupported,
     wanted_logprobs,
+    would_matter,
 )
 from rushlight.api.common.tools import ChatTool
 from rushlight.api.http.body import Wire
@@ -28,8 +29,10 @@ _REFUSED: Refusals = {
     "functions": ([[]], "Use tools."),
     "function_call": (["none"], "Use tool_choice."),
     "web_search_options": ([], "Rushlight searches your documents only; use the rag field."),
-    "verbosity": (["medium"], "Ask for the length that you want in the prompt."),
     "moderation": ([], "Rushlight has no moderation model."),
+}
+_IGNORED_UNDER_AN_ALIAS: Refusals = {
+    "verbosity": (["medium"], "Ask for the length that you want in the prompt."),
 }
 
 
@@ -131,10 +134,14 @@ class ChatRequest(TurnOptions):
     def ignored(self) -> list[str]:
         # vLLM's clients must switch that off in order to continue.
         known = {*_REFUSED, *(["add_generation_prompt"] if self.continue_final_message else [])}
-        return [key for key in super().ignored if key not in known] + (["store"] if self.store else [])
+        extra = self.model_extra or {}
+        unknown = (key for key in super().ignored if would_matter(key, extra[key], _IGNORED_UNDER_AN_ALIAS))
+        return [key for key in unknown if key not in known] + (["store"] if self.store else [])
 
     def to_turn(self, caller: Caller) -> Turn:
         check_refusals(self.model_extra or {}, _REFUSED)
+        if not caller.uses_alias:
+            check_refusals(self.model_extra or {}, _IGNORED_UNDER_AN_ALIAS)
         return Turn(
             messages=tuple(message.to_message(f"messages[{at}]") for at, message in enumerate(self.messages)),
             continues=self.continue_final_message or self.messages[-1].prefix,
@@ -146,6 +153,7 @@ class ChatRequest(TurnOptions):
             schema=self.response_format.schema_to_satisfy(),
             strict_schema=bool(self.response_format.json_schema and self.response_format.json_schema.strict),
             reasoning_effort=self.reasoning_effort,
+            may_reason=caller.uses_alias and self.reasoning_effort is not None,
             template_arguments=self.chat_template_kwargs,
             prediction=_text(self.prediction.content, "prediction.content") if self.prediction else None,
             **self.turn_fields(caller),

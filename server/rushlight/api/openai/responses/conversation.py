@@ -9,6 +9,7 @@ from rushlight.api.common.fields import invalid
 from rushlight.api.openai.responses.items import (
     CALLS,
     RESULTS,
+    AdditionalTools,
     InputItem,
     ItemReference,
     MessageItem,
@@ -54,6 +55,8 @@ def gather(
     given_ids = {wire.call_id for wire in wires if isinstance(wire, ResultItem)}
     items, referenced_characters = [], 0
     for at, wire in enumerate(wires):
+        if isinstance(wire, AdditionalTools):
+            continue
         if isinstance(wire, ItemReference):
             item = stored.item(wire.id, f"input[{at}].id")
             referenced_characters += len(str(item))

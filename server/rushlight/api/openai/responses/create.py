@@ -29,7 +29,7 @@ class ResponsesDialect:
         self, body: ResponsesRequest, caller: Caller, stored: StoredResponses, limits: LimitSettings
     ) -> None:
         """Blocks, to read the stored items that the body refers to."""
-        body.refuse_unsupported()
+        body.refuse_unsupported(caller)
         if body.search_tool:
             caller.check_may_use("tools")
         if body.previous_response_id is not None:

@@ -7,6 +7,7 @@ from pydantic import Discriminator, Field, Tag
 
 from rushlight.api.common.fields import invalid, unsupported
 from rushlight.api.http.body import Wire
+from rushlight.api.openai.responses.tools.kinds import AnyTool
 from rushlight.errors import RushlightError
 from rushlight.state.responses import Item
 
@@ -21,6 +22,7 @@ _ID_PREFIXES = {
     "custom_tool_call_output": "ctco",
     "file_search_call": "fs",
 }
+_KINDS = (*_ID_PREFIXES, "item_reference", "additional_tools")
 CALLS = ("function_call", "custom_tool_call")
 RESULTS = ("function_call_output", "custom_tool_call_output")
 _TEXT_PARTS = ("input_text", "output_text", "text", "refusal", "reasoning_text", "summary_text")
@@ -140,11 +142,18 @@ class ItemReference(Wire):
     id: Id
 
 
+class AdditionalTools(Wire):
+    """Offered beside the request's `tools`, and like them no part of the stored conversation."""
+
+    type: Literal["additional_tools"]
+    tools: list[AnyTool]
+
+
 class OtherItem(Wire):
     type: str
 
     def in_full(self, param: str) -> Item:
-        known = ", ".join([*_ID_PREFIXES, "item_reference"])
+        known = ", ".join(_KINDS)
         raise unsupported(f"{param}.type", f"An item is one of {known}; this one is {self.type!r}.")
 
 
@@ -154,7 +163,7 @@ def _item_tag(value: Any) -> str:
         return "Message"
     is_bare_id = value.get("id") is not None and value.get("role") is None and value.get("content") is None
     kind = value.get("type") or ("item_reference" if is_bare_id else "message")
-    return str(kind).capitalize() if kind in (*_ID_PREFIXES, "item_reference") else "Other"
+    return str(kind).capitalize() if kind in _KINDS else "Other"
 
 
 InputItem = Annotated[
@@ -166,6 +175,7 @@ InputItem = Annotated[
     | Annotated[ResultItem, Tag("Custom_tool_call_output")]
     | Annotated[FileSearchItem, Tag("File_search_call")]
     | Annotated[ItemReference, Tag("Item_reference")]
+    | Annotated[AdditionalTools, Tag("Additional_tools")]
     | Annotated[OtherItem, Tag("Other")],
     Discriminator(_item_tag),
 ]

@@ -5,11 +5,19 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from rushlight.api.common.fields import TOOL_SCHEMA, Cap, Positive, Refusals, TopLogprobs, check_refusals
+from rushlight.api.common.fields import (
+    TOOL_SCHEMA,
+    Cap,
+    Positive,
+    Refusals,
+    TopLogprobs,
+    check_refusals,
+    would_matter,
+)
 from rushlight.api.http.body import Wire
 from rushlight.api.http.dialect import Caller
 from rushlight.api.openai.options import FormatKind, ReasoningEffort, TurnOptions, to_schema
-from rushlight.api.openai.responses.items import InputItem
+from rushlight.api.openai.responses.items import AdditionalTools, InputItem
 from rushlight.api.openai.responses.tools.kinds import AnyTool, FileSearchTool, HostedTool
 from rushlight.api.openai.responses.tools.toolset import Chosen, Toolset, to_toolset
 from rushlight.chat.turn import Message, Turn
@@ -24,9 +32,6 @@ _REFUSED: Refusals = {
     "prompt": ([], "Rushlight stores no prompt templates. Use instructions and input."),
     "context_management": ([[]], 'Use truncation: "auto".'),
     "moderation": ([], "Rushlight has no moderation model."),
-    "text.verbosity": (["medium"], "Ask for the length that you want in the prompt."),
-    "reasoning.mode": (["standard"], "Use reasoning.effort."),
-    "reasoning.context": (["auto"], "The model's chat template decides which past reasoning it sees."),
     # Chat's names, which are easily sent here by mistake.
     "messages": ([], "Use input."),
     "max_tokens": ([], "Use max_output_tokens."),
@@ -37,6 +42,11 @@ _REFUSED: Refusals = {
     "prediction": ([], "Use /v1/chat/completions."),
     "continue_final_message": ([False], "Use /v1/chat/completions."),
     "n": ([1], "A response is one answer. Use /v1/chat/completions."),
+}
+_IGNORED_UNDER_AN_ALIAS: Refusals = {
+    "text.verbosity": (["medium"], "Ask for the length that you want in the prompt."),
+    "reasoning.mode": (["standard"], "Use reasoning.effort."),
+    "reasoning.context": (["auto"], "The model's chat template decides which past reasoning it sees."),
 }
 _FIELD_NAMES = {
     "messages": "input",
@@ -91,27 +101,34 @@ class ResponsesRequest(TurnOptions):
     def ignored(self) -> list[str]:
         # Reasoning is returned in the clear, so that it can be sent back just as the encrypted form would be.
         known = (SEARCH_RESULTS, _LOGPROBS, "reasoning.encrypted_content")
-        unknown = sorted(key for key in self._unknown_keys() if key not in _REFUSED)
+        unknown = sorted(
+            key
+            for key, value in self._unknown_keys().items()
+            if key not in _REFUSED and would_matter(key, value, _IGNORED_UNDER_AN_ALIAS)
+        )
         unknown += [f"tools.{kind}" for kind in self.toolset.hosted]
         return unknown + [f"include.{name}" for name in self.include if name not in known]
 
     @cached_property
     def toolset(self) -> Toolset:
-        return to_toolset(self.tools, self.tool_choice, self.parallel_tool_calls)
+        items = enumerate(self.input if isinstance(self.input, list) else ())
+        added = {f"input[{at}].tools": item.tools for at, item in items if isinstance(item, AdditionalTools)}
+        return to_toolset({"tools": self.tools} | added, self.tool_choice, self.parallel_tool_calls)
 
     @property
     def search_tool(self) -> FileSearchTool | None:
         return self.toolset.search
 
-    def refuse_unsupported(self) -> None:
+    def refuse_unsupported(self, caller: Caller) -> None:
         check_refusals(self._unknown_keys(), _REFUSED)
+        if not caller.uses_alias:
+            check_refusals(self._unknown_keys(), _IGNORED_UNDER_AN_ALIAS)
 
     def to_turn(self, messages: tuple[Message, ...], caller: Caller) -> Turn:
         toolset = self.toolset
         fields = self.turn_fields(caller)
         if search := toolset.search:
-            param = f"tools[{self.tools.index(search)}]"
-            fields["grounding"] = search.ground(fields["grounding"], caller.server_url, param)
+            fields["grounding"] = search.ground(fields["grounding"], caller.server_url, toolset.search_param)
         wanted = self.text.format
         return Turn(
             messages=messages,
@@ -122,6 +139,7 @@ class ResponsesRequest(TurnOptions):
             schema=to_schema(wanted.type, wanted.schema_, wanted.description, "text.format.schema"),
             strict_schema=wanted.strict and "strict" in wanted.model_fields_set,
             reasoning_effort=self.reasoning.effort,
+            may_reason=caller.uses_alias and self.reasoning.effort is not None,
             template_arguments=self.chat_template_kwargs,
             **fields,
         )
@@ -146,7 +164,7 @@ class ResponsesRequest(TurnOptions):
         if function and (offer := dict(enumerate(self.toolset.offered)).get(int(function[1]))):
             return f"{offer.param}.parameters"
         if path == "grounding.filters" and (search := self.search_tool) and search.filters is not None:
-            return f"tools[{self.tools.index(search)}].filters"
+            return f"{self.toolset.search_param}.filters"
         return _FIELD_NAMES.get(path) or super().field_name(path)
 
     def _unknown_keys(self) -> dict[str, Any]:

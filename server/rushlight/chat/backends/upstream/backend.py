@@ -11,12 +11,13 @@ from typing import Literal
 import httpx
 
 from rushlight.chat.backends.upstream import ollama
-from rushlight.chat.backends.upstream.errors import as_upstream_failure, refusal
+from rushlight.chat.backends.upstream.errors import as_upstream_failure, blames_reasoning, refusal
 from rushlight.chat.backends.upstream.forcing import call_schema
 from rushlight.chat.backends.upstream.request import Json, amended, request_body
 from rushlight.chat.backends.upstream.shortener import Shortener
 from rushlight.chat.backends.upstream.stream import StreamReader
-from rushlight.chat.events import Event
+from rushlight.chat.events import Event, Relaxation
+from rushlight.chat.markup.reasoning import WITHOUT_REASONING
 from rushlight.chat.turn import Turn
 from rushlight.errors import RushlightError
 from rushlight.settings import Settings
@@ -24,7 +25,7 @@ from rushlight_rag.ground.grounder import estimate_tokens
 
 logger = logging.getLogger(__name__)
 
-Program = Literal["ollama", "llama.cpp", "other"]
+Program = Literal["ollama", "ollama through /v1", "llama.cpp", "other"]
 
 _NO_SUCH_ROUTE = (401, 403, 404, 405)
 
@@ -62,6 +63,7 @@ class UpstreamBackend:
     async def open(self, turn: Turn) -> AsyncIterator[AsyncIterator[Event]]:
         model = self._settings.aliases.get(turn.model, turn.model)
         shortener = await asyncio.to_thread(Shortener, turn, self._settings.chat)
+        relaxed: list[Relaxation] = []
         async with AsyncExitStack() as stack:
             while True:
                 turn = replace(turn, model=model, messages=tuple(shortener.kept.messages))
@@ -70,9 +72,14 @@ class UpstreamBackend:
                         chunks = await self._ask(turn, stack)
                     break
                 except RushlightError as error:
-                    if not await asyncio.to_thread(shortener.shorten, error):
+                    if turn.may_reason and turn.asks_for_effort and blames_reasoning(error):
+                        turn = replace(turn, reasoning_effort=None)
+                        relaxed.append(WITHOUT_REASONING)
+                    elif not await asyncio.to_thread(shortener.shorten, error):
                         raise
-            yield _events(chunks, StreamReader(turn, shortener.kept))
+            if self._program == "ollama through /v1":  # Nothing in its answer tells whether it cut.
+                relaxed.append(Relaxation(None, "", "truncation"))
+            yield _events(chunks, StreamReader(turn, shortener.kept, relaxed))
 
     async def close(self) -> None:
         """Running streams end with an error frame."""
@@ -113,7 +120,7 @@ class UpstreamBackend:
         if response.status_code not in _NO_SUCH_ROUTE or error.code == "model_not_found":
             raise error
         logger.warning("The upstream is Ollama, with no way to its /api. It may cut long prompts unseen.")
-        self._program = "other"
+        self._program = "ollama through /v1"
         return await self._ask(turn, stack)
 
     async def _post(self, url: httpx.URL, body: Json, stack: AsyncExitStack) -> httpx.Response:

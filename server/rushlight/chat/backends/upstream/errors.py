@@ -29,6 +29,7 @@ _WORDED_REFUSALS = {
     404: ("model_not_found", re.compile("^(The model .* does not exist|model .* not found)")),
 }
 _LLAMA_CPP_FIGURES = {"n_prompt_tokens": "prompt_tokens", "n_ctx": "context_tokens"}
+_NO_REASONING = re.compile("reasoning.effort|not support thinking")
 _STATED_CONTEXT = re.compile(r"maximum context length is (\d{1,9})")
 
 
@@ -49,6 +50,11 @@ def refusal(response: httpx.Response) -> RushlightError:
     )
     details = _details(error) | _patience(response.headers.get("retry-after", ""))
     return RushlightError(code, f"{lead}: {said}", param=turn_field(error.get("param")), details=details)
+
+
+def blames_reasoning(error: RushlightError) -> bool:
+    is_refusal = error.code in ("invalid_request", "unsupported_option")
+    return is_refusal and bool(_NO_REASONING.search(error.message))
 
 
 def error_of(body: Any) -> Mapping[str, Any]:

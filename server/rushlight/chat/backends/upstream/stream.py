@@ -3,6 +3,7 @@
 import json
 import secrets
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 
 from rushlight.chat.backends.upstream.errors import error_of, failure
@@ -40,9 +41,10 @@ class _Choice:
 class StreamReader:
     """Passes the first choice on as it comes. The others wait, because an upstream may interleave them."""
 
-    def __init__(self, turn: Turn, kept: Kept) -> None:
+    def __init__(self, turn: Turn, kept: Kept, relaxed: Sequence[Relaxation]) -> None:
         self._turn = turn
         self._kept = kept
+        self._relaxed = relaxed
         self._must_call = turn.tool_choice.mode == "required"
         self._choices: defaultdict[int, _Choice] = defaultdict(_Choice)
         self._usage = Usage()
@@ -83,7 +85,7 @@ class StreamReader:
         """Another Rushlight's own, if it gave one, with what was done here."""
         known = {f.name: choice.report[f.name] for f in fields(Report) if f.name in choice.report}
         theirs = Report(**{"stop_reason": choice.finish_reason, **known})
-        relaxed = [Relaxation(**entry) for entry in known.get("relaxed", ())]
+        relaxed = [*self._relaxed, *(Relaxation(**entry) for entry in known.get("relaxed", ()))]
         relaxed += (Relaxation(t.name, "", "format") for t in self._turn.allowed_tools if t.input_grammar)
         if reason == "stop" and (unmet := self._unmet("".join(choice.text))):
             relaxed.append(Relaxation(None, "", unmet))

@@ -51,6 +51,7 @@ class Toolset:
     offered: Sequence[Offered]
     choice: ToolChoice
     search: FileSearchTool | None  # None also where `tool_choice` rules it out
+    search_param: str
     hosted: Sequence[str]  # the types of those that the model is not offered
 
 
@@ -60,32 +61,38 @@ def flat_name(item: Mapping[str, Any]) -> str:
     return f"{namespace.rstrip('_')}__{name}" if namespace else str(name)
 
 
-def to_toolset(tools: Sequence[AnyTool], chosen: Chosen, parallel: bool) -> Toolset:
-    offered, hosted, search = [], [], None
-    for param, namespace, tool in _flattened(tools):
-        if isinstance(tool, HostedTool):
-            hosted.append(tool.type)
-        elif not isinstance(tool, FileSearchTool):
-            offered.append(_offer(tool, namespace, param))
-        elif search:
-            raise invalid(param, "give one file_search tool, with all of the stores in it")
-        else:
-            search = tool
+def to_toolset(lists: Mapping[str, Sequence[AnyTool]], chosen: Chosen, parallel: bool) -> Toolset:
+    """`lists` are by their place in the request. A later one's tool replaces an earlier one's of its name."""
+    offered: list[Offered] = []
+    hosted, search, search_param = [], None, ""
+    for place, tools in lists.items():
+        added = []
+        for param, namespace, tool in _flattened(tools, place):
+            if isinstance(tool, HostedTool):
+                hosted.append(tool.type)
+            elif not isinstance(tool, FileSearchTool):
+                added.append(_offer(tool, namespace, param))
+            elif search:
+                raise invalid(param, "give one file_search tool, with all of the stores in it")
+            else:
+                search, search_param = tool, param
+        names = {offer.tool.name for offer in added}
+        offered = [offer for offer in offered if offer.tool.name not in names] + added
     choice, may_search = _choice(chosen, offered, parallel, has_search=search is not None)
     search = search if may_search else None
     if search and not (offered if choice.allowed is None else choice.allowed):
         choice = replace(choice, mode="none")  # The search is the call that may have been required.
-    return Toolset(offered, choice, search, list(dict.fromkeys(hosted)))
+    return Toolset(offered, choice, search, search_param, list(dict.fromkeys(hosted)))
 
 
 def _flattened(
-    tools: Sequence[AnyTool],
+    tools: Sequence[AnyTool], place: str
 ) -> Iterator[tuple[str, NamespaceTool | None, FunctionTool | CustomTool | FileSearchTool | HostedTool]]:
     for at, tool in enumerate(tools):
         if isinstance(tool, NamespaceTool):
-            yield from ((f"tools[{at}].tools[{n}]", tool, member) for n, member in enumerate(tool.tools))
+            yield from ((f"{place}[{at}].tools[{n}]", tool, member) for n, member in enumerate(tool.tools))
         else:
-            yield f"tools[{at}]", None, tool
+            yield f"{place}[{at}]", None, tool
 
 
 def _offer(given: FunctionTool | CustomTool, namespace: NamespaceTool | None, param: str) -> Offered:
