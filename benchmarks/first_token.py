@@ -37,11 +37,12 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="holds qa/NAME.json")
     parser.add_argument("--server", nargs=2, action="append", required=True, metavar=("URL", "PID"))
     parser.add_argument("--model", default="smollm2-360m")
+    parser.add_argument("--only", choices=SETS, nargs="+", default=SETS)
     parser.add_argument("--sample", type=int, default=8, help="answerable questions from each set")
     arguments = parser.parse_args()
     servers = [(url, int(pid)) for url, pid in arguments.server]
     rows = []
-    for name in SETS:
+    for name in arguments.only:
         cases = [case for case in read_cases(arguments.data, name, "reported") if case.answers]
         for url, pid in servers:  # Opens the store, and loads the models.
             measure(url, pid, arguments.model, cases[-1])
