@@ -1,13 +1,18 @@
 """/v1/chats, and a deleted file's passages going from the conversations that hold them."""
 
+import io
 from contextlib import closing
 
 import apsw
 import pytest
+from typer.testing import CliRunner
 
+from rushlight.cli import app
 from rushlight.state.chats.kept import KeptChats
 from rushlight_rag.errors import RagError
-from tests.support.library import add, files_holding, serving_words
+from rushlight_rag.library import StoreDraft, View
+from tests.support.library import add, files_holding, ingest, serving_words, settled, write
+from tests.support.provisioning import wait_until
 from tests.support.server import error_of
 
 SECRET, SPARED = "The vault code of the pump is quixotic.", "The pump is made in Porto."
@@ -82,6 +87,49 @@ def test_a_deleted_files_passages_go_whenever_the_turn_is_saved(server, when):
     )
     home = server.parts.settings.home
     assert files_holding(home, "quixoti") == files_holding(home, "hushhush") == []
+
+
+@pytest.mark.parametrize("way", ["unlinked", "edited", "removed", "store", "replaced", "binned"])
+def test_a_file_takes_its_passages_with_it_whichever_way_it_goes(server, tmp_path, way):
+    library, home = server.parts.library, server.parts.settings.home
+    store = library.store_named(StoreDraft(way))
+    documents, path = library.documents(way), write(tmp_path, a=SECRET) / "a.txt"
+    write(tmp_path, b=SPARED)
+    if way in ("store", "replaced", "binned"):
+        documents.put("a.txt", io.BytesIO(SECRET.encode()), None, named=True)
+    else:
+        store.ingest([tmp_path])
+    settled(server, way)
+    file = documents.browse(View(query="a.txt")).items[0]
+    put(server, way, "cited", **citing((file, SECRET)))
+    assert any(name.startswith("chats.db") for name in files_holding(home, "quixoti"))
+
+    if way in ("unlinked", "edited"):
+        path.unlink() if way == "unlinked" else path.write_text(SPARED)
+        store.ingest([tmp_path])
+    elif way == "store":
+        library.delete_store(way)
+    elif way == "replaced":
+        documents.put("a.txt", io.BytesIO(SPARED.encode()), None, named=True)
+    else:
+        documents.remove(file.id)
+
+    wait_until(lambda: server.http.get(f"/v1/chats/{way}").json()["turns"][0]["answer"] == "[deleted]")
+    if way in ("replaced", "binned"):
+        assert files_holding(home, "quixoti") == [file.id]
+        library.delete_file(file.id)
+    wait_until(lambda: files_holding(home, "quixoti") == [])
+
+
+def test_a_command_erases_from_conversations_with_no_server(tmp_path):
+    home, root = tmp_path / "home", write(tmp_path / "folder", a=SECRET)
+    with serving_words(home) as server:
+        (file_id,) = ingest(server.parts.library, root).paths
+        put(server, "kept", "cited", **citing((server.parts.library.file(file_id), SECRET)))
+
+    arguments = ["ingest", str(root), "--store", "docs", "--forget"]
+    assert CliRunner().invoke(app, arguments, env={"RUSHLIGHT_HOME": str(home)}).stdout == "1 removed.\n"
+    assert files_holding(home, "quixoti") == []
 
 
 def test_a_newer_format_is_refused(tmp_path):

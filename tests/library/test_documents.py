@@ -65,6 +65,8 @@ def test_a_newer_file_replaces_the_older_which_can_come_back(shared_server, stor
     shared_server.http.post(f"{url}/{two['id']}/restore").raise_for_status()
     assert (found(), len(paths(state="removed"))) == (["Two years."], 2)
     error_of(shared_server.http.post(f"{url}/{two['id']}/restore"), 404)
+    shared_server.http.post(f"{url}/{old.id}/restore").raise_for_status()
+    assert found() == ["One year."]
 
     shared_server.openai.vector_stores.delete(store)
     remaining = [file.id for file in shared_server.openai.files.list() if file.filename == "pump.txt"]

@@ -72,8 +72,8 @@ class Documents:
         with records.transaction():
             queue_files(self._parts, store_id, {file_id: options})
             file = records.files.get(file_id)
-            if file.original is None and (path := self._store.file(file_id).path):
-                for other in records.documents.at(store_id, path):
+            if file.original is None and file.note_key is None:
+                for other in records.documents.at(store_id, self._store.file(file_id).path or file.name):
                     if other.origin == "upload" and other.id != file_id:
                         self._parts.removal.set_aside(store_id, other.id)
         self._parts.removal.erase()
