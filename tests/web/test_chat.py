@@ -41,6 +41,9 @@ def test_an_answer_streams_stops_and_is_remembered(visit, server, script):
 def test_a_chat_goes_on_past_the_context_and_nothing_typed_is_lost(visit, server, script):
     page = visit(server)
     script.say("story " * 5000)
+    expect(ask(page, "A short story")).to_contain_text("began to repeat itself")
+    press(page, "New chat")
+    script.say(" ".join(map(str, range(2000))))
     expect(ask(page, "A long story")).to_contain_text("stops there")
     answer = ask(page, "Hi")
     expect(answer.locator(".prose")).to_have_text("ok")

@@ -79,7 +79,11 @@ def test_a_message_is_copied_edited_and_regenerated(visit, server, script):
     assert script.prompts[-1] == script.prompts[-2]
 
     press(page.locator(".turn").first, "Edit message")
-    page.keyboard.type(" three\n")
+    page.keyboard.type(" three")
+    reload_once_kept(page, server)
+    expect(page.get_by_label("Edited text")).to_have_value("One *two* three")
+    expect(button(page, "Send")).to_be_enabled()
+    page.get_by_label("Edited text").press("Enter")
     expect(page.get_by_role("dialog")).to_contain_text("loses the 1 question after it")
     press(page, "Ask again")
     expect(first.locator(".prose")).to_have_text("ok")

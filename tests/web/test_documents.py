@@ -15,6 +15,7 @@ from tests.support.page import (
     drop,
     drop_folder,
     press,
+    reload_once_kept,
     show_documents,
 )
 
@@ -84,10 +85,18 @@ def test_a_dropped_folder_keeps_its_paths_and_the_rules_of_a_followed_one(visit,
     press(page, "All 5")
     press(page, "work")
     expect(names(page)).to_have_text(["2031", "2032", "2033", "notes.txt", "song.mp3"])
+    drop(page, {"notes.txt": "A newer note."})
+    expect(page.locator("#drops summary")).to_contain_text(["1 not added", "1 replaced"])
     press(page, "Ask about work/2032")
     expect(page.locator("#scope")).to_have_text("Only work/2032")
     ask(page, QUESTION)
     assert ("five years" in script.prompts[-1], "two years" in script.prompts[-1]) == (True, False)
+
+    page.locator("#clear-scope").press("Enter")
+    reload_once_kept(page, server)
+    expect(page.get_by_role("article")).to_be_visible()
+    expect(page.locator("#grounding")).to_be_visible()
+    expect(page.locator("#scope")).to_be_hidden()
 
 
 def test_files_go_where_they_were_dropped_and_a_reload_says_what_is_missing(visit, server):
@@ -167,6 +176,7 @@ def test_ten_thousand_files_are_searched_paged_and_timed(visit, server):
         show_documents(page)
         expect(names(page)).to_have_count(40)
         expect(page.locator("#indexing")).to_contain_text("6,000 files to go")
+        page.evaluate("void (performance.now = () => Date.now() - performance.timeOrigin + 5000)")
         records.execute("UPDATE entries SET status = 'completed' WHERE position % 100 = 0")
         expect(page.locator("#indexing")).to_contain_text("minutes left")
         records.execute("UPDATE entries SET status = 'completed'")

@@ -12,6 +12,7 @@ from tests.support.real_models import EMBEDDER, real_home
 from tests.support.scripted import Script
 from tests.support.server import copy_models, serving
 from tests.support.tiny import write_checkpoint
+from tests.support.tiny_encoders import write_encoder
 
 pytestmark = pytest.mark.system
 
@@ -154,6 +155,22 @@ def test_served_files_wait_for_the_embedder_and_are_quoted_with_no_chat_model(vi
     press(page, "Send")
     expect(page.get_by_role("dialog", name="Choose a model")).to_be_visible()
     expect(page.locator("#message")).to_have_value("Tell me a joke")
+
+
+def test_the_reranker_is_named_with_the_embedder_and_comes_with_it(visit, serve, hub, tmp_path):
+    encoders = {"embedder": "hf:acme/bert", "reranker": "hf:acme/bert-cross"}
+    for variant in ("bert", "bert-cross"):
+        hub.add_folder(f"acme/{variant}", write_encoder(tmp_path / variant, variant))
+    server = serve(rag=encoders, provisioning={"references": [*encoders.values()], "disk_margin_bytes": 0})
+    page = visit(server)
+    drop(page, {"pump.txt": WARRANTY})
+    expect(page.locator("#consent-terms")).to_contain_text("hf:acme/bert-cross, which picks better passages")
+    assert downloaded(hub) == []
+
+    press(page, "Agree and download")
+    expect(page.locator("#documents-note")).to_have_text("1 document ready")
+    wait_until(lambda: job_status(server) == "completed")
+    assert server.http.post("/v1/rerank", json={"query": "a", "documents": ["b"]}).is_success
 
 
 def test_what_cannot_be_downloaded_or_does_not_fit_says_so_first(visit, tiny_home, home):

@@ -12,8 +12,10 @@ from tests.support.pages import lines, pdf
 pytestmark = pytest.mark.system
 
 AXE = Path(__file__).parent / "node_modules" / "axe-core" / "axe.min.js"
+ONLY_SERIOUS_RULES = """axe.configure({ rules: axe._audit.rules
+    .filter(({ impact }) => ["minor", "moderate"].includes(impact))
+    .map(({ id }) => ({ id, enabled: false })) })"""
 FAULTS = """async () => (await axe.run({ resultTypes: ["violations"] })).violations
-    .filter(({ impact }) => ["serious", "critical"].includes(impact))
     .map(({ id, nodes }) => `${id}: ${nodes.map((node) => node.target)}`)"""
 MARKUP = "<img src=x onerror=document.title='ran'>"
 WIDE, NARROW = {"width": 1366, "height": 650}, {"width": 390, "height": 780}
@@ -24,6 +26,7 @@ def test_every_screen(visit, server, script, viewport, scheme):
     needs_file(AXE)
     page, faults = visit(server, viewport=viewport, color_scheme=scheme), {}
     page.evaluate(AXE.read_text())
+    page.evaluate(ONLY_SERIOUS_RULES)
 
     def check(name, shown):
         expect(shown).to_be_visible()

@@ -133,7 +133,7 @@ async function keepPolling(milliseconds, poll) {
 
 drawIcons();
 ignoreStrayClicks();
-acceptFiles(uploads.add);
+acceptFiles((offers) => uploads.add(offers, { store: stores.current(), folder: documents.folder() }));
 onClick("get-model", chooseModel);
 onClick("choose-model", chooseModel);
 onClick("open-machine", () => byId("machine").showModal());

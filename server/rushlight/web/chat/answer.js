@@ -6,7 +6,7 @@ import { sourceNames } from "../source/names.js";
 
 const OWN_LIMITS = {
   max_tokens: "The answer reached its greatest length, and stops there.",
-  repeated_call: "The model began to repeat itself, and was stopped.",
+  repetition: "The model began to repeat itself, and was stopped.",
 };
 const INTERRUPTIONS = {
   shutdown: "The server was stopped during this answer.",

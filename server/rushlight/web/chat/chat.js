@@ -3,9 +3,11 @@
 import { byId, say, setChildren } from "../shared/dom.js";
 import { counted } from "../shared/format.js";
 import { inquire, toastFailure } from "../shared/messages.js";
+import { remembered } from "../shared/remembered.js";
 import { runTurn } from "./asking.js";
 import { createComposer } from "./composer.js";
 import { createConversation, newId, newTurn } from "./conversation.js";
+import { dropEdit, editOf } from "./edits.js";
 import { createTurnView } from "./turn.js";
 
 const NEAR_END_PIXELS = 60;
@@ -19,6 +21,7 @@ export function createChat(api, stores, page) {
   const composer = createComposer(stores, { onSend: send, onStop: () => running?.controller.abort() });
   const views = new WeakMap();
   const unfinished = new Map(); // by id: those that are running or unsaved, wherever the user has gone
+  const lastOpened = remembered("chat", null); // so that a reload keeps the store and scope chosen since
   let [shown, running, frame] = [create(newId()), null, null];
 
   function create(id) {
@@ -82,6 +85,7 @@ export function createChat(api, stores, page) {
     if (later && !(await inquire({ heading: "Ask this again?", text, action: "Ask again" }))) return;
     const chosen = settings(grounded);
     if (!chosen) return;
+    if (editOf(turn)?.trim() === question) dropEdit(turn);
     composer.focus();
     run(newTurn(question, chosen, turn.id), { isNew: false });
   }
@@ -105,6 +109,7 @@ export function createChat(api, stores, page) {
   }
 
   function discard(conversation, turn) {
+    dropEdit(turn);
     conversation.discard(turn).then(page.saved);
     render();
     composer.focus();
@@ -123,11 +128,12 @@ export function createChat(api, stores, page) {
     if (shown !== opened) return true;
     if (failure?.code === "not_found" && opened.isSaved()) return false;
     if (failure && !opened.turns.length) toastFailure(failure);
-    if (isOther && id) {
+    if (isOther && id && id !== lastOpened.get()) {
       const about = opened.turns.at(-1)?.about ?? null;
       if (about) stores.choose(about.store);
       composer.keepTo(about?.path ? about : null);
     }
+    lastOpened.set(opened.id);
     render({ toEnd: isOther });
     return true;
   }

@@ -6,6 +6,7 @@ import { el, say, setChildren } from "../shared/dom.js";
 import { iconButton } from "../shared/icons.js";
 import { copyButton } from "../shared/taking.js";
 import { caveats, doubts, figures, sourceList, wasInterrupted } from "./answer.js";
+import { dropEdit, editOf, keepEdit } from "./edits.js";
 
 const UNANSWERED = "This message has no answer, so the model does not see it when you go on.";
 
@@ -78,6 +79,7 @@ function questionOf(turn, { askAgain }) {
   const node = el("div", { class: "asked" }, shown);
 
   function cancel() {
+    dropEdit(turn);
     node.replaceChildren(...shown);
     edit.focus();
   }
@@ -91,7 +93,11 @@ function questionOf(turn, { askAgain }) {
       if (isSendKey(event)) submit(event);
       if (event.key === "Escape" && !event.isComposing) cancel();
     };
-    const input = el("textarea", { "aria-label": "Edited text", dir: "auto", keydown }, turn.question);
+    const input = el(
+      "textarea",
+      { "aria-label": "Edited text", dir: "auto", keydown, input: () => keepEdit(turn, input.value) },
+      editOf(turn) ?? turn.question,
+    );
     const buttons = [
       el("button", { type: "button", click: cancel }, "Cancel"),
       el("button", { class: "primary" }, "Save and send"),
@@ -103,6 +109,7 @@ function questionOf(turn, { askAgain }) {
     input.selectionStart = input.value.length;
   }
 
+  if (editOf(turn)) showEditor();
   return node;
 }
 

@@ -8,11 +8,9 @@ const PATHS_A_CALL = 5000;
 const UNREADABLE = "The browser could not read it.";
 
 /** Gives the `files` to send. `leftOut` and `refused` have a path and a `reason`. */
-export async function screenOffers(api, offers) {
+export async function screenOffers(api, offers, named) {
   const found = { files: [], leftOut: [], refused: [] };
   const ignoreFiles = Object.create(null);
-  // One file by itself was plainly meant, as is a path on the command line.
-  const named = offers.length === 1 && !offers[0].path.includes("/");
   for (let level = offers; level.length;) {
     for (const { path, file } of level)
       if (file && lastPart(path) === IGNORE_FILE)

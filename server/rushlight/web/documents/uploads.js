@@ -1,4 +1,4 @@
-// Sends what was dropped to the store that was chosen at that moment, one file at a time.
+// Sends what was dropped to the store and the folder that were shown at that moment, one file at a time.
 
 import { path, query } from "../shared/api.js";
 import { remembered } from "../shared/remembered.js";
@@ -25,11 +25,14 @@ export function createUploads(api, stores, onChange) {
     onChange();
   }
 
-  function add(offers, store = stores.current()) {
+  /** One file by itself was plainly meant, as is a path on the command line: it is `named`. */
+  function add(offers, { store, folder, named = offers.length === 1 && !offers[0].path.includes("/") }) {
     const names = [...new Set(offers.map((offer) => offer.path.split("/")[0]))];
     const outcomes = { added: [], replaced: [], unchanged: [], beside: [] };
     const drop = {
       store,
+      folder,
+      named,
       names,
       sent: 0,
       total: 0,
@@ -39,8 +42,10 @@ export function createUploads(api, stores, onChange) {
       unsent: [],
       controller: new AbortController(),
     };
-    [drops, interrupted] = [[...drops.filter((each) => !each.isDone || each.unsent.length), drop], null];
-    const screening = screenOffers(api, offers).then((found) => {
+    // Word of a file that did not arrive stays until it is dismissed.
+    const lasting = drops.filter((each) => !each.isDone || each.unsent.length || each.refused.length);
+    [drops, interrupted] = [[...lasting, drop], null];
+    const screening = screenOffers(api, offers, named).then((found) => {
       Object.assign(drop, { leftOut: found.leftOut, refused: found.refused, total: found.files.length });
       changed();
       return found.files;
@@ -79,15 +84,15 @@ export function createUploads(api, stores, onChange) {
     }
   }
 
-  function put({ store, controller, names }, { path: where, file }) {
+  function put({ store, folder, named, controller }, { path: where, file }) {
     const form = new FormData();
     form.append("purpose", "assistants");
     form.append("file", file);
     const modified = Math.floor(Math.min(Math.max(file.lastModified, 0), LATEST_DATE) / 1000);
     const details = query({
-      path: where,
+      path: folder ? `${folder}/${where}` : where,
       modified_at: modified,
-      named: `${names.length === 1 && where === names[0]}`,
+      named: `${named}`,
     });
     return api.post(`${path`vector_stores/${store.id}/documents`}?${details}`, form, {
       signal: controller.signal,
@@ -110,7 +115,7 @@ export function createUploads(api, stores, onChange) {
     cancel: () => unfinished().forEach((drop) => drop.controller.abort()),
     retry(drop) {
       dismiss(drop);
-      add(drop.unsent, drop.store);
+      add(drop.unsent, drop);
     },
   };
 }

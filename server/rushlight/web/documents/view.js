@@ -75,7 +75,7 @@ export function createDocumentsView(api, stores, page) {
       const text =
         file.origin === "folder"
           ? "It stays in its folder and out of the store, and is no longer listed here."
-          : "The server's copy is erased, and cannot be brought back.";
+          : "The server's copy is erased, also from any other store that has it, and cannot be brought back.";
       if (await inquire({ heading: `Delete ${lastPart(file.path)} for good?`, text, action: "Delete" }))
         after(api.delete(path`files/${file.id}`));
     },
@@ -168,7 +168,7 @@ export function createDocumentsView(api, stores, page) {
   ])
     onClick(id, () => byId(id).ariaDisabled !== "true" && look({ offset: Math.max(view.offset + by, 0) }));
   onClick("ask-folder", () => actions.ask({ path: view.folder }));
-  return { refresh };
+  return { refresh, folder: () => (byId("documents-view").hidden ? "" : view.folder) };
 }
 
 function caveatOf(store) {

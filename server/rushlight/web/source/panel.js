@@ -14,6 +14,7 @@ const NOTES = {
   computed: "The answer was worked out from this file.",
 };
 const FOUND = "The search found this passage for your question.";
+const SCANNED = "It was read from a scan, and may be misread.";
 const HAS_PAGES = /\.(pdf|png|jpe?g|tiff?)$/i;
 const PASSAGES_A_STEP = 6;
 const WIDE = matchMedia("(min-width: 64rem)");
@@ -41,15 +42,8 @@ export function createSourcePanel(api) {
       regions: citations.flatMap((each) => each.regions ?? []),
     };
     say(byId("source-heading"), source.title);
-    say(
-      byId("source-note"),
-      source.text
-        ? dotted(
-            NOTES[citations[0]?.method] ?? FOUND,
-            source.ocr && "It was read from a scan, and may be misread.",
-          )
-        : "",
-    );
+    const note = `${NOTES[citations[0]?.method] ?? FOUND}${source.ocr ? ` ${SCANNED}` : ""}`;
+    say(byId("source-note"), source.text ? note : "");
     byId("source-original").replaceChildren(original(api, source));
     byId("source-tools").hidden = true;
     body.replaceChildren(el("p", { class: "hint" }, "Opening…"));
