@@ -69,6 +69,7 @@ def shown(grounder, *texts):
     [
         ([*GANNET, "How many litres does the tank hold?"], "Gannet.txt"),
         ([*WILLET, "How many litres does the tank hold?"], "Willet.txt"),
+        ([*GANNET, "Is it French?"], "Gannet.txt"),
         ([*GANNET, "Why?"], "Gannet.txt"),
         ([*GANNET, "Thanks!", "You are welcome.", "What is the deposit?"], "Gannet.txt"),
         (
@@ -179,6 +180,11 @@ def test_a_rework_goes_to_the_model_and_keeps_the_citations(grounder, history, r
     after = grounder.answer(talk(*history, request_), lambda messages: reworked)
     assert after.text == reworked
     assert [each.quote for each in after.citations] == [each.quote for each in before.citations] != []
+
+
+def test_a_question_about_a_language_or_a_table_is_no_rework(grounder):
+    messages = talk(*GANNET, "Was it in English?")
+    assert grounder.prepare(messages).messages != messages
 
 
 def test_a_rework_is_sent_as_it_stands_and_checked_like_any_answer(grounder):

@@ -15,7 +15,7 @@ from rushlight_rag.index.words.tokens import is_unspaced, normalise, runs
 
 _STEM_LETTERS = 6  # The stemmer knows one language, and this much of a word stays the same in most.
 _LONGEST_SHORT_WORD = 3
-_MOST_WORDS_BESIDE_A_PRONOUN = 2
+_MOST_WORDS_BESIDE_A_PRONOUN = 3
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class Message:
         self.reworks = signs.REWORKS.search(normal) is not None
         self.names_a_form = signs.FORMS.search(normal) is not None
         self.asks_which = signs.WHICH.match(normal) is not None
+        self.addresses = signs.YOU.search(normal) is not None
         self.goes_on = signs.GOES_ON.match(normal) is not None
         bare, pronoun = normal, signs.POINTS_BACK.search(normal)
         forms = [signs.FORMS] if self.reworks or pronoun or not self.asks else []
@@ -56,7 +57,8 @@ class Message:
         # In "When did Tesla sell his patents?" the subject came first, and a long message brings its own.
         is_named = any(word.is_name for at, word in found if pronoun and at < pronoun.start())
         self.has_a_pronoun = bool(pronoun) and not is_named
-        self.points_back = self.has_a_pronoun and len(self.telling) <= _MOST_WORDS_BESIDE_A_PRONOUN
+        own = len(self.telling) + any(word.is_name for word in self.telling)
+        self.points_back = self.has_a_pronoun and own <= _MOST_WORDS_BESIDE_A_PRONOUN
 
 
 def keys_of(text: str) -> frozenset[str]:

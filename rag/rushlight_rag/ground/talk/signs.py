@@ -48,6 +48,9 @@ ASKS = _any_of(
     "什么 谁 哪里? 怎么样? 为什么 多少 多[长久重大] 几 吗 介绍 关于 何 誰 どこ いつ なぜ いくら について",
 )
 WHICH = _any_of("which welche* quel* cuál qual* welke któr* какой какая какое который 哪 どの")
+YOU = _any_of(
+    "you du ihr (?-i:Sie) tu vous puedes podrías pode puoi potresti je ты вы можешь можете 你 您 能"
+)
 POINTS_BACK = _any_of(
     "(?-i:[Ii]ts?) they them their s?he him his her this that these those the_same ihn ihm ihre[mnrs]?",
     r"seine[mnrs]? diese[mnrs]? dort da(?:von|für|mit|zu) (?:es|er|sie|das)(?=\W{0,3}$) ça cela celui celle",

@@ -73,6 +73,8 @@ def _in_context(alone: Question, earlier: Sequence[tuple[str, str]], reach: Reac
 
 def _asks_to_rework(message: Message) -> bool:
     """How to translate a page is a question, and how to put that in French is not."""
+    if message.is_a_question and message.has_a_pronoun and not (message.reworks or message.addresses):
+        return False  # "Was it in French?"
     if message.asks and message.is_a_question:
         return message.points_back and not message.telling and (message.reworks or message.names_a_form)
     return message.reworks or (message.names_a_form and (message.points_back or not message.telling))

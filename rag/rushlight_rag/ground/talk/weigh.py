@@ -99,8 +99,12 @@ class Scales:
             return False
         if len(words) > _MOST_WORDS_OF_A_VAGUE_QUESTION and rival.score >= _STRONG_SCORE:
             return gain + lead >= _CLEARLY_NEARER
-        is_far_ahead = lead >= 2 * _CLEARLY_NEARER and rival.score >= _STRONG_SCORE
-        return is_far_ahead or (fits_better(message, ours, theirs) and lead >= 0)
+        # One word in common, with nothing else alike, is chance.
+        is_near = _nearness([rival]) >= 1
+        is_far_ahead = is_near and lead >= 2 * _CLEARLY_NEARER and rival.score >= _STRONG_SCORE
+        return is_far_ahead or (
+            fits_better(message, ours, theirs) and lead >= 0 and (is_near or len(words) > 1)
+        )
 
     def _stays(self, message: Message, ours: Held, inside: Sequence[Passage]) -> bool:
         telling = message.telling
@@ -156,7 +160,11 @@ class Scales:
         linked = [p for p in better if self._is_linked(p, subject)]
         top = max((passage.score for passage in inside), default=1.0)
         ordered = [
-            *(replace(passage, score=top) for passage in linked[:1]),
+            *(
+                replace(passage, score=top)
+                for passage in linked[:1]
+                if pool.held_by(passage).share(message.telling) == 1
+            ),
             *inside,
             *(
                 replace(p, score=min(p.score, _OUTSIDERS_SHARE * top))
