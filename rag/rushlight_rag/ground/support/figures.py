@@ -3,11 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Literal
 
-from rushlight_rag.ground.support.measures import is_counter, is_money, measure_of
+from rushlight_rag.ground.support.measures import is_counter, is_money, may_be_one, measure_of
 from rushlight_rag.ground.support.numerals import find_numerals, scale_of
 from rushlight_rag.index.words.dates import find_dates
 
@@ -19,7 +19,11 @@ _DIGITS = re.compile(
 _SEPARATOR = re.compile(r"\D")
 _IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:(\D)\d{2,3}(?:\1\d{2,3})*)?\D\d{3}")
 _SCALE = re.compile(r"\s?([百千万萬億亿천만억]{1,2}(?![克米])|[^\W\d_]+)")
-_AFTERNOON = re.compile(r"\s?p\.?m\b", re.IGNORECASE)
+_HALF_OF_THE_DAY = re.compile(r"\s?([ap])\.?m\b", re.IGNORECASE)
+_MINUS = re.compile(r"(?:(?<![\w°])[-−]|\bminus )$", re.IGNORECASE)
+_BELOW_ZERO = re.compile(r"\D{0,12} below\b")
+_VERSION = re.compile(r"\b(?:version |release |v)$", re.IGNORECASE)
+_MAY_STATE_A_SCALE = re.compile(r"\||illion|thousand|\b(?:000s?|mio|tsd|млн|тыс)\b|[万億亿]", re.IGNORECASE)
 _ONE_OF = re.compile(r"\b(?:an?|ein(?:e[mnr]?)?|une?|una|uma?|een)(?= )", re.IGNORECASE)
 _YEAR = re.compile(r"1\d{3}|20\d\d")
 _OTHER_SPELLING = re.compile(r"[^\D0-9]|[٫٬．]")
@@ -39,24 +43,31 @@ class Figure:
     """The values without the "million" that follows, which a table leaves to its heading."""
     measure: str | None = None
     is_doubtful: bool = False
+    sense: str | None = None
+    """What tells equal values apart: morning or evening, a temperature's sign, a version's spelling."""
+    may_be_scaled: bool = False
+    """Whether a heading may say that it is in millions."""
 
     def bears_out(self, claimed: "Figure") -> bool:
-        if self.measure and claimed.measure and self.measure != claimed.measure and self.kind == "number":
+        if self.measure and claimed.measure and not may_be_one(self.measure, claimed.measure):
+            return False
+        if self.sense and claimed.sense and self.sense != claimed.sense:
             return False
         if claimed.values & (self.values | self.implied):
             return True
-        return not (self.bare and claimed.bare) and bool(
-            self.bare & claimed.values or claimed.bare & self.values
-        )
+        if claimed.bare:
+            return self.may_be_scaled and not self.bare and bool(claimed.bare & self.values)
+        return not claimed.measure and bool(self.bare & claimed.values)
 
 
 def find_figures(text: str) -> list[Figure]:
     """In their order in the text."""
     text = _OTHER_SPELLING.sub(lambda m: _SEPARATORS.get(m[0]) or str(unicodedata.decimal(m[0])), text)
     figures, taken = [], bytearray(len(text))
+    may_be_scaled = _MAY_STATE_A_SCALE.search(text) is not None
     for figure in [*_dates(text), *_in_digits(text), *_in_words(text)]:
         if not any(taken[figure.start : figure.end]):
-            figures.append(figure)
+            figures.append(replace(figure, may_be_scaled=True) if may_be_scaled else figure)
             taken[figure.start : figure.end] = b"\1" * (figure.end - figure.start)
     return sorted(figures, key=lambda figure: figure.start)
 
@@ -69,10 +80,12 @@ def _dates(text: str) -> Iterator[Figure]:
 def _in_digits(text: str) -> Iterator[Figure]:
     for match in _DIGITS.finditer(text):
         (start, end), measure = match.span(), measure_of(text, *match.span())
-        if match["hour"] or (_AFTERNOON.match(text, end) and len(match[0]) <= 2):
+        half = _HALF_OF_THE_DAY.match(text, end)
+        if match["hour"] or (half and match[0].isdigit() and len(match[0]) <= 2):
             hour, minute = int(match["hour"] or match[0]), f":{match['minute'] or '00'}".replace(":00", "")
-            hours = {hour, hour % 12 + 12} if _AFTERNOON.match(text, end) else {hour}
-            yield Figure(start, end, "number", frozenset(f"{each}{minute}" for each in hours))
+            sense, end = (half[1].lower(), half.end()) if half else (None, end)
+            hours = {hour, hour % 12 + 12} if sense == "p" else {hour}
+            yield Figure(start, end, "number", frozenset(f"{each}{minute}" for each in hours), sense=sense)
             continue
         numbers, following = _readings(match[0]), _SCALE.match(text, end)
         values = frozenset(map(_key, numbers)) or frozenset([match[0]])  # A version has no one value.
@@ -84,7 +97,19 @@ def _in_digits(text: str) -> Iterator[Figure]:
         else:
             # "12 500" and "1,2,3" may be lists.
             parts = _SEPARATOR.split(match[0]) if match["spaced"] or not numbers else []
-            yield Figure(start, end, "number", values, frozenset(parts), measure=measure)
+            if is_money(measure) and len(numbers) > 1:  # It has no three decimals.
+                values = frozenset([_key(numbers[0])])
+            sense = _sense(match, measure)
+            yield Figure(start, end, "number", values, frozenset(parts), measure=measure, sense=sense)
+
+
+def _sense(digits: re.Match[str], measure: str | None) -> str | None:
+    """Other figures lose their minus in an honest rewording, such as "a loss of 20"."""
+    text, (start, end) = digits.string, digits.span()
+    before = text[max(start - 10, 0) : start]
+    if measure in ("°C", "°F"):
+        return "-" if _MINUS.search(before) or _BELOW_ZERO.match(text, end) else "+"
+    return digits[0].removesuffix(".0") if _VERSION.search(before) else None
 
 
 def _in_words(text: str) -> Iterator[Figure]:

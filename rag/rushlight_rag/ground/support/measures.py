@@ -31,6 +31,16 @@ _OTHERS = {
     "mg": "mg milligrams мг 毫克",
     "g": "g gram grams gramm 克",
     "kg": "kg kilo kilos kilogram kilograms kilogramm кг 公斤 千克",
+    "t": "tonne tonnes ton tons tonnen тонн 吨",
+    "lb": "lb lbs",
+    "pound": "pound pounds",
+    "oz": "oz ounce ounces",
+    "inch": "inch inches",
+    "°C": "°c celsius",
+    "°F": "°f fahrenheit",
+    "V": "volt volts",
+    "W": "watt watts",
+    "kW": "kw kilowatt kilowatts",
     "ml": "ml millilitres milliliters мл",
     "l": "litre litres liter liters литров",
     "kb": "kb kib kilobytes",
@@ -40,7 +50,7 @@ _OTHERS = {
 }
 _MEASURES = {fold(word): name for name, words in (_CURRENCIES | _OTHERS).items() for word in words.split()}
 _UNSPACED = "|".join(word for word in _MEASURES if word >= "\u3040")
-_AFTER = re.compile(rf"[-\s]?({_UNSPACED}|[%％٪€$£¥₽]|[^\W\d_]+)")
+_AFTER = re.compile(rf"[-\s]?({_UNSPACED}|[%％٪€$£¥₽℃℉]|°?[^\W\d_]+)")
 _BEFORE = re.compile(r"([€$£¥₽]|\b(?:EUR|USD|GBP))\s?$")
 _COUNTERS = "个個点時名人位次楼层件本度岁歳只台间"
 
@@ -61,8 +71,12 @@ def _beside(text: str, start: int, end: int) -> re.Match[str] | None:
     return found if found and fold(found[1]) in _MEASURES else None
 
 
+def may_be_one(first: str, second: str) -> bool:
+    return first == second or {first, second} in ({"pound", "£"}, {"pound", "lb"})
+
+
 def is_money(measure: str | None) -> bool:
-    return measure in _CURRENCIES
+    return measure in _CURRENCIES or measure == "pound"
 
 
 def is_counter(character: str) -> bool:

@@ -13,6 +13,7 @@ from rushlight_rag.index.words.stems import is_function_word, language_of
 from rushlight_rag.index.words.tokens import UNSPACED
 
 _WORD = re.compile(rf"(?:[OD]['’])?[^\W_{UNSPACED}]+")
+_ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}", re.ASCII)
 _PIECE = re.compile(r"[a-z]+|\d+")
 _WITHIN_A_NAME = re.compile(r"[- ]|\. ?| & ")
 _OPENS = re.compile(r"(?:^|[.:;!?|\n\"“„«(]|\s[-–—])[\W_]*$")
@@ -43,9 +44,9 @@ class Name:
 
 
 def find_names(text: str) -> list[Name]:
-    """Runs of words with capitals. A script that has none gives none."""
+    """E-mail addresses, and runs of words with capitals. A script that has none gives none."""
     is_german = _GERMAN.search(text) is not None
-    names = []
+    names = [Name(*address.span(), (address[0],), False) for address in _ADDRESS.finditer(text)]
     for run in _capitalised_runs(text):
         before = text[max(run[0].start() - 12, 0) : run[0].start()]
         opens = _OPENS.search(before if run[0].start() <= 12 else f"x{before}") is not None

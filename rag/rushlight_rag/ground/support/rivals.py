@@ -100,11 +100,5 @@ def _are_alike(fact: Fact, other: Fact) -> bool:
         return True
     if other.is_doubtful or (fact.kind == "number") != (other.kind == "number"):
         return False
-    return fact.measure == other.measure or (
-        "%" not in (fact.measure, other.measure)
-        and None
-        in (
-            fact.measure,
-            other.measure,
-        )
-    )
+    measures = {fact.measure, other.measure}
+    return len(measures) == 1 or (None in measures and "%" not in measures)
