@@ -101,3 +101,30 @@ def test_an_appended_source_goes_with_its_text_and_unsupported_spans_follow_thei
         assert stored.output_text[span["start_index"] : span["end_index"]] == "It has 44 digits."
         assert stored.output_text.endswith("Sources:\n- [1] [deleted]")
         assert files_holding(home, "quixotic") == []
+
+
+def test_computed_answers_names_and_short_sentences_go_with_their_file(home, script):
+    with serving_words(home, script=script) as server:
+        client = server.openai
+        store = client.vector_stores.create().id
+        table = add(server, store, "hushhush.csv", "Name,Salary\nQuixote,70001\nBob,500\n").id
+        note = add(server, store, "whisper.txt", "PIN: 4711.").id
+        add(server, store, "spared.txt", "The pump is made in Porto.")
+        script.say("PIN: 4711. So says whisper.txt.")
+        questions = ["Who has the highest salary?", "What documents are there?", "What is the PIN?"]
+        rag = {"rag": {"vector_store_ids": [store]}}
+        asked = [client.responses.create(model="tiny", input=each, extra_body=rag) for each in questions]
+        assert asked[0].output_text.startswith("Quixote")
+
+        for file_id in table, note:
+            client.files.delete(file_id)
+
+        highest, listing, pin = (client.responses.retrieve(each.id) for each in asked)
+        assert highest.output_text == "[deleted]"
+        assert listing.output_text == "There are 3 files:\n- [deleted]\n- spared.txt\n- [deleted]"
+        (cited,) = listing.output[-1].content[0].annotations
+        assert listing.output_text[cited.start_index : cited.index] == "- spared.txt"
+        assert pin.output_text.startswith("[deleted] So says [deleted].")
+        assert [
+            word for word in ("hushhush", "Quixote", "whisper", "PIN: 4711") if files_holding(home, word)
+        ] == []

@@ -22,7 +22,7 @@ class Statement:
 
 
 def computed(statements: Sequence[Statement], limits: Limits, *, gap: str = "\n\n") -> Shown:
-    """The answer is whole whatever the budget, which limits the sources and so the citations."""
+    """The answer is whole and cites each of its files whatever the budget, which limits what a model sees."""
     sourced = [statement for statement in statements if statement.pieces]
     held = [_by_need(statement) for statement in sourced]
     # Every file gets its result before any gets its rows.
@@ -38,7 +38,8 @@ def computed(statements: Sequence[Statement], limits: Limits, *, gap: str = "\n\
         ]
 
     sources = most_that_fit(sources_of, len(order), limits) if order else []
-    answer, citations, remaining = "", [], iter(sources)
+    others = [join_pieces(n, pieces[:1]) for n, pieces in enumerate(held, 1) if n > len(sources)]
+    answer, citations, remaining = "", [], iter([*sources, *others])
     for statement in statements:
         source = next(remaining, None) if statement.pieces else None
         for at, (text, piece) in enumerate(statement.lines):
@@ -55,7 +56,7 @@ def computed(statements: Sequence[Statement], limits: Limits, *, gap: str = "\n\
         text not in shown for each in sourced if each.is_in_source for text, _ in each.lines
     )
     note = "The model was shown only a part of the result." if is_cut else ""
-    return Shown(sources, answer, note=note, citations=tuple(citations))
+    return Shown(sources, answer, note=note, citations=tuple(citations), further_sources=others)
 
 
 def _by_need(statement: Statement) -> list[Piece]:

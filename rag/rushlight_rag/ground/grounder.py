@@ -173,7 +173,7 @@ class Grounder:
             if sources and fixed_answer is None and not is_rework
             else None,
             query=query,
-            sources=sources,
+            sources=[*sources, *shown.further_sources] if is_computed and shown.further_sources else sources,
             context_tokens=self._context_tokens(sources) if sources else 0,
             failure=evidence.failure,
             note=f"\n\n{note}" if note and not is_computed else "",

@@ -31,3 +31,5 @@ class Shown:
     """Follows any answer but `answer`, such as to say that only a part of a file was seen."""
     citations: Sequence[Citation] = ()
     """Those of `answer`."""
+    further_sources: Sequence[Source] = ()
+    """Those of `answer` that a model would have no room for."""

@@ -1,5 +1,6 @@
 """Finds what a stored response holds of documents, and takes out what they no longer have."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -19,20 +20,25 @@ def file_ids_in(value: Any) -> set[str]:
 def erase_quotes(value: Any, present_texts: Mapping[str, str | None]) -> None:
     """In place. Sources, search results and citations go unless their file still has their text.
 
-    So do the sentences of an answer that repeat them exactly, and their lines in its list of sources.
+    So do the sentences of an answer that repeat them exactly, their lines in its list of sources, what code
+    worked out from them, and the name of a file that is gone.
     """
     present = {file_id: text and _letters(text) for file_id, text in present_texts.items()}
+    # A response's report has spans in its own answer, which is its last.
+    reported = [node["rushlight"].get("unsupported", []) for node in _objects(value) if _is_reported(node)]
+    names = _lost_names(value, present_texts)
+    for node in list(_objects(value)):
+        if node.get("type") == "output_text":
+            _erase_computed(node, present)
     passages = []
     for node in list(_objects(value)):
         for key, items in node.items():
             if isinstance(items, list) and any(lost := [_lost_text(item, present) for item in items]):
                 passages += [sentence for sentences in lost for sentence in sentences]
                 node[key] = [item for item, sentences in zip(items, lost, strict=True) if not sentences]
-    quoted = "".join(passages)
+    quoted, whole_sentences = "".join(passages), set(filter(None, passages))
     kinds = ("output_text", "reasoning_text", "summary_text")
-    parts = [node for node in _objects(value) if node.get("type") in kinds] if quoted else []
-    # A response's report has spans in its own answer, which is its last.
-    reported = [node["rushlight"].get("unsupported", []) for node in _objects(value) if _is_reported(node)]
+    parts = [node for node in _objects(value) if node.get("type") in kinds] if passages else []
     for part in parts:
         spans = [part.get("annotations", []), *(reported if part is parts[-1] else [])]
         for start, end, quotes in reversed(appended_quotes(part["text"])):
@@ -40,8 +46,37 @@ def erase_quotes(value: Any, present_texts: Mapping[str, str | None]) -> None:
                 _erase(part, start, end, spans)
         for start, end in reversed(split_sentences(part["text"])):
             letters = _letters(part["text"][start:end])
-            if len(letters.encode()) >= _FEWEST_QUOTED_CHARACTERS and letters in quoted:
+            is_long = len(letters.encode()) >= _FEWEST_QUOTED_CHARACTERS
+            if letters in whole_sentences or (is_long and letters in quoted):
                 _erase(part, start, end, spans)
+        for found in reversed(list(re.finditer(names, part["text"])) if names else []):
+            _erase(part, *found.span(), spans)
+
+
+def _erase_computed(part: dict[str, Any], present: Mapping[str, str | None]) -> None:
+    """A list of files loses a line. In any other answer, a figure may rest on all that it cites."""
+    computed = [each for each in part.get("annotations", []) if each.get("method") == "computed"]
+    if not (lost := [each for each in computed if _lost_text(each, present)]):
+        return
+    if all(part["text"].startswith("- ", each["start_index"]) for each in computed):
+        for each in reversed(lost):
+            _erase(part, each["start_index"] + len("- "), each["end_index"], [part["annotations"]])
+    else:
+        part.update(text=DELETED, annotations=[])
+
+
+def _lost_names(value: Any, present: Mapping[str, str | None]) -> str:
+    """As a pattern, or empty. One with neither a folder nor an extension may be a word of the answer."""
+    lost, kept = set[str](), set[str]()
+    for node in _objects(value):
+        if (file_id := _file_id_of(node)) is not None:
+            (lost if present.get(file_id, "") is None else kept).update(_names_of(node))
+    names = sorted((name for name in lost - kept if re.search(r"\w[./]\w", name)), key=len, reverse=True)
+    return rf"(?<![\w/.-])(?:{'|'.join(map(re.escape, names))})(?!\w)" if names else ""
+
+
+def _names_of(item: Mapping[str, Any]) -> list[str]:
+    return [name for key in ("path", "title", "filename") if isinstance(name := item.get(key), str)]
 
 
 def _is_reported(node: Mapping[str, Any]) -> bool:
@@ -72,12 +107,12 @@ def _lost_text(item: Any, present: Mapping[str, str | None]) -> list[str]:
     if (file_id := _file_id_of(item)) is None or file_id not in present:
         return []
     text, kept = str(item.get("text") or item.get("quote") or ""), present[file_id]
-    if not kept:
-        return [_letters(text)]
     sentences = [
         _letters(line[start:end]) for line in text.splitlines() for start, end in split_sentences(line)
     ]
-    return [sentence for sentence in sentences if sentence not in kept]
+    if not kept:
+        return sentences or [""]
+    return [] if text in _names_of(item) else [sentence for sentence in sentences if sentence not in kept]
 
 
 def _file_id_of(item: Any) -> str | None:
