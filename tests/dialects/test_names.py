@@ -34,3 +34,11 @@ def test_the_missing_half_is_the_one_that_is_named(server):
     assert error_of(server.chat(model="granite-4.0-350m@docs"), 428)["details"]["model"] == "granite-4.0-350m"
     assert "'dogs'" in error_of(server.chat(model="tiny@dogs"), 404)["message"]
     assert error_of(server.chat(model="nobody@nowhere"), 404)["code"] == "model_not_found"
+
+
+def test_thinking_that_an_alias_lacks_is_reported_in_each_api(server):
+    asked = {"model": "short", "messages": HELLO, "max_tokens": 9, "stream": False}
+    thinking = {"thinking": {"type": "enabled", "budget_tokens": 1024}}
+    for path, option in [("/v1/messages", thinking), ("/api/chat", {"think": True})]:
+        assert server.http.post(path, json=asked | option).json()["rushlight"]["relaxed"]
+        assert server.http.post(path, json=asked | option | {"model": "tiny"}).status_code == 400

@@ -124,7 +124,8 @@ class Prompting(Wire):
             tool_choice=self.tool_choice.to_choice(),
             schema=self.format.schema_ if self.format else None,
             reasoning_effort="medium" if self.thinking.type == "enabled" else None,
-            may_reason=self.thinking.is_allowed_after(transcript.messages[-1].role),
+            may_reason=self.thinking.is_allowed_after(transcript.messages[-1].role)
+            or (caller.uses_alias and self.thinking.type == "enabled"),
             **options,
         )
 

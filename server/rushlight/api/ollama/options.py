@@ -116,6 +116,7 @@ class Generating(Named):
             "stop": tuple(filter(None, self.options.stop)),
             "schema": {"type": "object"} if self.format == "json" else self.format or None,
             "reasoning_effort": effort if self.think else None,
+            "may_reason": caller.uses_alias and bool(self.think),
             "top_logprobs": wanted_logprobs(self.logprobs, self.top_logprobs),
             "truncate": self.truncate,
             "keep_alive_seconds": self.keep_alive_seconds,
