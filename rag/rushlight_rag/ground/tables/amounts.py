@@ -10,6 +10,7 @@ _CODES = "EUR USD GBP CHF JPY CNY RMB CAD AUD NZD SEK NOK DKK PLN CZK HUF INR BR
 _SIGNS = "$€£¥₹₽₩₺₪"
 _CURRENCY = rf"[A-Z]{{0,2}}[{_SIGNS}]|{_CODES.replace(' ', '|')}|kr\.?|Fr\.|Rs\.?|zł|Kč|руб\.?|[元円]"
 _SCALES = {"k": 3, "thousand": 3, "million": 6, "mio": 6, "mn": 6, "billion": 9, "bn": 9, "万": 4}
+_SCALES_OF_MONEY = {"m": 6, "mm": 6, "mil": 6, "b": 9, "bil": 9, "t": 12, "tn": 12, "trillion": 12}
 _AMOUNT = re.compile(
     rf"(?P<minus>[-−–(])?\+? ?(?P<before>{_CURRENCY})? ?(?P<late_minus>[-−–(])? ?"
     r"(?P<digits>\d(?:[\d.,'’ ]{0,30}\d)?|[.,]\d{1,12})(?:[eE](?P<power>[-+]?\d{1,2}))?(?:[.,][-–])?\)?"
@@ -51,8 +52,12 @@ class Notation:
         value = Decimal(re.sub(rf"[^\d{mark}]", "", found["digits"]).replace(",", "."))
         power, unit = int(found["power"] or 0), found["after"] or ""
         power += _SCALES[found["scale"].lower()] if found["scale"] else 0
-        if found["before"] and unit in ("m", "M"):
-            power += 6
+        if unit.lower() in ("cr", "dr"):  # Which of them is the minus depends on whose books they are.
+            return None
+        if found["before"]:
+            power += _SCALES_OF_MONEY.get(unit.lower(), 0)
+        elif unit == "M" and found.end("digits") == found.start("after"):
+            power, unit = power + 6, ""
         is_negative = found["minus"] or found["late_minus"] or found["last_minus"]
         return Amount((-value if is_negative else value).scaleb(power), unit_of(found["before"] or unit))
 

@@ -142,10 +142,14 @@ FLOWS = STATES | _set(
     "ordered received made make worked logged invoiced billed charged donated raised won scored did stock "
     "there ausgegeben verkauft dépensé vendus gastado vendidos 花 卖"
 )
+OUTGOING = _set(
+    "spend spent spending expense expenditure payment pay paid cost purchase expensive ausgegeben ausgaben"
+)
+INCOMING = _set("earn earned income receive received revenue einnahmen")
 NOT_ADDITIVE = _set(
     "price rate age salary wage score rating temperature percent % average height weight preis prix"
 )
-IDENTIFIERS = _set("id no nr # number index code zip postcode phone rank sku ref reference nummer 号")
+IDENTIFIERS = _set("id no nr # number index code zip postcode phone rank sku ref reference version nummer 号")
 QUALIFIERS = IDENTIFIERS | _set("name")
 PEOPLE = _set(
     "name person people employee staff customer client member student rep salesperson seller owner author "

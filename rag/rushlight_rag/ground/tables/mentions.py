@@ -47,12 +47,12 @@ def whole_mentions(wording: Wording, columns: Sequence[Column]) -> list[Mention]
 def take_longest(wording: Wording, mentions: Sequence[Mention]) -> list[Mention]:
     """One stretch of words may stand in several columns. A column's name wins over a cell's."""
     taken: list[Mention] = []
+    is_of_cells: dict[tuple[int, int], bool] = {}
     for mention in sorted(mentions, key=lambda each: (each.start - each.end, bool(each.cells))):
-        twins = [each for each in taken if (each.start, each.end) == (mention.start, mention.end)]
-        if wording.is_free(mention.start, mention.end) or (
-            twins and bool(twins[0].cells) == bool(mention.cells)
-        ):
-            wording.take(mention.start, mention.end)
+        span = mention.start, mention.end
+        if wording.is_free(*span) or is_of_cells.get(span) == bool(mention.cells):
+            wording.take(*span)
+            is_of_cells[span] = bool(mention.cells)
             taken.append(mention)
     return taken
 
@@ -73,8 +73,9 @@ def take_parts_of_names(wording: Wording, columns: Sequence[Column]) -> list[Men
             for column, places in hits.items()
             if index in places and (len(places) > 1 or not is_unspaced(wording.words[index]))
         }
+        best = max(ranks.values(), default=None)
         for column, rank in ranks.items():
-            if rank == max(ranks.values()):
+            if rank == best:
                 found.append(Mention(column, index, index + 1, rank[1]))
                 wording.take(index, index + 1)
     return found

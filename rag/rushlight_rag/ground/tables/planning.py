@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from rushlight_rag.ground.tables import cues
+from rushlight_rag.ground.tables.bounds import Bound
 from rushlight_rag.ground.tables.extremes import group_after, ranked
 from rushlight_rag.ground.tables.lookups import is_one_cell, names_a_stated_total
 from rushlight_rag.ground.tables.mentions import Mention
@@ -30,7 +31,7 @@ def plan_for(
     reading = read(text, table, context, subject)
     if table.periods and _runs_across_periods(reading, earlier):
         reading = read(text, table.unfolded, context, subject)
-    plan = _with_unknown(reading, _plan(reading))
+    plan = _with_unknown(reading, _in_one_direction(reading, _plan(reading)))
     if plan and earlier and earlier.table is plan.table and not earlier.unknown:
         plan = _varied(reading, plan, earlier)
     if not plan or not (plan.operation or plan.extreme) or is_one_cell(reading, plan):
@@ -74,6 +75,24 @@ def _plan(reading: Reading) -> Plan:
     )
 
 
+def _in_one_direction(reading: Reading, plan: Plan) -> Plan:
+    """On a bank statement what is spent is below 0, and the largest expense is the lowest figure."""
+    is_outgoing = reading.says(cues.OUTGOING)
+    if len(plan.measures) != 1 or is_outgoing == reading.says(cues.INCOMING):
+        return plan
+    (measure,) = plan.measures
+    if measure.kind != "measure" or not measure.means("amount"):
+        return plan
+    signs = [a.value < 0 for row in plan.table.records if (a := measure.amounts[row]) and a.value]
+    if 2 * sum(signs) <= len(signs):
+        return plan
+    reading.is_beyond |= measure in reading.compared
+    if is_outgoing and plan.extreme:
+        plan = replace(plan, extreme="lowest" if plan.extreme == "highest" else "highest")
+    direction = Bound(0, 0, [("<" if is_outgoing else ">", "0")]).on(measure)
+    return plan if all(signs) and is_outgoing else replace(plan, conditions=(*plan.conditions, direction))
+
+
 def _is_settled(reading: Reading, mention: Mention) -> bool:
     return any(
         each.column is mention.column and each.alternatives == 1 and each.is_lookup
@@ -92,6 +111,8 @@ def _with_unknown(reading: Reading, plan: Plan) -> Plan | None:
     is_of_people = any(not cues.PEOPLE.isdisjoint(column.words) for column in plan.table.naming)
     people = wording.take_akin(cues.PEOPLE) if is_of_people or plan.fit else []
     wording.take_akin(cues.ROW_NOUNS | cues.FLOWS - cues.STATES | (cues.FIGURE_NOUNS if plan.fit else set()))
+    if any(each.kind == "date" for each in plan.measures):
+        wording.take_akin(["date"])
     if plan.group or plan.conditions:
         wording.take_akin(["month", "year", "day", "date"] if plan.table.of_kind("date") else [])
     left = [at for at in wording.left() if singular(wording.words[at]) not in cues.FILLERS]

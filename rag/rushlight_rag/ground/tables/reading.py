@@ -1,6 +1,6 @@
 """Reads a question against one table, striking out each word as it finds its meaning."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 
 from rushlight_rag.ground.tables import cues
@@ -8,6 +8,12 @@ from rushlight_rag.ground.tables.amounts import is_currency, unit_of
 from rushlight_rag.ground.tables.bounds import Bound, figure_at, take_bounds
 from rushlight_rag.ground.tables.columns import Column
 from rushlight_rag.ground.tables.conditions import on_cells, on_filling, on_opposites
+from rushlight_rag.ground.tables.limits import (
+    asks_for_unread_figures,
+    bounds_a_group,
+    is_in_other_units,
+    joins_by_or,
+)
 from rushlight_rag.ground.tables.mentions import (
     Mention,
     take_longest,
@@ -80,7 +86,8 @@ def read(text: str, table: Table, context: Collection[str], subject: Collection[
     reading.columns = sorted((each for each in named if not each.cells), key=lambda each: each.start)
     reading.values = [each for each in named if each.cells]
     _take_hints(reading)
-    for bound in [*bounds, *_take_equalities(reading)]:
+    bounds += _take_equalities(reading)
+    for bound in bounds:
         _apply(reading, bound)
     parts = take_parts_of_cells(wording, table.of_kind("text"))
     # Where each row is another thing, as in a balance sheet, rows that share a word do not belong together.
@@ -93,9 +100,16 @@ def read(text: str, table: Table, context: Collection[str], subject: Collection[
         first = [each.column for each in reading.columns if each.column in dates]
         reading.conditions.append(on_dates(periods, [*first, *dates]))
     constrained = {each.column for each in reading.conditions} | {each.column for each in reading.values}
-    reading.conditions += on_filling(
-        wording, [each for each in reading.columns if each.column not in constrained and each.is_whole]
-    )
+    free = [each for each in reading.columns if each.column not in constrained and each.is_whole]
+    reading.conditions += on_filling(wording, free)
+    filled = {each.column for each in reading.conditions} - constrained
+    places: list[tuple[int, Hashable]] = [
+        *((each.start, each.column) for each in [*reading.values, *(m for m in free if m.column in filled)]),
+        *((each.start, each.comparison == "=" or each) for each in periods),
+        *((each.start, (each.start, each.end)) for each in bounds),
+    ]
+    reading.is_beyond |= joins_by_or(wording, places)
+    reading.is_beyond |= asks_for_unread_figures(reading.asks, [m for m in free if m.column not in filled])
     return reading
 
 
@@ -187,6 +201,8 @@ def _apply(reading: Reading, bound: Bound) -> None:
         return
     if summed == [column]:
         reading.asks = [each for each in reading.asks if not 0 <= bound.start - each.end <= 1]
+    reading.is_beyond |= bounds_a_group(wording, bound, column, reading.asks)
+    reading.is_beyond |= is_in_other_units(bound, column)
     used = (following or beside)[:1]
     reading.columns = [each for each in reading.columns if each not in used]
     reading.compared.append(column)

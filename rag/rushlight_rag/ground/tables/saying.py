@@ -55,7 +55,9 @@ def _together(candidates: Sequence[Candidate]) -> list[str]:
     shapes = {(p.table.rows[0].names, p.operation, tuple(m.name for m in p.measures)) for p in plans}
     first = plans[0]
     is_plain = not (first.extreme or first.group or first.is_a_share or first.unknown)
-    if len(plans) < 2 or len(shapes) > 1 or not is_plain:
+    # A sheet that was kept apart from the months may be their sum.
+    may_repeat = len({each.file.id for each in candidates}) < len(plans) and any(p.table.part for p in plans)
+    if len(plans) < 2 or len(shapes) > 1 or not is_plain or may_repeat:
         return []
     if first.operation == "count":
         return [f"Taken together, that is {counted(sum(len(plan.rows) for plan in plans), 'row')}."]

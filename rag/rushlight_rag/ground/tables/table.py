@@ -11,7 +11,7 @@ from typing import TypeVar
 from rushlight_rag.ground.tables import cues
 from rushlight_rag.ground.tables.amounts import is_amount, proven_mark
 from rushlight_rag.ground.tables.columns import Column, is_blank, sample
-from rushlight_rag.ground.tables.days import Day, is_date
+from rushlight_rag.ground.tables.days import YEAR, Day, is_date
 from rushlight_rag.ground.tables.grids import Grid, Row, read_grids
 from rushlight_rag.ground.tables.totals import find_totals, label_of
 from rushlight_rag.ground.wording import Wording, words_of
@@ -138,10 +138,22 @@ def read_tables(passages: Sequence[Passage]) -> list[Table]:
     alike: dict[tuple[str, ...], list[Grid]] = {}
     for grid in read_grids(passages):
         alike.setdefault(tuple(name.casefold() for name in grid.names), []).append(grid)
-    groups = [
-        each for grids in alike.values() for each in ([[g] for g in grids] if _restate(grids) else [grids])
-    ]
+    groups = [each for grids in alike.values() for each in _belonging_together(grids)]
     return [table for grids in groups if (table := _table(grids)).records]
+
+
+def _belonging_together(grids: Sequence[Grid]) -> list[Sequence[Grid]]:
+    """Beside a sheet for each month, one of another name may well be their sum."""
+    months: list[Grid] = []
+    others: list[Sequence[Grid]] = []
+    for grid, part in zip(grids, _part_names(grids), strict=True):
+        if _is_a_period(part) and not YEAR.fullmatch(part):
+            months.append(grid)
+        elif not _sums_up(part):
+            others.append([grid])
+    if len(months) > 1:
+        return [months, *others]
+    return [[grid] for grid in grids] if _restate(grids) else [grids]
 
 
 def _restate(grids: Sequence[Grid]) -> bool:

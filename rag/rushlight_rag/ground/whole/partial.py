@@ -1,5 +1,6 @@
 """What an answer must admit when the question is about all of something, and the model saw only some."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from rushlight_rag.ground.sources import Source
@@ -9,6 +10,15 @@ from rushlight_rag.ground.tables.grids import table_spans
 from rushlight_rag.ground.whole import cues
 from rushlight_rag.ground.wording import Wording, listed, singular, stems_of
 from rushlight_rag.passage import Passage
+from rushlight_rag.read.document import CELL_SEPARATOR
+
+# They have the words of a count or of "all", and ask for one fact.
+_IDIOMS = re.compile(
+    r"\bhow (?:often|many times)(?: \w+ \w+)? (?:should|must|shall|can|may|will|to|do (?:I|we|you))\b"
+    r"|\bevery (?:\w+ )?(?:time|minute|hour|day|night|week|month|year)s?\b|\bat all(?= times|\W*$)"
+    r"|\b(?:I|we|you|to) complete\b|\bbest (?:way|time|practice)",
+    re.IGNORECASE,
+)
 
 
 def asks_about_all(text: str, passages: Sequence[Passage]) -> bool:
@@ -28,7 +38,7 @@ def admission(text: str, files: Mapping[str, Sequence[Passage]], sources: Sequen
 
 
 def _calculations(text: str) -> set[str]:
-    wording = Wording(text)
+    wording = Wording(_IDIOMS.sub(" ", text))
     found = wording.find(table_cues.OPERATIONS)
     roles = {each.role for each in found if wording.words[each.start] not in ("first", "last")}
     asked_for = [wording.at(each.end) for each in found if each.role == "which"]
@@ -38,7 +48,7 @@ def _calculations(text: str) -> set[str]:
 
 
 def _is_exhaustive(text: str) -> bool:
-    wording = Wording(text)
+    wording = Wording(_IDIOMS.sub(" ", text))
     summarises = any(found.role == "summary" for found in wording.find(cues.SUMMARY))
     return summarises or bool(wording.find(cues.EXHAUSTIVE))
 
@@ -54,6 +64,10 @@ def _states_it(source: Source, words: set[str], calculations: set[str]) -> bool:
     headers = {start for start, _ in table_spans(source.passage)}
     for quote, (at, _), is_row in zip(source.quotes, source.spans, _rows(source), strict=False):
         if is_row and calculations and calculations <= _calculations(quote):
+            return True
+        label = stems_of(quote.partition(CELL_SEPARATOR)[0]) - table_cues.FILLERS
+        is_its_cell = words.isdisjoint(table_cues.ROW_NOUNS) and words <= stems_of(source.text)
+        if is_row and calculations == {"count"} and label and label <= words and is_its_cell:
             return True
         shared = len(words & stems_of(quote))
         if at not in headers and 2 * shared >= len(words) and (shared > 2 or not is_row):
