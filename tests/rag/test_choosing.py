@@ -191,3 +191,23 @@ def test_a_small_model_is_told_last_how_to_answer(model, is_small):
     assert prompt.endswith("in the words of that passage." if is_small else "Where are the Leafs?")
     assert "Team: Leafs; City: Toronto" in prompt
     assert "Be terse." in replace(grounder, instructions="Be terse.").prepare([user("Leafs?")]).prompt
+
+
+@pytest.mark.parametrize(
+    ("follow_up", "key"),
+    [
+        ("Which licence does it have?", "Quill has the Zlib licence."),
+        ("Who drew it, again?", "The Quill typeface was drawn by Ada Brandt in Leeds."),
+        ("Who designed the typeface?", "The Quill typeface was drawn by Ada Brandt in Leeds."),
+    ],
+)
+def test_the_line_that_gave_the_last_answer_gives_way_to_one_with_the_follow_ups_words(follow_up, key):
+    said = "The Quill typeface was drawn by Ada Brandt in Leeds."
+    passage = Passage(f"{said} Volunteers keep it up. Ten weights exist. Quill has the Zlib licence.")
+
+    def shared_words(query, text):
+        return 2.0 * len(set(terms(query)) & set(terms(text)))
+
+    history = [user("Who made the Quill typeface?"), {"role": "assistant", "content": said}]
+    grounder = Grounder(lambda query, limit: [passage], rerank=shared_words)
+    assert keys(grounder.prepare([*history, user(follow_up)])) == [key]

@@ -219,3 +219,24 @@ def test_the_searches_do_not_grow_with_the_conversation(grounder):
     counting = Grounder(lambda query, limit: searches.append(query) or grounder.retrieve(query, limit))
     counting.prepare([*talk(*GANNET * 1000), user("What is the deposit?")])
     assert len(searches) <= 10
+
+
+@pytest.mark.parametrize(
+    ("texts", "asked"),
+    [
+        ([*GANNET, "And Dunlin?"], "And Dunlin? What does it cost to hire Dunlin?"),
+        (
+            [*GANNET, "And Dunlin?", "103.", "What about Fulmar?"],
+            "What about Fulmar? What does it cost to hire Fulmar?",
+        ),
+        (
+            [*GANNET, "How big is the tank?", "66 litres.", "And on Dunlin?"],
+            "And on Dunlin? How big is the tank?",
+        ),
+        ([*GANNET, "And on Dunlin?"], "And on Dunlin?"),
+        ([*GANNET, "And the deposit for Dunlin?"], "And the deposit for Dunlin?"),
+        (["Is Gannet dearer than Avocet?", "Yes.", "And Dunlin?"], "And Dunlin?"),
+    ],
+)
+def test_the_model_is_told_which_question_a_name_alone_asks_again(grounder, texts, asked):
+    assert grounder.prepare(talk(*texts)).prompt.endswith(f"Question: {asked}")

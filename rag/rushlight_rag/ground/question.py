@@ -18,7 +18,9 @@ _WANTS_OVERVIEW = re.compile(
 @dataclass(frozen=True)
 class Question:
     text: str
-    """The last user message, after any offer that it takes up. For a rework, the question before."""
+    """The last user message, with any offer that it takes up or question that it asks again.
+
+    For a rework, the question before."""
     scope: Literal["conversation", "passages", "last answer"]
     """Where its answer lies: in no document, in the documents, or in the answer that is to be reworked."""
     query: str = ""

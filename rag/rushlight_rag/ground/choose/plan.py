@@ -7,7 +7,7 @@ from rushlight_rag.ground.choose.fitting import fit_sources
 from rushlight_rag.ground.choose.hop import second_hop
 from rushlight_rag.ground.choose.judging import can_judge, judge
 from rushlight_rag.ground.choose.pool import Place, Pool
-from rushlight_rag.ground.choose.ranking import Pick, near_the_best, rank_units
+from rushlight_rag.ground.choose.ranking import Pick, near_the_best, rank_units, without_what_was_said
 from rushlight_rag.ground.choose.rows import as_asked, spell_out
 from rushlight_rag.ground.gather import Evidence
 from rushlight_rag.ground.question import searched_part, wants_overview
@@ -36,7 +36,7 @@ def plan_sources(evidence: Evidence, reach: Reach) -> Callable[[Limits], Shown]:
     if wants_overview(question):
         places = near_the_best(rank_units(pool, "", ""), _OVERVIEW_KEPT_SHARE)
         return partial(fit_sources, pool, places, {}, reach.limit)
-    picks = rank_units(pool, question, query)
+    picks = without_what_was_said(pool, rank_units(pool, question, query), question, query)
     if reach.rerank and can_judge(pool):
         places, keys = _as_judged(pool, picks, judge(pool, picks, query, reach.rerank))
     else:

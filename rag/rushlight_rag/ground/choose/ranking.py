@@ -12,6 +12,8 @@ _PASSAGE_EXPONENT = 3  # A score says how likely a match is, so those of the bes
 _EARLIER_TERMS_SHARE = 0.5
 # A best unit with less of the query than this is a weak peak: the answer may be in other words, beside it.
 _FULL_MATCH_SHARE = 0.8
+_SAID_SHARE = 0.6
+_FEWEST_TERMS_SAID = 3
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,24 @@ def rank_units(pool: Pool, question: str, query: str) -> list[Pick]:
             score = standing**_PASSAGE_EXPONENT * (_UNMATCHED_SCORE + own + _NEIGHBOUR_SHARE * (near - own))
             picks.append(Pick(place, own, standing, score))
     return sorted(picks, key=lambda pick: -pick.score)
+
+
+def without_what_was_said(pool: Pool, picks: list[Pick], question: str, query: str) -> list[Pick]:
+    """A follow-up's query holds the last answer, which the line that gave that answer fits best of all.
+
+    Such a line stays only if no other has more of the follow-up's own words.
+    """
+    asked = pool.terms(question)
+    earlier = pool.terms(query) - asked
+    held = {pick: pool.terms(pool.text(pick.place)) for pick in picks}
+    most = max((len(asked & terms) for terms in held.values()), default=0)
+    return [
+        pick
+        for pick, terms in held.items()
+        if len(asked & terms) == most
+        or pool.cells(pick.place)  # Another of a row's cells may be wanted.
+        or len(earlier & terms) < max(_SAID_SHARE * len(terms), _FEWEST_TERMS_SAID)
+    ]
 
 
 def near_the_best(picks: list[Pick], share: float) -> list[Place]:

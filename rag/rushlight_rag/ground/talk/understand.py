@@ -6,6 +6,7 @@ from dataclasses import replace
 from rushlight_rag.ground.conversation import Conversation
 from rushlight_rag.ground.question import Question, searched_part
 from rushlight_rag.ground.reach import Reach
+from rushlight_rag.ground.talk.again import asked_again
 from rushlight_rag.ground.talk.exchanges import (
     earlier_exchanges,
     gist,
@@ -57,7 +58,8 @@ def _in_context(alone: Question, earlier: Sequence[tuple[str, str]], reach: Reac
     )
     weighed = scales.weigh(message)
     if weighed and scales.has_words_of(message):
-        return replace(weighed, text=text)
+        again = asked_again(asked, [each for each, _ in earlier]) if weighed.query != asked else ""
+        return replace(weighed, text=f"{text} {again}" if again else text)
     if offer and may_be_yes(message):
         offered = Message(offer, language)
         if taken_up := scales.weigh(offered) or scales.as_a_follow_up(offered):
