@@ -211,3 +211,55 @@ def test_the_line_that_gave_the_last_answer_gives_way_to_one_with_the_follow_ups
     history = [user("Who made the Quill typeface?"), {"role": "assistant", "content": said}]
     grounder = Grounder(lambda query, limit: [passage], rerank=shared_words)
     assert keys(grounder.prepare([*history, user(follow_up)])) == [key]
+
+
+@pytest.mark.parametrize(
+    ("follow_up", "key"),
+    [
+        ("And its city?", "Team: Flyers; City: Philadelphia"),
+        ("And its city and cups?", "Team: Flyers; City: Philadelphia; Cups: 2"),
+    ],
+)
+def test_a_row_is_repeated_without_the_column_that_was_asked_for_before(follow_up, key):
+    passage = Passage(TEAMS, layout=Layout(tables=((0, len(TEAMS)),)))
+    history = [user("How many cups do the Flyers have?"), {"role": "assistant", "content": "Two."}]
+    assert keys(Grounder(lambda query, limit: [passage]).prepare([*history, user(follow_up)])) == [key]
+
+
+@pytest.mark.parametrize(
+    ("paths", "question", "repeated"),
+    [
+        (["Mill Lane/lease.md", "Rua Nova/lease.md"], "What is the rent at Rua Nova?", [1]),
+        (["log/2029-07-03.md", "log/2029-07-04.md"], "What was the rent on 4 July 2029?", [1]),
+        (["Mill Lane/lease.md", "Rua Nova/lease.md"], "What is the rent at Mill Lane and Rua Nova?", [0, 1]),
+        (["Mill Lane/lease.md", "Rua Nova/lease.md"], "What is the rent?", [0, 1]),
+        (["letter.md", "Rua Nova/lease.md"], "What is the rent at Rua Nova?", [0, 1]),
+    ],
+)
+def test_of_a_series_of_files_only_those_that_the_question_means_are_repeated(paths, question, repeated):
+    lines = ["The rent is 875 euros.", "The rent is 610 euros."]
+    passages = [Passage(line, path=path, file_id=path) for line, path in zip(lines, paths, strict=True)]
+    grounder = Grounder(lambda query, limit: passages, rerank=judge_for("rent", []))
+    prepared = grounder.prepare([user(question)])
+    assert (sorted(keys(prepared)), len(prepared.sources)) == (sorted(lines[at] for at in repeated), 2)
+
+
+def test_the_other_days_of_a_diary_are_not_shown():
+    days = {"2029-07-04.md": "Picked the cherries.", "2029-07-03.md": "Oiled the hinges."}
+    passages = [Passage(text, title=name, file_id=name) for name, text in days.items()]
+    prepared = Grounder(lambda query, limit: passages).prepare([user("What did I do on 4 July 2029?")])
+    assert [source.text for source in prepared.sources] == ["Picked the cherries."]
+
+
+@pytest.mark.parametrize(
+    ("question", "favourite", "expected"),
+    [
+        ("Which tool drains a tank?", "drains", ["- tk-empty: drains a tank"]),
+        ("Which tool fills a tank?", "fills", ["- tk-top: fills a tank"]),
+        ("Which tools are there for a tank?", "drains", []),
+        ("Which tools are supplied?", "supplied", []),
+    ],
+)
+def test_an_item_is_repeated_if_the_question_singles_it_out(question, favourite, expected):
+    text = "These tools are supplied:\n- tk-top: fills a tank\n- tk-empty: drains a tank\n- tk-see: checks"
+    assert keys(prepare(question, text, rerank=judge_for(favourite, []))) == expected

@@ -11,7 +11,7 @@ from rushlight_rag.read.document import CELL_SEPARATOR
 from rushlight_rag.sentences import split_sentences
 
 _LINE = re.compile(r"[^\n]+")
-_BULLET = re.compile(r"\s*(?:[-*•]|\d{1,3}[.)])\s")
+BULLET = re.compile(r"\s*(?:[-*•]|\d{1,3}[.)])\s")
 _LONGEST_BARE_ITEM = 80
 _LEANS_ON_PREVIOUS = re.compile(
     r"(?:It|Its|They|Their|He|His|She|Her|This|These|That|Those|Such|Er|Sie|Diese[mnrs]?)\b|[它他她这该]"
@@ -36,7 +36,7 @@ def split_units(passage: Passage) -> list[Unit]:
         first = len(units)
         if kind == "row" and len(lines) > 1:
             units += _rows(lines, first)
-        elif kind == "item" and (len(lines) > 1 or _BULLET.match(lines[0].group())):
+        elif kind == "item" and (len(lines) > 1 or BULLET.match(lines[0].group())):
             # A list is one answer: any item, or the sentence that introduces it, brings the rest.
             whole = range(max(first - 1, 0), first + len(lines))
             if units and units[-1].header is None:
@@ -78,6 +78,6 @@ def _kind(line: re.Match[str], layout: Layout | None) -> str:
         return "row"
     if layout and any(start <= line.start() < end for start, end in layout.tables):
         return "row"
-    if _BULLET.match(text) or (len(text) <= _LONGEST_BARE_ITEM and text[-1] not in ".!?:。！？："):
+    if BULLET.match(text) or (len(text) <= _LONGEST_BARE_ITEM and text[-1] not in ".!?:。！？："):
         return "item"
     return "prose"

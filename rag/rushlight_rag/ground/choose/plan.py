@@ -1,6 +1,6 @@
 """Orders what could be shown, once. Fitting it into a budget comes after, and may be repeated."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from functools import partial
 
 from rushlight_rag.ground.choose.fitting import fit_sources
@@ -8,11 +8,13 @@ from rushlight_rag.ground.choose.hop import second_hop
 from rushlight_rag.ground.choose.judging import can_judge, judge
 from rushlight_rag.ground.choose.pool import Place, Pool
 from rushlight_rag.ground.choose.ranking import Pick, near_the_best, rank_units, without_what_was_said
-from rushlight_rag.ground.choose.rows import as_asked, spell_out
+from rushlight_rag.ground.choose.rows import as_asked, spell_out, without_earlier_columns
+from rushlight_rag.ground.choose.siblings import unnamed_siblings
 from rushlight_rag.ground.gather import Evidence
-from rushlight_rag.ground.question import searched_part, wants_overview
+from rushlight_rag.ground.question import Question, searched_part, wants_overview
 from rushlight_rag.ground.reach import Reach
 from rushlight_rag.ground.shown import Limits, Shown
+from rushlight_rag.ground.units import BULLET
 
 # Shares of the best score by words, down to which a unit is kept.
 _KEPT_SHARE = 0.45
@@ -37,18 +39,29 @@ def plan_sources(evidence: Evidence, reach: Reach) -> Callable[[Limits], Shown]:
         places = near_the_best(rank_units(pool, "", ""), _OVERVIEW_KEPT_SHARE)
         return partial(fit_sources, pool, places, {}, reach.limit)
     picks = without_what_was_said(pool, rank_units(pool, question, query), question, query)
+    # A sibling's line with words of the question stays in view, for a comparison, but is not repeated.
+    siblings = unnamed_siblings(pool, question)
+    asked = pool.terms(question)
+    picks = [
+        pick
+        for pick in picks
+        if pick.place.passage not in siblings or asked & pool.terms(pool.reading(pick.place))
+    ] or picks
     if reach.rerank and can_judge(pool):
         places, keys = _as_judged(pool, picks, judge(pool, picks, query, reach.rerank))
     else:
         places, keys = _by_words(pool, picks)
         places += _second_opinion(pool, picks, question)
+    if keys:
+        meant = [place for place in places if place.passage not in siblings]
+        keys = [place for place in keys if place in meant] or meant[:1]
     search = partial(reach.search, file_ids=evidence.file_ids)
     if reach.limit > 1 and (hop := second_hop(pool, question, places, search)):
         places = [places[0], hop.bridge, *hop.landings, *places[1:]]
         if hop.share >= _KEY_HOP_SHARE:
             keys, query = [*keys[:1], hop.landings[0]], f"{query}\n{pool.text(hop.bridge)}"
     places += _openings(pool, places[:_OPENED])
-    lines = {place: line for place in keys if (line := _key_line(pool, place, query))}
+    lines = {place: line for place in keys if (line := _key_line(pool, place, query, evidence.question))}
     return partial(fit_sources, pool, list(dict.fromkeys(places)), lines, reach.limit)
 
 
@@ -98,12 +111,26 @@ def _openings(pool: Pool, places: Sequence[Place]) -> list[Place]:
     return [place for place in firsts if pool.passages[place.passage].file_id and not pool.unit(place).needs]
 
 
-def _key_line(pool: Pool, place: Place, query: str) -> str:
-    """Empty for a part that would pass for the whole: an item of a list, or a row that is not asked for."""
+def _key_line(pool: Pool, place: Place, query: str, question: Question) -> str:
+    """Empty for a part that would pass for the whole: an item or a row that is not asked for."""
+    own = pool.terms(searched_part(question.text))
     if not (cells := pool.cells(place)):
         is_header = any(unit.header == place.unit for unit in pool.units[place.passage])
-        return "" if is_header or place.unit in pool.unit(place).needs else pool.text(place)
+        is_any_item = place.unit in pool.unit(place).needs and not _is_singled_out(pool, place, own)
+        return "" if is_header or is_any_item else pool.text(place)
     asked = pool.terms(query)
     if not asked & pool.terms(pool.text(place)):
         return ""
-    return spell_out(as_asked(cells, asked, pool.terms), pool.section(place))
+    cells = without_earlier_columns(
+        as_asked(cells, asked, pool.terms), own, pool.terms(question.query) - own, pool.terms
+    )
+    return spell_out(cells, pool.section(place))
+
+
+def _is_singled_out(pool: Pool, item: Place, asked: Set[str]) -> bool:
+    """By a word of the question that the rest of its list lacks. An introduction stands for them all."""
+    whole = pool.unit(item).needs
+    rest = [pool.text(Place(item.passage, unit)) for unit in whole if unit != item.unit]
+    elsewhere = pool.terms("\n".join([pool.passages[item.passage].heading, *rest]))
+    is_introduction = item.unit == whole[0] and not BULLET.match(pool.text(item))
+    return not is_introduction and bool(asked & pool.terms(pool.text(item)) - elsewhere)

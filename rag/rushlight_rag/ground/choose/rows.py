@@ -40,6 +40,16 @@ def as_asked(cells: Sequence[Cell], asked: Set[str], terms: Callable[[str], Set[
     return _in_periods(cells, asked, terms)
 
 
+def without_earlier_columns(
+    cells: Sequence[Cell], asked: Set[str], earlier: Set[str], terms: Callable[[str], Set[str]]
+) -> list[Cell]:
+    """A follow-up names another column. Shown the last answer's too, a small model gives that again."""
+    label, *rest = cells
+    if not any(asked & terms(cell.column) for cell in rest):
+        return list(cells)
+    return [label, *(cell for cell in rest if asked & terms(cell.column) or not earlier & terms(cell.column))]
+
+
 def _in_periods(cells: Sequence[Cell], asked: Set[str], terms: Callable[[str], Set[str]]) -> list[Cell]:
     """Of columns that differ by a year or another number, only those that the question names, if any."""
     numbers = {cell: {term for term in terms(cell.column) if term.isdigit()} for cell in cells[1:]}
