@@ -218,3 +218,17 @@ def test_a_true_sentence_that_misses_the_question_is_reported_but_not_called_unc
         ["This only repeats the question."],
     )
     assert answered("The pump is covered.", "Is the pump covered?") == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_cited"),
+    [
+        ("The cost of boiler servicing is not specified in the sources.", False),
+        ("The passage doesn't explicitly mention the cost of boiler servicing.", False),
+        ("The passage states that boiler servicing is not provided in winter.", True),
+    ],
+)
+def test_saying_that_the_sources_lack_the_answer_is_not_cited(answer, is_cited):
+    source = "Boiler servicing is not provided in winter. The cost of gas is specified by the supplier."
+    found = judged("What is the cost of boiler servicing?", answer, source)
+    assert (bool(found.attached), found.unsupported) == (is_cited, ())
