@@ -23,3 +23,16 @@ def test_only_the_same_value_is_cited(form, stated, honest, false):
     grounder = Grounder(lambda query, limit: [Passage(form.format(stated), title="pump.txt")])
     prepared = grounder.prepare([{"role": "user", "content": form.format("what").replace(".", "?")}])
     assert [each for each in honest + false if grounder.cite(prepared, form.format(each)).attached] == honest
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "The cost of a support contract is not specified in the sources.",
+        "The provided text does not mention the cost of a support contract.",
+    ],
+)
+def test_a_models_own_decline_is_neither_cited_nor_warned_of(answer):
+    grounder = Grounder(lambda query, limit: [Passage("The sources come with no support contract.")])
+    given = grounder.answer([{"role": "user", "content": "What does support cost?"}], lambda _: answer)
+    assert (given.text, given.citations, given.unsupported) == (answer, (), ())

@@ -74,7 +74,11 @@ def test_a_sheet_for_the_year_is_not_added_to_its_months(asker):
 def test_a_look_up_admits_to_nothing(asker):
     jobs = "".join(f"Job {letter * 3},monthly,1\n" for letter in "abcdefghijklmnopqrstuvwxyz")
     ask = asker({"care.csv": f"Task,Interval,Minutes\nRinse filter,weekly,4\n{jobs}"})
-    for question in "How often should I rinse the filter?", "Should I rinse the filter every week?":
+    for question in (
+        "How often should I rinse the filter?",
+        "Should I rinse the filter every week?",
+        "How do I rinse all of the filter?",
+    ):
         prepared = ask.prepare(question, min_similarity=-1)
         assert (len(prepared.sources) > 0, prepared.note) == (True, "")
 

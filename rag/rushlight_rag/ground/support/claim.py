@@ -15,6 +15,12 @@ _NO_FACTS = re.compile(
     r"^[\s>*-]*\(?\d{1,2}[.)](?=\s)|^#+ \D*$|\*\*[^*\d\n]{1,40}(?:\*\*:|:\*\*)|(?i:sources? #?\d\d?\b)"
     r"|\[\d+\](?=\()"
 )
+_THE_SOURCES = r"the (?:\w+ )?(?:sources?|documents?|passages?|text|context)\b"
+_DECLINES = re.compile(
+    rf"\b{_THE_SOURCES}(?: \w+)? do(?:es)?(?: not|n['’]t) (?:say|state|specify|mention|provide|give)\b"
+    rf"|\b(?:not (?:\w+ )?(?:specified|stated|mentioned|provided|given|found)|no \w+) in {_THE_SOURCES}",
+    re.IGNORECASE,
+)
 _FEWEST_TERMS_OF_A_CLAIM = 2
 _MOST_FACTS = 48  # Each is looked for in every line.
 
@@ -53,6 +59,11 @@ class Claim:
         start, end = clause_around(self.text, fact) if isinstance(fact, Figure) else (0, 0)
         beside = [each for each in self.facts if isinstance(each, Name) and start <= each.start < end]
         return [names for names in (beside, repeated, self._known) if names]
+
+    @property
+    def declines(self) -> bool:
+        """Whether it says only that the sources lack something, which no line of them bears out."""
+        return not self.added_facts and _DECLINES.search(self.text) is not None
 
     @property
     def only_points(self) -> bool:

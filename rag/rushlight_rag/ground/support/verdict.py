@@ -55,6 +55,8 @@ class Judge:
         """`is_marked` says that it claims a source. With `only`, just that source counts."""
         readings = [each for each in self._readings if only in (None, each.source.number)]
         claim = Claim(sentence, self._asked, self._readings, self._keywords)
+        if claim.declines:
+            return Verdict()
         if missing := [fact for fact in claim.facts if not self._is_held(fact, claim, readings)]:
             return _at_fault(claim, missing, "The sources do not have {}.")
         if not claim.added_facts and _SAYS_THEY_LACK_IT.search(sentence):

@@ -16,7 +16,8 @@ from rushlight_rag.read.document import CELL_SEPARATOR
 _IDIOMS = re.compile(
     r"\bhow (?:often|many times)(?: \w+ \w+)? (?:should|must|shall|can|may|will|to|do (?:I|we|you))\b"
     r"|\bevery (?:\w+ )?(?:time|minute|hour|day|night|week|month|year)s?\b|\bat all(?= times|\W*$)"
-    r"|\b(?:I|we|you|to) complete\b|\bbest (?:way|time|practice)",
+    r"|\b(?:I|we|you|to) complete\b|\bbest (?:way|time|practice)"
+    r"|\b(?:(?:which|what) \w+ \w{3,}s|how (?:to|(?:do|can) (?:I|we|you)) \w+) all\b",
     re.IGNORECASE,
 )
 
