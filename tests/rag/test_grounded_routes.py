@@ -167,7 +167,7 @@ def test_the_terminal_chat_shows_sources_and_quotes(server, script, tmp_path):
         tmp_path, "chat", "--store", "docs", "--model", "tiny", stdin=f"{QUESTION}\n", RUSHLIGHT_PORT=port
     )
 
-    answer, source, quote = done.stdout.splitlines()
+    answer, source, quote = done.stdout.replace("\n\nSources:", "").splitlines()
     assert (answer, quote.strip()) == ("It lasts two years.", '"Its warranty lasts two years."')
     assert source.split()[:2] == ["[1]", "pump.txt"]
 
