@@ -17,7 +17,8 @@ _NO_FACTS = re.compile(
 )
 _THE_SOURCES = r"the (?:\w+ )?(?:sources?|documents?|passages?|text|context)\b"
 _DECLINES = re.compile(
-    rf"\b{_THE_SOURCES}(?: \w+)? do(?:es)?(?: not|n['’]t) (?:say|state|specify|mention|provide|give)\b"
+    rf"\b{_THE_SOURCES}(?: \w+)? do(?:es)?(?: not|n['’]t) (?:\w+ly )?"
+    r"(?:say|state|specify|mention|provide|give)\b"
     rf"|\b(?:not (?:\w+ )?(?:specified|stated|mentioned|provided|given|found)|no \w+) in {_THE_SOURCES}",
     re.IGNORECASE,
 )

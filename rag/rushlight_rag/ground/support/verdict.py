@@ -21,12 +21,6 @@ _QUESTION_SHARE = 0.25
 _FEWEST_TERMS_OF_A_CLAIM = 2
 _RESTATING_SHARE = 0.5
 _MOST_WORDS_NAMED = 3
-_SOURCES = r"(?:the|that|this|these|any) (?:provided |given )?(?:sources?|passages?|documents?|text|context)"
-_SAYS_THEY_LACK_IT = re.compile(
-    rf"(?:\bnot|n['’]t) (?:\w+ly )?(?:specified|mentioned|provided|stated|given|found) in {_SOURCES}\W*$|"
-    rf"^\W*{_SOURCES} do(?:es)?(?: not|n['’]t) (?:\w+ly )?(?:specify|mention|provide|state|say)\b[^,;]*$",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -59,8 +53,6 @@ class Judge:
             return Verdict()
         if missing := [fact for fact in claim.facts if not self._is_held(fact, claim, readings)]:
             return _at_fault(claim, missing, "The sources do not have {}.")
-        if not claim.added_facts and _SAYS_THEY_LACK_IT.search(sentence):
-            return Verdict()  # It has the question's words, as some line does, but no line bears it out.
         rivals, homes, misplaced = Rivals(claim, self._lines, self._overlap), [], []
         for fact in claim.added_facts:
             holding = [line for reading in readings for line in reading.lines if line.holds(fact)]
