@@ -3,7 +3,8 @@
     python -m benchmarks.cycles --replies FILE [--model smollm2-135m] [--texts FILE...]
 
 The model answers with a cap, under which the server ends no cycle. A reply is healthy if the model ended it
-by itself. FILE keeps the replies, so a second run only checks. Each text is checked as one more reply.
+by itself. FILE keeps the replies, so a second run only checks. A model can also leave a true cycle by itself:
+read what was ended, and correct such a label in FILE. Each text is checked as one more reply.
 """
 
 import argparse
@@ -82,14 +83,14 @@ def main() -> None:
         replies.append({"kind": "text", "request": "", "text": path.read_text("utf-8"), "healthy": True})
     seen, ended = Counter(), Counter()
     for reply in replies:
-        group = reply["kind"] if reply["healthy"] else "reached the cap"
+        group = reply["kind"] if reply["healthy"] else "unhealthy"
         seen[group] += 1
         if at := cut_at(reply["text"], reply["request"]):
             ended[group] += 1
             print(f"{group}: ended at {at} of {len(reply['text'])}: {reply['text'][at - 100 : at]!r}")
     for group, count in seen.items():
         print(f"{group}: {ended[group]} of {count} ended")
-    if ended.total() > ended["reached the cap"]:
+    if ended.total() > ended["unhealthy"]:
         sys.exit("A healthy reply was ended.")
 
 

@@ -1,6 +1,7 @@
 """Which texts count as a cycle, and which rightly repeat."""
 
 import json
+import random
 
 import pytest
 
@@ -15,6 +16,10 @@ LOG = "WARN the pump did not answer in time\n" * 90
 
 def numbered(template, count, start=1):
     return "".join(template.format(n, n * n, n - 1) for n in range(start, start + count))
+
+
+def shuffled(pieces, count):
+    return "".join(random.Random(0).choices(pieces, k=count))
 
 
 def cut_at(text, request="", given=""):
@@ -36,6 +41,12 @@ def cut_at(text, request="", given=""):
         (numbered("**Verse {}:**\n" + LINE + "\n", 200), 800),
         ("| Oslo | Norway | cold |\n" * 300, 1200),
         (numbered("It rained again in the year {}. ", 400, start=1900), 4200),
+        (numbered("| Luna | {} | Blue |\n", 400), 2800),
+        (shuffled([f"| {name} | 100 g | Medium |\n" for name in ("Feta", "Brie", "Edam")], 300), 1700),
+        (
+            shuffled(["It is a song of hope. ", "It is a song of love. ", "And it goes on and on! "], 300),
+            1500,
+        ),
     ],
     ids=lambda value: repr(value)[:24],
 )
@@ -56,6 +67,8 @@ def test_a_cycle_is_found_soon(cycle, within, asked):
         numbered("{0} bottles of beer on the wall, {0} bottles of beer. Take one down, {2} to go.\n", 99),
         numbered("    assert square({}) == {}\n", 60),
         numbered("{}\n", 150),
+        shuffled(["positive\n", "negative\n", "neutral\n"], 200),
+        shuffled(["#..#....##......#...\n", "....##..........##..\n"], 100),
         "".join(f"{time} we walked along the shore\n{CHORUS}" for time in ("Once", "Twice", "Again"))
         + CHORUS,
         VERSE + LINE * 8 + "na " * 64,
@@ -65,6 +78,13 @@ def test_a_cycle_is_found_soon(cycle, within, asked):
 )
 def test_what_rightly_repeats_is_left_alone(text):
     assert cut_at(text, "Write it out.") is None
+
+
+def test_a_few_lines_in_no_order_may_be_copied_or_answer_a_line_each():
+    log = shuffled([f"WARN the {thing} did not answer\n" for thing in ("pump", "valve", "fan")], 200)
+    assert cut_at(log, "Go on.") is not None
+    assert cut_at(log, "Copy the log.", log) is None
+    assert cut_at(log, "Explain each code:\n" + numbered("E{}\n", 200)) is None
 
 
 @pytest.mark.parametrize(
