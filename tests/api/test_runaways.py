@@ -60,5 +60,5 @@ def test_a_typed_reply_parses_though_the_model_would_never_stop(serve):
         extra_body={"logit_bias": {str(ord("1")): 100}},
     )
     assert (reply.status, reply.rushlight["stop_reason"]) == ("completed", "repetition_closed")
-    assert reply.output_parsed.population == int("1" * 18)
+    assert reply.output_parsed.population == int("1" * 19)  # One more digit would not fit an int64.
     assert len(json.loads(reply.output_text)["name"]) < 500
