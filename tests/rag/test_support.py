@@ -225,6 +225,7 @@ def test_a_true_sentence_that_misses_the_question_is_reported_but_not_called_unc
     [
         ("The cost of boiler servicing is not specified in the sources.", False),
         ("The passage doesn't explicitly mention the cost of boiler servicing.", False),
+        ("The passage states that the cost of boiler servicing is not specified.", False),
         ("The passage states that boiler servicing is not provided in winter.", True),
     ],
 )

@@ -19,7 +19,8 @@ _THE_SOURCES = r"the (?:\w+ )?(?:sources?|documents?|passages?|text|context)\b"
 _DECLINES = re.compile(
     rf"\b{_THE_SOURCES}(?: \w+)? do(?:es)?(?: not|n['’]t) (?:\w+ly )?"
     r"(?:say|state|specify|mention|provide|give)\b"
-    rf"|\b(?:not (?:\w+ )?(?:specified|stated|mentioned|provided|given|found)|no \w+) in {_THE_SOURCES}",
+    rf"|\b(?:not (?:\w+ )?(?:specified|stated|mentioned|provided|given|found)|no \w+) in {_THE_SOURCES}"
+    rf"|\b{_THE_SOURCES} [^,;]{{,200}} not (?:specified|stated|mentioned)\W*$",
     re.IGNORECASE,
 )
 _FEWEST_TERMS_OF_A_CLAIM = 2
