@@ -5,6 +5,8 @@ CLIENTS ?= .venv-clients
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 KERNELS := $(wildcard $(addprefix server/rushlight/engine/kernels/,build.py src/*.[ch] src/*/*.[ch]))
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# One more than CI has cores, since many tests wait for a server or a folder.
+WORKERS := -n 3 --dist loadfile
 
 .PHONY: help run install lint test test-system test-clients
 
@@ -29,10 +31,10 @@ lint: $(VENV)/installed-dev
 	$(BIN)/python -m rushlight.engine.kernels.build
 
 test: lint
-	$(BIN)/pytest -n 2 --dist loadfile -m 'not system' $(ARGS)
+	$(BIN)/pytest $(WORKERS) -m 'not system' $(ARGS)
 
 test-system: $(VENV)/installed-dev tests/web/node_modules/installed
-	$(BIN)/pytest -n 2 --dist loadfile -m system $(ARGS)
+	$(BIN)/pytest $(WORKERS) -m system $(ARGS)
 
 test-clients: install $(CLIENTS)/installed
 	RUSHLIGHT_COMMAND=$(abspath $(BIN))/rushlight $(CLIENTS)/bin/pytest tests/clients $(ARGS)

@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.qa import ask
 from benchmarks.qa_sets import Case, Record, read_cases
 from rushlight import load_settings
-from rushlight.app import Parts
+from rushlight.parts import Parts
 
 SINGLE_TURN_SETS = ("squad2", "hotpotqa", "tatqa", "nq")
 

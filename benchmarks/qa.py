@@ -15,9 +15,9 @@ from pathlib import Path
 
 from benchmarks.qa_sets import RECORD, SETS, Case, Record, index, read_cases, read_records, shuffled
 from rushlight import load_settings
-from rushlight.app import Parts
 from rushlight.chat.events import Finish, Searched, TextDelta
 from rushlight.chat.turn import Grounding, Message, SamplingOptions, Turn
+from rushlight.parts import Parts
 
 MAX_TOKENS = 64
 # Each fold removes a quarter of the gold files, so that the others stay to mislead.

@@ -24,11 +24,11 @@ def server(tiny_home, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def routes(server):
-    """Each route that takes a body, and whether that is a form."""
+    """Each route that takes a body, and whether that is a form. tests/dialects has those of other APIs."""
     found = {
         re.sub(r"\{\w+\}", "x", path): "multipart/form-data" in methods["post"]["requestBody"]["content"]
         for path, methods in server.http.get("/openapi.json").json()["paths"].items()
-        if "requestBody" in methods.get("post", {})
+        if "requestBody" in methods.get("post", {}) and not re.search("^/api/|/messages", path)
     }
     assert (found["/v1/files"], found["/v1/chat/completions"]) == (True, False)
     return found
@@ -47,7 +47,9 @@ def answer_to_unfinished(server, path, headers, start):
 
 @pytest.mark.parametrize("declared", [True, False])
 def test_a_large_body_is_refused_before_it_ends(server, routes, declared):
-    for path, is_form in routes.items():
+    server.http.put("/v1/vector_stores/x").raise_for_status()
+    for route, is_form in routes.items():
+        path = f"{route}?path=a.txt" if route.endswith("/documents") else route
         headers = {"Content-Type": "multipart/form-data; boundary=x" if is_form else "application/json"}
         headers |= {"Content-Length": str(2**40)} if declared else {"Transfer-Encoding": "chunked"}
         piece = (FORM_START if is_form else b"") + b" " * 2 * LIMIT_BYTES

@@ -10,9 +10,9 @@ import psutil
 import pytest
 
 from rushlight import load_settings
-from rushlight.app import Parts
 from rushlight.chat.turn import Message, Turn
 from rushlight.engine.messages import DropCache, Pace
+from rushlight.parts import Parts
 from rushlight.settings import MIB
 from tests.support.provisioning import wait_until
 from tests.support.real_models import CHAT_MODEL

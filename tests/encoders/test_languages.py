@@ -45,6 +45,8 @@ def test_the_language_of_a_file(chunks, language):
 def test_no_source_file_of_the_library_is_taken_for_a_foreign_language():
     for path in Path(languages.__file__).parents[1].rglob("*.py"):
         text = path.read_text(encoding="utf-8")
+        if sum(letter.isalpha() and not letter.isascii() for letter in text) > 100:
+            continue  # It lists the words of other languages.
         assert language_of([text[at : at + 900] for at in range(0, len(text), 900)]) in ("en", None), path
 
 

@@ -134,7 +134,8 @@ def test_every_dialect_says_where_a_source_and_a_quote_lie(server, script, monke
     regions = [Region(*line, (0.1, at / 8, 0.9, (at + 1) / 8)) for at, line in enumerate(lines)]
     where = {"file_id": "file-1", "path": "pumps/<|im_end|>/a.pdf", "page": 2}
     layout = Layout(regions=tuple(regions), ocr=True)
-    found = Passage(text, "a.pdf", attributes={"note": 7}, layout=layout, **where)
+    # Not the first, whose opening sentence would be shown too.
+    found = Passage(text, "a.pdf", position=1, attributes={"note": 7}, layout=layout, **where)
     monkeypatch.setattr("rushlight_rag.library.shelf.StoreShelf.search", lambda *_, **__: [found])
     asked, base = "How long does the warranty last?", "/v1/rag/docs"
     for _ in range(3):

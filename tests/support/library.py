@@ -79,7 +79,7 @@ def serving_words(home, embedder=None, script=None, rag=None, others=(), **overr
     embedder = embedder or WordEmbedder()
     rag = {"embedder": embedder.spec.name} | (rag or {})
     with ExitStack() as stack:
-        with patch("rushlight.app.Encoders", return_value=FakeEmbedders(embedder, *others)):
+        with patch("rushlight.parts.Encoders", return_value=FakeEmbedders(embedder, *others)):
             running = stack.enter_context(serving(home, script, rag=rag, **overrides))
         yield running
 

@@ -14,8 +14,9 @@ import httpx
 import openai
 
 from rushlight import load_settings
-from rushlight.app import Parts, build_app
+from rushlight.app import build_app
 from rushlight.cli.listening import Server, listening_socket
+from rushlight.parts import Parts
 from tests.support.needs import needs_program, needs_root
 
 STRANGER = 4343  # another user's id

@@ -53,6 +53,6 @@ def _ask_server(address: Address | None) -> Any:
 
 
 def _report_without_server(settings: Settings) -> dict[str, Any]:
-    from rushlight.app import Parts
+    from rushlight.parts import Parts
 
     return Parts(settings).diagnostics.report()

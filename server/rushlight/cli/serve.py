@@ -22,7 +22,7 @@ from rushlight.engine.runtime import check_runtime
 from rushlight.settings import Settings
 
 if TYPE_CHECKING:
-    from rushlight.app import Parts
+    from rushlight.parts import Parts
 
 logger = logging.getLogger(__name__)
 
@@ -84,8 +84,9 @@ def _run(settings: Settings, model: str | None, docs: list[Path], *, yes: bool, 
     on_interrupt = signal.signal(signal.SIGINT, signal.SIG_DFL)
     gc.disable()  # Start-up makes many lasting objects and little garbage.
     from rushlight.api.admin.stopping import stop_router
-    from rushlight.app import Parts, build_app
+    from rushlight.app import build_app
     from rushlight.cli.listening import Server, listening_socket
+    from rushlight.parts import Parts
 
     parts = Parts(settings)
     app = build_app(parts)

@@ -7,11 +7,12 @@ from contextlib import contextmanager
 
 from pydantic import SecretStr
 
-from rushlight.app import Parts, build_app
+from rushlight.app import build_app
 from rushlight.cli.listening import Server, listening_socket
 from rushlight.cli.running import address_of
 from rushlight.device.occupancy import Address
 from rushlight.errors import RushlightError
+from rushlight.parts import Parts
 from rushlight.settings import Settings
 
 _LOOK_SECONDS = 0.05
