@@ -38,6 +38,7 @@ export const isSeenByTheModel = (turn) => Boolean(turn.answer) && turn.report?.s
 
 export function createConversation(api, id, onChange) {
   const unsaved = new Map(); // by turn id: the route that saves it
+  const discarded = new Set(); // A save that was on its way still answers with them.
   let saving = Promise.resolve();
   const turnRoute = (turn) => path`chats/${id}/turns/${turn.id}`;
 
@@ -48,9 +49,9 @@ export function createConversation(api, id, onChange) {
       turn.phase ||
       (theirs.state !== "answered" && turn.state === theirs.state) ||
       (turn.answer === theirs.answer && turn.sources.length === theirs.sources.length);
-    const turns = kept.turns.map((theirs) =>
-      own.has(theirs.id) && isNewer(own.get(theirs.id), theirs) ? own.get(theirs.id) : theirs,
-    );
+    const turns = kept.turns
+      .filter((theirs) => !discarded.has(theirs.id))
+      .map((theirs) => (own.has(theirs.id) && isNewer(own.get(theirs.id), theirs) ? own.get(theirs.id) : theirs));
     const missing = conversation.turns.filter(
       (turn) => !turns.includes(turn) && (unsaved.has(turn.id) || turn.phase),
     );
@@ -107,6 +108,7 @@ export function createConversation(api, id, onChange) {
     discard(turn) {
       conversation.turns = conversation.turns.filter((each) => each !== turn);
       unsaved.delete(turn.id);
+      discarded.add(turn.id);
       return inOrder(() => api.delete(turnRoute(turn)).catch(() => {})); // At worst it shows as not sent.
     },
 
