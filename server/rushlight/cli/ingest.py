@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
-from urllib.parse import quote
 
 import typer
 
+from rushlight.cli.asking.client import store_route
 from rushlight.cli.options import Config, Yes
 from rushlight.cli.running import connect, find_announced
 from rushlight.configuration import load_settings
@@ -131,9 +131,7 @@ def _create(name: str, embedder: str | None, library: "Library", settings: Setti
     embedder = embedder or settings.rag.embedder
     if address := find_announced(settings):
         with connect(address) as server, suppress(httpx.TransportError):
-            server.put(
-                f"/v1/vector_stores/{quote(name, '')}", json={"rushlight": {"embedder": embedder}}, timeout=30
-            )
+            server.put(store_route(name), json={"rushlight": {"embedder": embedder}}, timeout=30)
     return library.store_named(StoreDraft(name, embedder=embedder))
 
 

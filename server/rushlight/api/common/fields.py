@@ -47,8 +47,8 @@ def would_matter(key: str, value: Any, refusals: Refusals) -> bool:
 
 
 def check_refusals(given: Mapping[str, Any], refusals: Refusals, within: str = "") -> None:
-    for key, (harmless, advice) in refusals.items():
-        if key in given and given[key] not in harmless:
+    for key, (_, advice) in refusals.items():
+        if key in given and would_matter(key, given[key], refusals):
             raise unsupported(within + key, advice)
 
 

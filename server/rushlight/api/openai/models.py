@@ -1,6 +1,7 @@
 """/v1/models: the provisioned models, and loading, unloading and removing one."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -29,20 +30,28 @@ def model_list_router(catalogue: Catalogue, engine: Engine, settings: Settings) 
     """The routes that read, which also answer under a store's base URL."""
     router = json_router()
 
-    def describe(offer: Offer) -> dict[str, Any]:
-        model = offer.model
-        entry = _describe(offer.name, model, engine) if isinstance(model, InstalledModel) else dict(model)
-        return entry | {"id": offer.name} | ({"store": offer.store} if offer.store else {})
+    def describe(offers: Sequence[Offer]) -> list[dict[str, Any]]:
+        """A model is listed under many names, and its fit reads the machine's memory: so once each."""
+        local = {
+            offer.model.facts.id: offer.model for offer in offers if isinstance(offer.model, InstalledModel)
+        }
+        described = {model_id: _describe(model_id, model, engine) for model_id, model in local.items()}
+        entries = []
+        for offer in offers:
+            model = offer.model
+            entry = described[model.facts.id] if isinstance(model, InstalledModel) else dict(model)
+            entries.append(entry | {"id": offer.name} | ({"store": offer.store} if offer.store else {}))
+        return entries
 
     @router.get("/models")
     async def list_models(request: Request) -> dict[str, Any]:
         offers = await catalogue.offers(with_stores=lists_stores(request))
-        return {"object": "list", "data": [describe(offer) for offer in offers]}
+        return {"object": "list", "data": describe(offers)}
 
     @router.get("/models/{model:path}")
     async def retrieve_model(model: str, request: Request) -> dict[str, Any]:
         caller = await Caller.of(request, settings, model)
-        return describe(await catalogue.find(caller.model, caller.store_in_name))
+        return describe([await catalogue.find(caller.model, caller.store_in_name)])[0]
 
     return router
 
