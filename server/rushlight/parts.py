@@ -73,7 +73,7 @@ class Parts:
             self.upstream or self.local, self.library, settings.rag, judge, self.models.canonical_name
         )
         tally = Tally()
-        self.backend: Backend = ObservedBackend(EnclosingBackend(grounded), tally)
+        self.backend: Backend = ObservedBackend(EnclosingBackend(grounded, judge), tally)
         self.catalogue = Catalogue(
             self.models, self.library, self.upstream.list_models if self.upstream else None
         )

@@ -68,6 +68,30 @@ def faults(*arguments):
         ("WHO", "the World Health Organization", "the World Trade Organization"),
         ("XJ-900", "XJ900", "XJ-901"),
         ("Ana O’Neil", "Ana O'Neil's", "Eva O'Neil"),
+        ("Daniel", "Daniel's", "Daniela"),
+        ("Daniela", "DANIELA", "Daniel"),
+        ("Mario Rossi", "M. Rossi", "Maria Rossi"),
+        ("Julia Roth", "Julia K. Roth", "Julian Roth"),
+        ("Tom Reeve", "T. Reeve", "J. Reeve"),
+        ("Martinez", "Martínez", "Martin"),
+        ("NetApp", "Net App", "Netapps Two"),
+        ("CPython", "Python", "Jython"),
+        ("Henry VIII", "Henry", "Henry VI"),
+        ("Plan C", "plan C", "Plan B"),
+        ("Ines Duarte and Tom Reeve", "Tom Reeve", "Ines Reeve"),
+        ("1/2", "0.5", "2"),
+        ("3/4", "¾", "3"),
+        ("2½ years", "two and a half years", "2 years"),
+        ("1 1/2 hours", "1.5 hours", "1 hour"),
+        ("two thirds", "2/3", "two"),
+        ("四分之三", "three quarters", "4"),
+        ("4/5", "4 out of 5", "5"),
+        ("3 of 4", "3/4", "1/4"),
+        ("50/60 Hz", "60", "55"),
+        ("the third quarter", "the 3rd quarter", "3/4"),
+        ("3.11.4", "3.11", "11"),
+        ("12\u00a0500", "12,500", "500"),
+        ("CO2 in 40 m2", "40 m2", "2"),
     ],
 )
 def test_a_figure_date_or_name_counts_however_it_is_spelt(source, same, other):
@@ -146,6 +170,101 @@ PEOPLE = "The manual was written by Ines Duarte. The founder, Tom Reeve, died in
 def test_what_is_there_only_about_something_else_bears_nothing_out(question, right, wrong, passages):
     assert faults(question, right, *passages) == []
     assert faults(question, wrong, *passages) != []
+
+
+@pytest.mark.parametrize(
+    ("question", "source", "answer"),
+    [
+        (
+            "Gdzie jest pompa?",
+            "Kraków to jest miasto, w którym się znajduje ta pompa.",
+            "Pompa jest w Krakowie.",
+        ),
+        ("Where is the pump?", "La pompa si trova a Milano, che è una città.", "The pump is in Milan."),
+    ],
+)
+def test_a_name_has_other_endings_in_its_cases_and_in_another_language(question, source, answer):
+    assert faults(question, answer, source) == []
+
+
+@pytest.mark.parametrize(
+    ("question", "source", "right", "wrong", "name"),
+    [
+        (
+            "手册是哪年写的？",
+            "手册由李明于1990年编写。",
+            "據記載，李明於1990年撰寫了它。",
+            "张伟于1990年写了它。",
+            "张伟",
+        ),
+        (
+            "谁写了手册？",
+            "手册由周明于1990年编写。",
+            "作者是工程师周明，写于1990年。",
+            "作者是高峰，写于1990年。",
+            "高峰",
+        ),
+        (
+            "水泵产地在哪里？",
+            "水泵在北京的工厂制造。",
+            "水泵是在首都北京的工厂生产的。",
+            "水泵在上海的工厂制造。",
+            "上海",
+        ),
+        (
+            "供货价是多少？",
+            "华光公司的供货价是90元。",
+            "华光这家贸易公司报价90元。",
+            "远达公司的供货价是90元。",
+            "远达",
+        ),
+        (
+            "誰が書きましたか？",
+            "1990年に田中が手引きを書いた。",
+            "田中さんが1990年に執筆した。",
+            "佐藤が1990年に書いた。",
+            "佐藤",
+        ),
+        (
+            "펌프는 어디에서 만드나요?",
+            "펌프는 1990년부터 부산에서 만든다.",
+            "펌프는 1990년부터 부산에서 생산됩니다.",
+            "펌프는 1990년부터 서울에서 만든다.",
+            "서울",
+        ),
+        (
+            "من كتب الدليل؟",
+            "كتب مازن الدليل عام 1990.",
+            "ألف مازن الدليل سنة 1990.",
+            "كتب رامي الدليل عام 1990.",
+            "رامي",
+        ),
+        (
+            "متى كتب الدليل؟",
+            "كتب أحمد الدليل عام 1990.",
+            "ألفه احمد سنة 1990.",
+            "كتبه خالد عام 1990.",
+            "خالد",
+        ),
+        (
+            "أين تصنع المضخة؟",
+            "تصنع المضخة في القاهرة منذ 1990.",
+            "في الواقع تنتج المضخة بالقاهرة منذ 1990.",
+            "تصنع المضخة في دمشق منذ 1990.",
+            "دمشق",
+        ),
+        (
+            "पंप कहाँ बनता है?",
+            "पंप 1990 से दिल्ली में बनता है।",
+            "पंप 1990 से दिल्ली में तैयार होता है।",
+            "पंप 1990 से मुंबई में बनता है।",
+            "मुंबई",
+        ),
+    ],
+)
+def test_a_name_without_capitals_is_told_from_another_wording(question, source, right, wrong, name):
+    assert faults(question, right, source) == []
+    assert faults(question, wrong, source) == [name]
 
 
 def test_a_sentence_may_draw_on_two_sources():

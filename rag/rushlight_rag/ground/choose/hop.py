@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from rushlight_rag.ground.choose.pool import Place, Pool
+from rushlight_rag.ground.names import find_names
 from rushlight_rag.ground.overlap import Overlap
 from rushlight_rag.passage import Passage
 
@@ -50,7 +51,7 @@ def second_hop(
     )
     names: dict[str, Place] = {}
     for place in bridges[:_BRIDGES]:
-        for name in _names(pool.text(place)):
+        for name in (each.text for each in find_names(pool.text(place)) if not each.is_doubtful):
             if len(names) < _MOST_NAMES and len(name) <= _LONGEST_NAME and pool.terms(name) - subject:
                 names.setdefault(name, place)
     if names:
@@ -90,7 +91,7 @@ class _Landings:
     def by_mention(self, names: dict[str, Place]) -> Iterator[Hop]:
         for place, terms in self._terms.items():
             if (share := len(self._left_over & terms) / len(self._left_over)) >= _LEAST_SHARE_OF_A_MENTION:
-                held = set(_names(self._pool.text(place), first_too=True))
+                held = {name.text for name in find_names(self._pool.text(place))}
                 yield from (
                     Hop(names[name], [place], share, is_titled=False) for name in names if name in held
                 )
@@ -100,21 +101,12 @@ class _Landings:
         return self._overlap.weight(self._left_over & terms), self._overlap.weight(self._asked & terms)
 
 
-def _names(text: str, *, first_too: bool = False) -> Iterator[str]:
-    """Runs of words with a capital, which takes in codes. A sentence's first word has one in any case."""
-    runs: list[list[int]] = []
-    for word in _WORD.finditer(text):
-        if word.group() != word.group().lower():
-            if runs and text[runs[-1][1] : word.start()] == " ":
-                runs[-1][1] = word.end()
-            else:
-                runs.append([word.start(), word.end()])
-    return (text[start:end] for start, end in runs if first_too or start > 0 or not text[:end].isalpha())
-
-
 def _is_named(title: str, bridge: str, pool: Pool) -> bool:
     """In a script with capitals, only by them: "the history of the firm" does not name a "History"."""
-    named = " ".join(_names(bridge, first_too=True)) if title.lower() != title.upper() else bridge
+    has_capitals = title.lower() != title.upper()
+    named = (
+        " ".join(word for word in _WORD.findall(bridge) if word != word.lower()) if has_capitals else bridge
+    )
     return bool(pool.terms(title)) and pool.terms(title) <= pool.terms(named)
 
 

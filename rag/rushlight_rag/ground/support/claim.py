@@ -3,12 +3,14 @@
 import re
 from collections.abc import Sequence
 
+from rushlight_rag.ground.names import Name, find_names
+from rushlight_rag.ground.numbers.measures import with_measure
 from rushlight_rag.ground.overlap import Keywords
 from rushlight_rag.ground.question import Question, searched_part
 from rushlight_rag.ground.support.figures import Figure, find_figures
-from rushlight_rag.ground.support.lines import Fact, Reading, clause_around, spellings_of
-from rushlight_rag.ground.support.measures import with_measure
-from rushlight_rag.ground.support.names import Name, find_names
+from rushlight_rag.ground.support.lines import Fact, Reading, clause_around
+from rushlight_rag.ground.support.spellings import Spellings
+from rushlight_rag.ground.support.uncased import invented_names
 
 # An item's number, a heading, a label in bold, "source 2", and a numbered link.
 _NO_FACTS = re.compile(
@@ -36,7 +38,8 @@ class Asked:
         self.all_terms = self.terms.union(keywords(query))
         self.names = _sure(find_names(question)) or _sure(find_names(query))
         self._figures = find_figures(question)
-        self._spellings = spellings_of(f"{query}\n{question}")
+        self.context = f"{query}\n{question}"
+        self._spellings = Spellings(self.context)
 
     def gave(self, fact: Fact) -> bool:
         if isinstance(fact, Name):
@@ -61,6 +64,15 @@ class Claim:
         start, end = clause_around(self.text, fact) if isinstance(fact, Figure) else (0, 0)
         beside = [each for each in self.facts if isinstance(each, Name) and start <= each.start < end]
         return [names for names in (beside, repeated, self._known) if names]
+
+    def made_up(self, readings: Sequence[Reading]) -> list[Name]:
+        """Names that no look-up would miss: one without a capital, or one pieced together from two others."""
+        shown = "\n".join(each.shown.text for each in readings)
+        known = "\n".join([self.asked.context, shown, *(each.whole.text for each in readings)])
+        spliced = [
+            name for name in self.added_facts if isinstance(name, Name) and _is_spliced(name, readings)
+        ]
+        return [*spliced, *invented_names(self.text, self.asked.text, shown, known, self.keywords)]
 
     @property
     def declines(self) -> bool:
@@ -108,6 +120,19 @@ class Claim:
 
 def _sure(names: Sequence[Name]) -> list[Name]:
     return [name for name in names if not name.is_doubtful]
+
+
+def _is_spliced(name: Name, readings: Sequence[Reading]) -> bool:
+    """As Ines Reeve is, if the sources have its words only in Ines Duarte and in Tom Reeve."""
+    if len(name.words) != 2 or " " not in name.text:
+        return False
+    theirs = {known.words for each in readings for known in each.whole.names}
+    first, last = ([words for words in theirs if word in words] for word in name.words)
+    if not (first and last) or any(words in last for words in first):
+        return False
+    return all(
+        len(words) == 2 and words[at] == name.words[at] for at in (0, 1) for words in (first, last)[at]
+    )
 
 
 def _spells_part(name: Name, figure: Figure) -> bool:

@@ -7,12 +7,12 @@ from functools import cached_property
 from itertools import takewhile
 from pathlib import PurePosixPath
 
+from rushlight_rag.ground.names import Name, find_names
 from rushlight_rag.ground.overlap import Keywords
 from rushlight_rag.ground.sources import Source
 from rushlight_rag.ground.support.figures import Figure, find_figures
-from rushlight_rag.ground.support.names import Name, Spellings, find_names
+from rushlight_rag.ground.support.spellings import Spellings
 from rushlight_rag.ground.units import Unit, split_units
-from rushlight_rag.index.words.dates import find_dates
 from rushlight_rag.read.document import CELL_SEPARATOR
 
 Fact = Figure | Name
@@ -67,7 +67,7 @@ class Line:
 
     @cached_property
     def spellings(self) -> Spellings:
-        return spellings_of(self.text)
+        return Spellings(self.text, self.source.passage.text)
 
     def holds(self, fact: Fact) -> bool:
         if isinstance(fact, Name):
@@ -117,18 +117,13 @@ class Reading:
         titles = [PurePosixPath(theirs.title).stem, theirs.heading.partition(" > ")[0]]
         named = [tuple(re.findall(r"[^\W_]+", re.sub(r"\(.*", "", title))) for title in titles]
         text = self.whole.spellings
-        return any(len("".join(words)) > 2 and text.holds(Name(0, 0, words, False)) for words in named)
+        return any(len("".join(words)) > 2 and text.holds(Name(0, 0, words)) for words in named)
 
 
 def clause_around(text: str, fact: Fact) -> tuple[int, int]:
     cuts = [cut.end() for cut in _CLAUSE_END.finditer(text)]
     start = max((cut for cut in cuts if cut <= fact.start), default=0)
     return start, min((cut for cut in cuts if cut > fact.end), default=len(text))
-
-
-def spellings_of(text: str) -> Spellings:
-    """A date in figures names its month too."""
-    return Spellings(" , ".join([text, *(word for date in find_dates(text) for word in date.words)]))
 
 
 def _lines(source: Source, label: str, keywords: Keywords) -> Iterator[Line]:

@@ -7,11 +7,11 @@ name, say, or in the sentence on the deposit rather than that on the rent.
 import re
 from collections.abc import Iterator, Sequence, Set
 
+from rushlight_rag.ground.names import Name
 from rushlight_rag.ground.overlap import Overlap
 from rushlight_rag.ground.support.claim import Claim
 from rushlight_rag.ground.support.figures import Figure
 from rushlight_rag.ground.support.lines import Fact, Line, clause_around
-from rushlight_rag.ground.support.names import Name
 
 # A rival may lack some of the words that the fact's own line has: this much for each that it has alone.
 _MOST_LOSS = 0.4
@@ -92,7 +92,7 @@ def _places(fact: Fact, line: Line) -> list[Fact]:
     if isinstance(fact, Figure):
         return [figure for figure in line.figures if figure.bears_out(fact)]
     at = max(line.text.find(fact.words[0]), 0)
-    return [Name(at, at + len(fact.words[0]), fact.words, False)]
+    return [Name(at, at + len(fact.words[0]), fact.words)]
 
 
 def _are_alike(fact: Fact, other: Fact) -> bool:

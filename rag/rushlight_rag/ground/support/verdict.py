@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 from functools import cache
 
+from rushlight_rag.ground.names import Name
 from rushlight_rag.ground.overlap import Keywords, Overlap
 from rushlight_rag.ground.question import Question
 from rushlight_rag.ground.reach import Rerank
 from rushlight_rag.ground.sources import Source
 from rushlight_rag.ground.support.claim import Asked, Claim
 from rushlight_rag.ground.support.lines import Fact, Line, Reading
-from rushlight_rag.ground.support.names import Name
 from rushlight_rag.ground.support.rivals import Rivals
 from rushlight_rag.ground.support.topic import Topic, tongue_of
 
@@ -51,7 +51,8 @@ class Judge:
         claim = Claim(sentence, self._asked, self._readings, self._keywords)
         if claim.declines:
             return Verdict()
-        if missing := [fact for fact in claim.facts if not self._is_held(fact, claim, readings)]:
+        missing = [fact for fact in claim.facts if not self._is_held(fact, claim, readings)]
+        if missing := [*missing, *claim.made_up(self._readings)]:
             return _at_fault(claim, missing, "The sources do not have {}.")
         rivals, homes, misplaced = Rivals(claim, self._lines, self._overlap), [], []
         for fact in claim.added_facts:

@@ -6,26 +6,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 
+from rushlight_rag.ground.numbers.digits import PLAIN_SPACES, marks_of, value_of
+from rushlight_rag.ground.numbers.measures import sign_of
+from rushlight_rag.ground.numbers.numerals import SCALE_WORDS, power_of
+
 _CODES = "EUR USD GBP CHF JPY CNY RMB CAD AUD NZD SEK NOK DKK PLN CZK HUF INR BRL MXN ZAR RUB KRW TRY SGD HKD"
 _SIGNS = "$€£¥₹₽₩₺₪"
 _CURRENCY = rf"[A-Z]{{0,2}}[{_SIGNS}]|{_CODES.replace(' ', '|')}|kr\.?|Fr\.|Rs\.?|zł|Kč|руб\.?|[元円]"
-_SCALES = {"k": 3, "thousand": 3, "million": 6, "mio": 6, "mn": 6, "billion": 9, "bn": 9, "万": 4}
-_SCALES_OF_MONEY = {"m": 6, "mm": 6, "mil": 6, "b": 9, "bil": 9, "t": 12, "tn": 12, "trillion": 12}
 _AMOUNT = re.compile(
     rf"(?P<minus>[-−–(])?\+? ?(?P<before>{_CURRENCY})? ?(?P<late_minus>[-−–(])? ?"
     r"(?P<digits>\d(?:[\d.,'’ ]{0,30}\d)?|[.,]\d{1,12})(?:[eE](?P<power>[-+]?\d{1,2}))?(?:[.,][-–])?\)?"
-    rf"(?: ?(?P<scale>(?i:{'|'.join(_SCALES)}))(?![^\W\d])\.?)?"
+    rf"(?: ?(?P<scale>(?i:{'|'.join(SCALE_WORDS)}))(?![^\W\d])\.?)?"
     r"(?: ?(?P<after>[^\s\d()*\[†-]{1,12}))?\)?(?P<last_minus>-)?(?: ?(?:[*†]+|\[\w{1,3}\]))?"
 )
 _IS_CURRENCY = re.compile(_CURRENCY)
-_NAMES = {"eur": "€", "euro": "€", "usd": "$", "us$": "$", "dollar": "$", "gbp": "£", "percent": "%"}
-_SPACES = str.maketrans("\u00a0\u202f\u2009", "   ")
-_BY_MARK = {
-    mark: re.compile(
-        rf"(?:0|[1-9]\d*|[1-9]\d{{0,2}}(?:[{group}'’ ]\d{{2}})*(?:[{group}'’ ]\d{{3}})+)?(?:[{mark}]\d+)?"
-    )
-    for mark, group in (".,", ",.")
-}
 _GROUPING = re.compile(r"\d([.,'’ ])\d{3}(?!\d)")
 
 
@@ -46,16 +40,16 @@ class Notation:
     """A cell that could as well be read by the other mark."""
 
     def read(self, cell: str) -> Amount | None:
-        if not (found := _match(cell)) or not (marks := _marks(found["digits"])):
+        if not (found := _match(cell)) or not (marks := marks_of(found["digits"])):
             return None
         mark = self.mark if self.mark in marks else marks[0]
-        value = Decimal(re.sub(rf"[^\d{mark}]", "", found["digits"]).replace(",", "."))
+        value = value_of(found["digits"], mark)
         power, unit = int(found["power"] or 0), found["after"] or ""
-        power += _SCALES[found["scale"].lower()] if found["scale"] else 0
+        power += power_of(found["scale"]) if found["scale"] else 0
         if unit.lower() in ("cr", "dr"):  # Which of them is the minus depends on whose books they are.
             return None
         if found["before"]:
-            power += _SCALES_OF_MONEY.get(unit.lower(), 0)
+            power += power_of(unit, of_money=True) if unit else 0
         elif unit == "M" and found.end("digits") == found.start("after"):
             power, unit = power + 6, ""
         is_negative = found["minus"] or found["late_minus"] or found["last_minus"]
@@ -73,7 +67,7 @@ class Notation:
 
 
 def is_amount(cell: str) -> bool:
-    return bool((found := _match(cell)) and _marks(found["digits"]))
+    return bool((found := _match(cell)) and marks_of(found["digits"]))
 
 
 def is_currency(unit: str) -> bool:
@@ -81,13 +75,12 @@ def is_currency(unit: str) -> bool:
 
 
 def unit_of(word: str) -> str:
-    plain = word.lower()
-    return _NAMES.get(plain) or _NAMES.get(plain.removesuffix("s")) or word
+    return sign_of(word) or word
 
 
 def proven_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark, if any cell can be read in only one way."""
-    readings = (_marks(found["digits"]) for cell in cells if (found := _match(cell)))
+    readings = (marks_of(found["digits"]) for cell in cells if (found := _match(cell)))
     votes = Counter(marks for marks in readings if len(marks) == 1)
     return votes.most_common(1)[0][0] if votes else None
 
@@ -107,9 +100,4 @@ def notation_of(cells: Iterable[str], mark_nearby: str | None) -> Notation:
 
 
 def _match(cell: str) -> re.Match[str] | None:
-    return _AMOUNT.fullmatch(cell.translate(_SPACES))
-
-
-def _marks(digits: str) -> str:
-    """The decimal marks by which these digits make a number."""
-    return "".join(mark for mark, pattern in _BY_MARK.items() if pattern.fullmatch(digits))
+    return _AMOUNT.fullmatch(cell.translate(PLAIN_SPACES))

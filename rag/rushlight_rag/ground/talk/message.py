@@ -7,7 +7,7 @@ from functools import cache
 
 from stop_words import get_stop_words
 
-from rushlight_rag.ground.support.names import find_names
+from rushlight_rag.ground.names import find_names
 from rushlight_rag.ground.talk import signs
 from rushlight_rag.index.terms import pairs, terms
 from rushlight_rag.index.words.stems import is_function_word, script_of

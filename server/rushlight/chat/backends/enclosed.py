@@ -1,7 +1,7 @@
 """Cites the documents that a request encloses in its own messages. The model reads them whole."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
@@ -12,6 +12,7 @@ from rushlight.chat.turn import Turn
 from rushlight_rag import Citations, Passage, Source
 from rushlight_rag.ground.cite import Citer
 from rushlight_rag.ground.question import Question
+from rushlight_rag.ground.reach import Rerank
 from rushlight_rag.ground.units import split_units
 from rushlight_rag.index.terms import terms
 
@@ -26,8 +27,9 @@ def enclose(title: str, context: str, parts: Sequence[str]) -> str:
 class EnclosingBackend:
     """A turn with nothing `enclosed` passes straight through."""
 
-    def __init__(self, inner: Backend) -> None:
+    def __init__(self, inner: Backend, find_judge: Callable[[], Rerank | None]) -> None:
         self._inner = inner
+        self._find_judge = find_judge
 
     @asynccontextmanager
     async def open(self, turn: Turn) -> AsyncIterator[AsyncIterator[Event]]:
@@ -36,7 +38,7 @@ class EnclosingBackend:
             # Were a document dropped to make room, it could still be cited.
             turn = replace(turn, truncate=False)
         async with self._inner.open(turn) as events:
-            yield _cited(turn, events) if turn.enclosed else events
+            yield _cited(turn, events, self._find_judge) if turn.enclosed else events
 
 
 def _refuse_what_cannot_be_cited(turn: Turn) -> None:
@@ -56,7 +58,9 @@ def _clash(field: str) -> TurnError:
     )
 
 
-async def _cited(turn: Turn, events: AsyncIterator[Event]) -> AsyncIterator[Event]:
+async def _cited(
+    turn: Turn, events: AsyncIterator[Event], find_judge: Callable[[], Rerank | None]
+) -> AsyncIterator[Event]:
     sources = await asyncio.to_thread(lambda: [_whole(at, each) for at, each in enumerate(turn.enclosed, 1)])
     yield Searched(None, tuple(sources), files_pending=0)
     pieces: list[str] = []
@@ -64,7 +68,8 @@ async def _cited(turn: Turn, events: AsyncIterator[Event]) -> AsyncIterator[Even
         if isinstance(event, TextDelta):
             pieces.append(event.text)
         elif isinstance(event, Finish):
-            found, pieces = await asyncio.to_thread(_cite, turn, sources, "".join(pieces)), []
+            rerank = await asyncio.to_thread(find_judge)
+            found, pieces = await asyncio.to_thread(_cite, turn, sources, "".join(pieces), rerank), []
             event = replace(event, citations=found.attached, unsupported=found.unsupported)
         yield event
 
@@ -74,10 +79,10 @@ def _whole(number: int, passage: Passage) -> Source:
     return Source(number, passage, passage.text, tuple(passage.text[a:b] for a, b in spans), spans)
 
 
-def _cite(turn: Turn, sources: Sequence[Source], answer: str) -> Citations:
+def _cite(turn: Turn, sources: Sequence[Source], answer: str, rerank: Rerank | None) -> Citations:
     asked = next((message.content for message in reversed(turn.messages) if message.role == "user"), "")
     if _OPENING in asked:
         asked = asked.partition(_OPENING)[0] + asked.rpartition(_CLOSING)[2]
     # The model was shown no numbers, so a [1] that it writes is no marker of ours.
     unmarked = answer.replace("[", "(").replace("]", ")")
-    return Citer(Question(asked, "passages", asked), sources, terms).cite(unmarked)
+    return Citer(Question(asked, "passages", asked), sources, terms, rerank).cite(unmarked)

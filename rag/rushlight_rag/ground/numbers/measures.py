@@ -6,7 +6,7 @@ from rushlight_rag.index.words.tokens import fold
 
 _CURRENCIES = {
     "€": "€ eur euro euros евро 欧元 ユーロ",
-    "$": "$ usd dollar dollars dólares долларов доллара 美元 ドル",
+    "$": "$ us$ usd dollar dollars dólares долларов доллара 美元 ドル",
     "£": "£ gbp 英镑",
     "¥": "¥ yen yuan 元 円",
     "₽": "₽ roubles rubles руб рублей рубля",
@@ -69,6 +69,12 @@ def with_measure(text: str, start: int, end: int) -> str:
 def _beside(text: str, start: int, end: int) -> re.Match[str] | None:
     found = _BEFORE.search(text, max(start - 4, 0), start) or _AFTER.match(text, end)
     return found if found and fold(found[1]) in _MEASURES else None
+
+
+def sign_of(word: str) -> str | None:
+    """That of a currency or of a percentage. The yen and the yuan share theirs, and so get none."""
+    measure = _MEASURES.get(fold(word))
+    return measure if measure in ("€", "$", "£", "%") else None
 
 
 def may_be_one(first: str, second: str) -> bool:

@@ -11,7 +11,7 @@ from rushlight_rag.index.words.tokens import fold
 # A word after "?" also means something else, in its own language or in another.
 _WORDS = {
     0: "zero ?null nul cero ноль",
-    1: "?one eins ?une ?uno ?una ?uma один одна одно одного одной bir ένα واحد एक",
+    1: "?one eins ?une ?uno ?una ?uma один одна одно одного одной ?bir ?ένα ?واحد ?एक",
     2: "two zwei twee deux ?dos dois duas ?due два две двух dwa dwie iki δύο اثنان اثنين दो",
     3: "three drei drie trois ?tres ?tre три трех trzy τρία τρεις ثلاثة ثلاث तीन",
     4: "four vier quatre cuatro quatro quattro четыре четырех cztery dört τέσσερα أربعة أربع चार",
@@ -42,7 +42,7 @@ _WORDS = {
     200: "двести duzentos",
     300: "триста trezentos",
     500: "пятьсот quinientos quinhentos",
-    10**3: "thousand tausend duizend mille mila ?mil тысяча тысячи тысяч тыс ألف हज़ार हजार",
+    10**3: "thousand tausend duizend mille mila ?mil тысяча тысячи тысяч тыс ?ألف हज़ार हजार",
     10**5: "lakh लाख",
     10**6: "million millions millionen mio miljoen millón millones milhão milhões milione milioni миллион "
     "миллиона миллионов млн مليون",
@@ -61,6 +61,7 @@ _LISTED = [
     (value, word) for value, words in [*_WORDS.items(), *enumerate(_ORDINALS, 1)] for word in words.split()
 ]
 _VALUES = {fold(word.lstrip("?")): value for value, word in _LISTED}
+_ORDINAL = {fold(word.lstrip("?")) for words in _ORDINALS for word in words.split()}
 _DOUBTFUL = {fold(word[1:]) for _, word in _LISTED if word[0] == "?"}
 # German, Dutch, Spanish and Italian run them together.
 _IN_COMPOUNDS = _VALUES | {"ein": 1, "een": 1, "und": 0, "en": 0}
@@ -71,8 +72,16 @@ _JOINT = re.compile(r"[- ]| (?:and|et|y|e) ")
 
 _HAN_RUN = re.compile("[〇零一二两兩三四五六七八九十][〇零一二两兩三四五六七八九十百千万萬億亿]{0,31}")
 _HAN_VALUES = {"两": 2, "兩": 2, "만": 10**4, "억": 10**8, "천": 10**3}
-_SHORT_SCALES = {"k": 10**3, "m": 10**6, "mn": 10**6, "b": 10**9, "bn": 10**9}
 _HUNDRED, _THOUSAND, _MYRIAD = 100, 1000, 10_000
+_POWERS = {"k": 3, "mn": 6, "bn": 9}
+_POWERS_OF_MONEY = {"m": 6, "mm": 6, "mil": 6, "b": 9, "bil": 9, "t": 12, "tn": 12}
+
+SCALE_WORDS = (
+    *_POWERS,
+    *"万萬億亿",
+    *(word for value, word in _LISTED if value >= _THOUSAND and word[0] != "?"),
+)
+"""Those that multiply any figure before them."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +91,7 @@ class Numeral:
     value: int
     is_doubtful: bool
     """It may be another word, as in "no one" or 十分."""
+    is_ordinal: bool = False
 
 
 def find_numerals(text: str) -> Iterator[Numeral]:
@@ -94,24 +104,29 @@ def find_numerals(text: str) -> Iterator[Numeral]:
             end, values, is_doubtful = word.end(), values + parts, False
             continue
         if values:
-            yield Numeral(start, end, _total(values, _HUNDRED, _THOUSAND), is_doubtful)
+            yield _in_words(text, start, end, values, is_doubtful)
         start, end, values, is_doubtful = *word.span(), [*parts], folded in _DOUBTFUL
     if values:
-        yield Numeral(start, end, _total(values, _HUNDRED, _THOUSAND), is_doubtful)
+        yield _in_words(text, start, end, values, is_doubtful)
     for run in _HAN_RUN.finditer(text):
         values = [_han_value(character) for character in run[0]]
         value = int("".join(map(str, values))) if max(values) < 10 else _total(values, 10, _MYRIAD)
         yield Numeral(*run.span(), value, len(values) == 1)
 
 
-def scale_of(word: str, *, of_money: bool) -> int | None:
-    """What a word after digits multiplies them by. "5m" is a length unless it is money."""
-    if word and all(character in "百千万萬億亿천만억" for character in word):
-        return _total([_han_value(character) for character in word], 10, _MYRIAD)
+def _in_words(text: str, start: int, end: int, values: Sequence[int], is_doubtful: bool) -> Numeral:
+    is_ordinal = fold(text[start:end]) in _ORDINAL
+    return Numeral(start, end, _total(values, _HUNDRED, _THOUSAND), is_doubtful, is_ordinal)
+
+
+def power_of(word: str, *, of_money: bool = False) -> int:
+    """The power of ten that a word after digits stands for. "5m" is a length unless a currency leads it."""
+    if all(character in "百千万萬億亿천만억" for character in word):
+        return sum(len(str(_han_value(character))) - 1 for character in word)
     folded = fold(word)
-    if folded in _SHORT_SCALES and (of_money or folded in ("k", "bn")):
-        return _SHORT_SCALES[folded]
-    return value if (value := _VALUES.get(folded, 0)) >= _THOUSAND else None
+    if power := _POWERS.get(folded) or (of_money and _POWERS_OF_MONEY.get(folded)):
+        return power
+    return len(str(value)) - 1 if (value := _VALUES.get(folded, 0)) >= _THOUSAND else 0
 
 
 def _han_value(character: str) -> int:
