@@ -6,7 +6,19 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.library import files_holding
-from tests.support.page import QUESTION, WARRANTY, add, ask, button, press, reload_once_kept, show_documents
+from tests.support.page import (
+    QUESTION,
+    WARRANTY,
+    add,
+    ask,
+    button,
+    finished,
+    press,
+    reload_once_kept,
+    show_documents,
+)
+from tests.support.provisioning import wait_until
+from tests.support.scripted import Hold
 
 pytestmark = pytest.mark.system
 
@@ -14,6 +26,10 @@ pytestmark = pytest.mark.system
 def choose(page, title, option):
     press(page, f"Options for {title}")
     press(page, option)
+
+
+def kept_answers(page, server):
+    return [turn["answer"] for turn in server.http.get(f"/v1/{page.url.partition('#/')[2]}").json()["turns"]]
 
 
 def test_conversations_are_kept_searched_renamed_exported_and_deleted(visit, server, script):
@@ -75,7 +91,7 @@ def test_a_message_is_copied_edited_and_regenerated(visit, server, script):
     second = ask(page, "Second")
     script.say("Another")
     press(second, "Regenerate")
-    expect(second.locator(".prose")).to_have_text("Another")
+    expect(finished(second).locator(".prose")).to_have_text("Another")
     assert script.prompts[-1] == script.prompts[-2]
 
     press(page.locator(".turn").first, "Edit message")
@@ -87,6 +103,44 @@ def test_a_message_is_copied_edited_and_regenerated(visit, server, script):
     expect(page.get_by_role("dialog")).to_contain_text("loses the 1 question after it")
     press(page, "Ask again")
     expect(first.locator(".prose")).to_have_text("ok")
-    reload_once_kept(page, server)
+    wait_until(lambda: kept_answers(page, server) == ["ok"])
+    page.reload()
     expect(page.locator(".question")).to_have_text(["One *two* three"])
     assert "Second" not in script.prompts[-1]
+
+
+def test_an_answer_is_replaced_only_by_one_that_is_whole(visit, server, script):
+    page = visit(server)
+    answers, notice = page.locator(".prose"), page.get_by_role("log").get_by_role("alert")
+    for text in ("One", "Two"):
+        script.say(f"{text}!")
+        last = ask(page, text)
+
+    script.say("Half", RuntimeError())
+    press(last, "Regenerate")
+    expect(notice).to_contain_text("did not finish, so nothing was replaced")
+    expect(answers).to_have_text(["One!", "Two!"])
+
+    script.say("Cut off by a reload", Hold())
+    press(last, "Try again")
+    expect(answers).to_have_text(["One!", "Cut off by a reload"])
+    page.reload()
+    expect(answers).to_have_text(["One!", "Two!"])
+
+    expect(button(page, "Send")).to_be_enabled()
+    script.say("Stopped", Hold())
+    press(page.locator(".turn").first, "Edit message")
+    page.keyboard.type(" edited\n")
+    press(page, "Ask again")
+    expect(answers).to_have_text(["Stopped"])
+    press(page, "Stop")
+    expect(notice).to_contain_text("was stopped")
+    expect(answers).to_have_text(["One!", "Two!"])
+    expect(page.get_by_label("Edited text")).to_have_value("One edited")
+    assert kept_answers(page, server) == ["One!", "Two!"]
+
+    page.get_by_text("What it had written").press("Enter")
+    press(page, "Keep this instead")
+    press(page, "Keep it")
+    expect(page.locator(".question")).to_have_text(["One edited"])
+    wait_until(lambda: kept_answers(page, server) == ["Stopped"])

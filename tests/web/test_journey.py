@@ -1,12 +1,14 @@
 """From an empty home to a cited answer, and each way that getting a model can go wrong."""
 
+from functools import partial
+
 import pytest
 from playwright.sync_api import expect
 
 from rushlight_provisioning import Provisioner
 from tests.support.hub import FakeHub, Fault
 from tests.support.library import write
-from tests.support.page import PHONE, QUESTION, WARRANTY, ask, button, drop, message, press
+from tests.support.page import PHONE, QUESTION, WARRANTY, ask, button, drop, message, press, show_documents
 from tests.support.provisioning import wait_until
 from tests.support.real_models import EMBEDDER, real_home
 from tests.support.scripted import Script
@@ -157,7 +159,7 @@ def test_served_files_wait_for_the_embedder_and_are_quoted_with_no_chat_model(vi
     expect(page.locator("#message")).to_have_value("Tell me a joke")
 
 
-def test_the_reranker_is_named_with_the_embedder_and_comes_with_it(visit, serve, hub, tmp_path):
+def test_the_reranker_comes_with_the_embedder_or_by_itself(visit, serve, hub, tmp_path):
     encoders = {"embedder": "hf:acme/bert", "reranker": "hf:acme/bert-cross"}
     for variant in ("bert", "bert-cross"):
         hub.add_folder(f"acme/{variant}", write_encoder(tmp_path / variant, variant))
@@ -170,7 +172,22 @@ def test_the_reranker_is_named_with_the_embedder_and_comes_with_it(visit, serve,
     press(page, "Agree and download")
     expect(page.locator("#documents-note")).to_have_text("1 document ready")
     wait_until(lambda: job_status(server) == "completed")
-    assert server.http.post("/v1/rerank", json={"query": "a", "documents": ["b"]}).is_success
+    rerank = partial(server.http.post, "/v1/rerank", json={"query": "a", "documents": ["b"]})
+    assert rerank().is_success
+
+    server.http.delete("/v1/models/hf:acme/bert-cross").raise_for_status()
+    page.reload()
+    expect(button(page, "Send")).to_be_enabled()
+    press(page, "Models")
+    press(page, "Get hf:acme/bert-cross")
+    press(page.get_by_role("dialog", name="Download hf:acme/bert-cross"), "Not now")
+    show_documents(page)
+    press(page, "Get that model")
+    expect(page.locator("#consent-terms")).to_contain_text("Licence")
+    assert (len(downloaded(hub)), rerank().is_success) == (2, False)
+    press(page, "Agree and download")
+    wait_until(lambda: rerank().is_success)
+    expect(page.locator("#no-reranker")).to_be_hidden()
 
 
 def test_what_cannot_be_downloaded_or_does_not_fit_says_so_first(visit, tiny_home, home):

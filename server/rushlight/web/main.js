@@ -74,14 +74,21 @@ function render() {
   });
   byId("get-model").hidden = Boolean(upstream);
   say(byId("documents-note"), stores.summary());
+  byId("no-reranker").hidden = !lacksOnlyTheReranker();
   chat.composer.render();
   activity.render({ isDownloading: downloads.isRunning });
+}
+
+function lacksOnlyTheReranker() {
+  const { reranker } = environment;
+  const isMissing = reranker && !isInstalled(reranker) && !downloads.isRunning(reranker);
+  return isMissing && stores.hasText() && !stores.awaitedEmbedder();
 }
 
 function chooseModel() {
   if (environment?.upstream_host) return refresh({ withModels: true });
   const onChoose = async (model) => (await downloads.provide(model)) && models.adopt(model);
-  return openCatalogue(api, environment?.references ?? [], downloads.isRunning, onChoose);
+  return openCatalogue(api, environment ?? {}, downloads.isRunning, onChoose);
 }
 
 async function readServer() {
@@ -136,6 +143,7 @@ ignoreStrayClicks();
 acceptFiles((offers) => uploads.add(offers, { store: stores.current(), folder: documents.folder() }));
 onClick("get-model", chooseModel);
 onClick("choose-model", chooseModel);
+onClick("get-reranker", () => downloads.provide(environment.reranker));
 onClick("open-machine", () => byId("machine").showModal());
 document.addEventListener("visibilitychange", () => {
   if (document.hidden) return;

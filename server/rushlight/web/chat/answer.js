@@ -20,7 +20,9 @@ const WITHOUT_A_MODEL = {
   no_match: "No passage matched",
 };
 
-export const wasInterrupted = ({ report }) => Boolean(report?.cut_short) && !OWN_LIMITS[report.stop_reason];
+const wasInterrupted = ({ report }) => Boolean(report?.cut_short) && !OWN_LIMITS[report.stop_reason];
+
+export const isBroken = (turn) => turn.state === "failed" || !turn.answer || wasInterrupted(turn);
 
 export const doubtedText = ({ answer }, span) =>
   [...answer]
@@ -81,6 +83,22 @@ export function caveats({ report }) {
     erased && `${counted(erased, "source")} of this answer went when the file was removed or changed.`,
   ];
   return texts.filter(Boolean).map((text) => el("p", { class: "caveat" }, text));
+}
+
+/** What became of an answer that was to replace this one. `keep()` lets it. */
+export function setback({ state, problem, report, answer, about }, keep) {
+  const fate = state === "stopped" ? "was stopped" : "did not finish";
+  const why = problem ?? INTERRUPTIONS[report?.stop_reason] ?? "";
+  const written = el(
+    "details",
+    {},
+    el("summary", { class: "hint" }, "What it had written"),
+    el("p", { dir: "auto" }, answer),
+    // The server keeps no part of an answer from documents that came without its sources.
+    (!about || state === "answered") && el("button", { class: "link", click: keep }, "Keep this instead"),
+  );
+  const notice = `The new answer ${fate}, so nothing was replaced. ${why}`;
+  return [el("p", { class: "caveat", role: "alert" }, notice), answer && written];
 }
 
 export function figures({ model, report, state }) {

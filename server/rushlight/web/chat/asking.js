@@ -40,7 +40,7 @@ export async function runTurn(api, conversation, turn, controller, onChange) {
 
 function requestBody(conversation, turn) {
   const { model, about, question } = turn;
-  const earlier = conversation.turns.filter((each) => each !== turn && isSeenByTheModel(each));
+  const earlier = conversation.visibleTurns().filter((each) => each !== turn && isSeenByTheModel(each));
   const messages = earlier.flatMap((each) => [
     { role: "user", content: each.question },
     { role: "assistant", content: each.answer },

@@ -7,7 +7,7 @@ import { remembered } from "../shared/remembered.js";
 import { runTurn } from "./asking.js";
 import { createComposer } from "./composer.js";
 import { createConversation, newId, newTurn } from "./conversation.js";
-import { dropEdit, editOf } from "./edits.js";
+import { dropEdit, dropSentEdit } from "./edits.js";
 import { createTurnView } from "./turn.js";
 
 const NEAR_END_PIXELS = 60;
@@ -35,6 +35,7 @@ export function createChat(api, stores, page) {
     const actions = {
       askAgain: (question, options) => askAgain(turn, question, options),
       discard: () => discard(shown, turn),
+      keepAttempt: () => keepAttempt(turn),
       showSource: (source, citations) => page.showSource(turn.about?.store, source, citations),
     };
     if (!views.has(turn)) views.set(turn, createTurnView(turn, actions));
@@ -47,7 +48,7 @@ export function createChat(api, stores, page) {
     cancelAnimationFrame(frame);
     frame = null;
     const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END_PIXELS;
-    const nodes = shown.turns.map(viewOf);
+    const nodes = shown.visibleTurns().map(viewOf);
     for (const node of [...byId("turns").children]) if (!nodes.includes(node)) node.remove();
     setChildren(byId("turns"), nodes);
     byId("welcome").hidden = nodes.length > 0;
@@ -79,15 +80,27 @@ export function createChat(api, stores, page) {
     return Boolean(chosen);
   }
 
-  async function askAgain(turn, question, { grounded } = {}) {
-    const later = shown.turns.length - 1 - shown.turns.indexOf(turn);
+  function mayReplace(turn, heading, action) {
+    const later = shown.turnsAfter(turn).length;
     const text = `The conversation goes on from here, and loses the ${counted(later, "question")} after it.`;
-    if (later && !(await inquire({ heading: "Ask this again?", text, action: "Ask again" }))) return;
-    const chosen = settings(grounded);
+    return !later || inquire({ heading, text, action });
+  }
+
+  async function askAgain(turn, question, { grounded } = {}) {
+    const chosen = (await mayReplace(turn, "Ask this again?", "Ask again")) && settings(grounded);
     if (!chosen) return;
-    if (editOf(turn)?.trim() === question) dropEdit(turn);
     composer.focus();
     run(newTurn(question, chosen, turn.id), { isNew: false });
+  }
+
+  async function keepAttempt({ attempt }) {
+    if (!(await mayReplace(attempt, "Keep the new answer?", "Keep it"))) return;
+    if (running?.conversation === shown) running.controller.abort();
+    shown.put(attempt);
+    unfinished.set(shown.id, shown);
+    dropSentEdit(attempt);
+    render({ toEnd: true });
+    composer.focus();
   }
 
   async function run(turn, { isNew }) {
@@ -103,9 +116,16 @@ export function createChat(api, stores, page) {
     if (isNew && !turn.answer && TOO_LONG.includes(failure?.code)) {
       composer.giveBack(turn.question, SHORTEN);
       discard(conversation, turn);
-    } else conversation.finish(turn);
-    render();
+    } else finish(conversation, turn);
     page.ended();
+  }
+
+  function finish(conversation, turn) {
+    const unreplaced = conversation.finish(turn);
+    if (unreplaced) views.delete(unreplaced);
+    else if (conversation.turns.includes(turn)) dropSentEdit(turn);
+    render();
+    views.get(unreplaced)?.node.scrollIntoView({ block: "end" });
   }
 
   function discard(conversation, turn) {

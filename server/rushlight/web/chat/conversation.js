@@ -2,6 +2,7 @@
 // The server's copy wins, since a deleted file's passages leave it. Only what it has not yet got is kept here.
 
 import { path } from "../shared/api.js";
+import { isBroken } from "./answer.js";
 
 const KEPT = [
   "question",
@@ -40,6 +41,7 @@ export function createConversation(api, id, onChange) {
   const unsaved = new Map(); // by turn id: the route that saves it
   const discarded = new Set(); // A save that was on its way still answers with them.
   let saving = Promise.resolve();
+  let retake = null; // A running turn that is shown in an earlier one's place, and takes it only once whole.
   const turnRoute = (turn) => path`chats/${id}/turns/${turn.id}`;
 
   function take(kept) {
@@ -78,6 +80,12 @@ export function createConversation(api, id, onChange) {
 
   const inOrder = (work) => (saving = saving.then(work, work));
 
+  /** Where the turn with its id stands, or else the end. */
+  function placeOf(turn) {
+    const at = conversation.turns.findIndex((each) => each.id === turn.id);
+    return at < 0 ? conversation.turns.length : at;
+  }
+
   const conversation = {
     id,
     title: "",
@@ -90,19 +98,40 @@ export function createConversation(api, id, onChange) {
         if (!unsaved.size) take(kept);
       }),
 
+    visibleTurns: () =>
+      retake ? [...conversation.turns.slice(0, placeOf(retake)), retake] : conversation.turns,
+    turnsAfter: (turn) => conversation.turns.slice(placeOf(turn) + 1),
+
     /** A turn with the id of an earlier one takes its place, and ends the conversation there. */
-    begin(turn, signal) {
-      const at = conversation.turns.findIndex((each) => each.id === turn.id);
-      for (const dropped of at < 0 ? [] : conversation.turns.splice(at)) unsaved.delete(dropped.id);
+    put(turn, options = { prompt: true }) {
+      retake = null;
+      const dropped = conversation.turns.splice(placeOf(turn));
+      for (const each of dropped) unsaved.delete(each.id);
       conversation.turns.push(turn);
-      unsaved.set(turn.id, { turn, dropsLater: at >= 0 });
-      return inOrder(() => saveAll({ signal }));
+      unsaved.set(turn.id, { turn, dropsLater: dropped.length > 0 });
+      return inOrder(() => saveAll(options));
     },
 
+    begin(turn, signal) {
+      const [earlier, ...later] = conversation.turns.slice(placeOf(turn));
+      if (!earlier?.answer && !later.length) return conversation.put(turn, { signal });
+      retake = turn;
+      return null;
+    },
+
+    /** If it was to replace a turn and did not get that far, gives that turn, with it as the `attempt`. */
     finish(turn) {
-      if (!conversation.turns.includes(turn)) return saving;
-      unsaved.set(turn.id, { turn, dropsLater: unsaved.get(turn.id)?.dropsLater ?? false });
-      return inOrder(() => saveAll({ prompt: true }));
+      if (turn === retake) {
+        const earlier = conversation.turns[placeOf(turn)];
+        retake = null;
+        if (earlier && (turn.state === "stopped" || isBroken(turn)))
+          return Object.assign(earlier, { attempt: turn });
+        conversation.put(turn);
+      } else if (conversation.turns.includes(turn)) {
+        unsaved.set(turn.id, { turn, dropsLater: unsaved.get(turn.id)?.dropsLater ?? false });
+        inOrder(() => saveAll({ prompt: true }));
+      }
+      return null;
     },
 
     discard(turn) {
@@ -114,7 +143,7 @@ export function createConversation(api, id, onChange) {
 
     /** Nothing more is saved. Resolves once what was on its way has arrived. */
     abandon() {
-      conversation.turns = [];
+      [conversation.turns, retake] = [[], null];
       unsaved.clear();
       return inOrder(() => {});
     },

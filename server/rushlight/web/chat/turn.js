@@ -5,12 +5,12 @@ import { renderMarkdown } from "../markdown/render.js";
 import { el, say, setChildren } from "../shared/dom.js";
 import { iconButton } from "../shared/icons.js";
 import { copyButton } from "../shared/taking.js";
-import { caveats, doubts, figures, sourceList, wasInterrupted } from "./answer.js";
+import { caveats, doubts, figures, isBroken, setback, sourceList } from "./answer.js";
 import { dropEdit, editOf, keepEdit } from "./edits.js";
 
 const UNANSWERED = "This message has no answer, so the model does not see it when you go on.";
 
-/** `actions` has `askAgain(question, options)`, `discard()` and `showSource(source, citations)`. */
+/** `actions` has `askAgain(question, options)`, `discard()`, `keepAttempt()` and `showSource(source, citations)`. */
 export function createTurnView(turn, actions) {
   const [thoughts, phase] = [el("p", { class: "hint" }), el("p", { class: "phase" })];
   const reasoning = el("details", {}, el("summary", { class: "hint" }, "Reasoning"), thoughts);
@@ -40,8 +40,8 @@ export function createTurnView(turn, actions) {
   return { node: el("div", { class: "turn" }, question, answer), draw };
 }
 
-function ending(turn, { askAgain, discard, showSource }) {
-  const isBroken = turn.state === "failed" || !turn.answer || wasInterrupted(turn);
+function ending(turn, { askAgain, discard, keepAttempt, showSource }) {
+  const hasFailed = isBroken(turn) || (turn.attempt?.question === turn.question && isBroken(turn.attempt));
   const offer = (label, click, kind) => el("button", { class: kind, click }, label);
   const foundNothing = turn.report?.stop_reason === "no_match";
   return [
@@ -50,16 +50,17 @@ function ending(turn, { askAgain, discard, showSource }) {
     ...caveats(turn),
     turn.problem && el("p", { class: "problem", role: "alert" }, turn.problem),
     !turn.answer && el("p", { class: "hint" }, el("strong", {}, "Not sent. "), UNANSWERED),
+    ...(turn.attempt ? setback(turn.attempt, keepAttempt) : []),
     el(
       "div",
       { class: "actions" },
-      isBroken && offer("Try again", () => askAgain(turn.question)),
+      hasFailed && offer("Try again", () => askAgain(turn.question)),
       !turn.answer && offer("Discard", discard, "quiet"),
       foundNothing &&
         turn.model &&
         offer("Ask without my documents", () => askAgain(turn.question, { grounded: false })),
       turn.answer && copyButton("Copy answer", turn.answer),
-      !isBroken && iconButton("again", "Regenerate", () => askAgain(turn.question)),
+      !hasFailed && iconButton("again", "Regenerate", () => askAgain(turn.question)),
       el("span", { class: "hint figures" }, figures(turn)),
     ),
   ];
@@ -109,7 +110,7 @@ function questionOf(turn, { askAgain }) {
     input.selectionStart = input.value.length;
   }
 
-  if (editOf(turn)) showEditor();
+  if (editOf(turn) && editOf(turn).trim() !== turn.question) showEditor();
   return node;
 }
 

@@ -1,11 +1,11 @@
-// The dialog that lists the chat models on offer, each with its size, licence and fit.
+// The dialog that lists the chat models on offer, and the cross-encoder if that is missing.
 
 import { byId, el } from "../shared/dom.js";
 import { bytes, dotted } from "../shared/format.js";
 import { doesNotFit, fitBadge, isExperimental, licenceName } from "./plan.js";
 
 /** `references` are the models that the operator offers besides the presets. */
-export async function openCatalogue(api, references, isDownloading, onChoose) {
+export async function openCatalogue(api, { references = [], reranker }, isDownloading, onChoose) {
   const [dialog, list] = [byId("catalogue"), byId("plans")];
   list.replaceChildren(el("li", { class: "hint" }, "Looking…"));
   dialog.showModal();
@@ -28,6 +28,8 @@ export async function openCatalogue(api, references, isDownloading, onChoose) {
   // `serve MODEL` puts its model last among the references.
   const suggestion = results[references.length - 1]?.value?.[0].model ?? suits;
   const refusal = [...plans.values()].find((plan) => plan.refusal)?.refusal;
+  const offers = [...plans.values()].filter((plan) => plan.kind === "chat");
+  if (plans.get(reranker)?.provisioned === false) offers.push(plans.get(reranker));
   list.replaceChildren(
     ...(refusal
       ? [
@@ -41,9 +43,7 @@ export async function openCatalogue(api, references, isDownloading, onChoose) {
     ...results
       .filter((result) => result.reason)
       .map(({ reason }) => el("li", { class: "problem" }, reason.message)),
-    ...[...plans.values()]
-      .filter((plan) => plan.kind === "chat")
-      .map((plan) => card(plan, suggestion, isDownloading(plan.model), choose)),
+    ...offers.map((plan) => card(plan, suggestion, isDownloading(plan.model), choose)),
   );
 }
 
@@ -52,14 +52,14 @@ function card(plan, suggestion, downloading, choose) {
   const action = plan.provisioned ? "Use" : "Get";
   const facts = dotted(
     plan.provisioned ? "Installed" : `${bytes(plan.download_bytes)} download`,
-    `${bytes(plan.memory.required_bytes)} memory`,
+    plan.memory && `${bytes(plan.memory.required_bytes)} memory`,
     `Licence ${licenceName(plan.license)}`,
   );
   const summary = el(
     "div",
     {},
     el("strong", {}, plan.model),
-    fitBadge(plan.memory),
+    plan.memory ? fitBadge(plan.memory) : el("span", { class: "badge neutral" }, "For documents"),
     suggested && el("span", { class: "badge accent" }, "Suggested"),
     isExperimental(plan) && el("span", { class: "badge caution" }, "Experimental"),
     plan.run_with_real_weights === false && el("span", { class: "badge caution" }, "Untried"),

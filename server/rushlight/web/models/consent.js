@@ -10,6 +10,7 @@ const REASONS = {
   chat: "It is installed once, and then works with no network.",
   embedder:
     "Searching your documents takes a small model of its own. It works with no network once installed.",
+  reranker: "It picks the passages that answer an English question, so that more answers are right.",
 };
 
 /** `extra` is the plan of a model that comes with it, if one does. */
