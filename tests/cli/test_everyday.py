@@ -125,6 +125,7 @@ def test_with_no_server_they_start_their_own_and_see_what_has_changed(run, home,
     )
     shown = run("search", "Slugs", "--store", "docs", "--limit", "1").out
     assert ("Slugs ate the" in shown, "\x1b" in shown, shown.count("\n")) == (True, False, 2)
+    assert [("Nothing matches well" in each.err) for each in (found, run("search", "zebra"))] == [False, True]
 
     monkeypatch.setenv("RUSHLIGHT_CHAT__MAX_TOKENS", "3")
     asked = run("ask", "Hello", "--json")

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import httpx
 
 _MOST_STORES = 32
+_LIKELY_SCORE = 0.5
 
 
 def search(
@@ -46,6 +47,8 @@ def search(
         show(f"{hit['score']:.2f}  {place(name, hit['page'])}\n{textwrap.indent(hit['text'], ' ' * 6)}")
     if not best:
         raise RushlightError("not_found", "Nothing was found.")
+    if best[0]["score"] < _LIKELY_SCORE:
+        show("Nothing matches well. These are only the nearest passages.", err=True)
 
 
 def _all_stores(client: "httpx.Client") -> dict[str, str]:
