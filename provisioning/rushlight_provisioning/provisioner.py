@@ -12,11 +12,11 @@ from rushlight_provisioning.catalogue import BUILT_IN_CATALOGUE, load_catalogue
 from rushlight_provisioning.environment import require_online
 from rushlight_provisioning.errors import ProvisioningError
 from rushlight_provisioning.installer import Installer
-from rushlight_provisioning.local import local_recipe
-from rushlight_provisioning.providers import CUDA_PRECISION, Provider, require_runnable
-from rushlight_provisioning.recipes import Recipe, require_no_precision
+from rushlight_provisioning.lookup import Lookup
+from rushlight_provisioning.providers import Provider, require_runnable
+from rushlight_provisioning.recipes import Recipe
 from rushlight_provisioning.records import InstalledModel, ModelFacts, Plan, Progress
-from rushlight_provisioning.references import Reference, parse_reference
+from rushlight_provisioning.references import parse_reference
 from rushlight_provisioning.reporter import Reporter
 from rushlight_provisioning.store import Manifest, Store
 
@@ -54,9 +54,10 @@ class Provisioner:
             disk_margin_bytes,
             retry_delays,
         )
+        self._lookup = Lookup(self._presets, self._installer, provider)
 
     def presets(self) -> list[ModelFacts]:
-        return [preset.recipe(self._find(name)).facts for name, preset in self._presets.items()]
+        return [preset.recipe(self._lookup.find(name)).facts for name, preset in self._presets.items()]
 
     def installed(self) -> list[InstalledModel]:
         return [self._installed(manifest) for manifest in self._store.read_all()]
@@ -73,8 +74,8 @@ class Provisioner:
 
     def get(self, model: str) -> InstalledModel:
         """A provisioned model. Safe for a request's text: it is looked up in the store, and nowhere else."""
-        reference = self._find(model)
-        if manifest := self._manifest(reference):
+        reference = self._lookup.find(model)
+        if manifest := self._lookup.manifest(reference):
             require_runnable(manifest.recipe.facts, self._provider, installed=True)
             return self._installed(manifest)
         if reference.kind == "preset":
@@ -97,15 +98,15 @@ class Provisioner:
                 f"Run `rushlight pull {reference.id}`.",
                 {"model": reference.id, "download_bytes": None, "license": None},
             )
-        raise self._not_found(model)
+        raise self._lookup.not_found(model)
 
     def plan(self, model: str) -> Plan:
         """What `provision` would do. Only an `hf:` model that is not yet here opens a connection."""
-        return self._plan(*self._resolve(model))
+        return self._plan(*self._lookup.resolve(model))
 
     def check(self, model: str, consent_token: str | None) -> Plan:
         """The plan, or whatever refusal `provision` would raise before its first byte."""
-        return self._admit(*self._resolve(model), consent_token)
+        return self._admit(*self._lookup.resolve(model), consent_token)
 
     def require_permitted(self, plan: Plan) -> None:
         """Raises if the download would be refused even with consent."""
@@ -126,7 +127,7 @@ class Provisioner:
         cancel: threading.Event | None = None,
     ) -> InstalledModel:
         """Download, verify, convert and install. Passing the plan's token says that the user agreed to it."""
-        recipe, manifest = self._resolve(model)
+        recipe, manifest = self._lookup.resolve(model)
         self._admit(recipe, manifest, consent_token)
         return self._installed(manifest or self._installer.install(recipe, Reporter(on_progress, cancel)))
 
@@ -139,9 +140,9 @@ class Provisioner:
 
     def remove(self, model: str) -> str:
         """Delete a model and its partial files, and return its id. A user's own folder is left alone."""
-        model_id = self._find(model).id
+        model_id = self._lookup.find(model).id
         if not self._store.holds_anything_of(model_id):
-            raise self._not_found(model)
+            raise self._lookup.not_found(model)
         try:
             with self._store.lock(model_id).acquire(timeout=1):
                 self._store.remove(model_id)
@@ -160,64 +161,6 @@ class Provisioner:
         if preset and preset.encoder and preset.source == model.facts.source:
             return replace(model, facts=replace(model.facts, encoder=preset.encoder))
         return model
-
-    def _find(self, model: str) -> Reference:
-        """As parsed, except that an installed folder also answers to its own name, if no other shares it."""
-        reference = self._parse(model)
-        if reference.kind != "folder" or self._store.holds_anything_of(reference.id):
-            return reference
-        ids = [manifest.recipe.facts.id for manifest in self._store.read_all() if manifest.recipe.local]
-        spellings = [f"{model}:{CUDA_PRECISION}", model] if self._provider == "cuda" else [model]
-        for spelling in spellings:
-            if len(named := [model_id for model_id in ids if Path(model_id).name == spelling]) == 1:
-                return parse_reference(named[0], self._presets)
-        return reference
-
-    def _parse(self, model: str) -> Reference:
-        """With the provider's precision, if none is given and the name is known to be a checkpoint's."""
-        reference = parse_reference(model, self._presets)
-        if self._provider != "cuda" or reference.precision:
-            return reference
-        for_cuda = replace(reference, precision=CUDA_PRECISION)
-        if reference.kind == "preset":
-            is_checkpoint = _takes_precision(self._presets[reference.name].recipe(reference))
-            return for_cuda if is_checkpoint else reference
-        return for_cuda if self._store.holds_anything_of(for_cuda.id) else reference
-
-    def _manifest(self, reference: Reference) -> Manifest | None:
-        manifest = self._store.read(reference.id)
-        if manifest and manifest.recipe.form != "checkpoint":
-            require_no_precision(reference)
-        return manifest
-
-    def _resolve(self, model: str) -> tuple[Recipe, Manifest | None]:
-        """The recipe, and the manifest if the store already holds its result."""
-        reference = self._parse(model)
-        recipe, manifest = self._look_up(model, reference)
-        if self._provider == "cuda" and not reference.precision and _takes_precision(recipe):
-            name = parse_reference(recipe.facts.id, self._presets).name
-            return self._resolve(f"{name}:{CUDA_PRECISION}")
-        return recipe, manifest
-
-    def _look_up(self, model: str, reference: Reference) -> tuple[Recipe, Manifest | None]:
-        if reference.kind == "folder" and not os.path.exists(reference.name):  # noqa: PTH110
-            reference = self._find(model)
-        manifest = self._manifest(reference)
-        # Unlike Path.exists, this does not raise for a name that is too long.
-        if reference.kind == "folder" and os.path.exists(reference.name):  # noqa: PTH110
-            recipe = local_recipe(reference)
-            if not manifest or manifest.recipe.local != recipe.local:
-                return recipe, None
-        if manifest:
-            return manifest.recipe, manifest
-        if reference.kind == "preset":
-            return self._presets[reference.name].recipe(reference), None
-        if reference.kind == "folder":
-            raise self._not_found(model)
-        from rushlight_provisioning.hub import connect  # Spares every other caller the import of httpx.
-
-        with connect(self._installer.endpoint, self._installer.token, self._installer.retry_delays) as hub:
-            return hub.recipe(reference), None
 
     def _plan(self, recipe: Recipe, manifest: Manifest | None) -> Plan:
         preset = self._presets.get(parse_reference(recipe.facts.id, self._presets).name)
@@ -249,17 +192,3 @@ class Provisioner:
         self.require_permitted(plan)
         self._installer.require_disk(recipe)
         return plan
-
-    def _not_found(self, model: str) -> ProvisioningError:
-        installed = [manifest.recipe.facts.id for manifest in self._store.read_all()]
-        return ProvisioningError(
-            "model_not_found",
-            f"There is no model {model!r} here. Provisioned: {', '.join(installed) or 'none'}. "
-            "`rushlight pull` takes a folder, a .gguf file, hf:ORG/REPO or a preset: "
-            f"{', '.join(self._presets)}.",
-            {"models": installed, "presets": list(self._presets)},
-        )
-
-
-def _takes_precision(recipe: Recipe) -> bool:
-    return recipe.form == "checkpoint" and recipe.facts.kind == "chat"

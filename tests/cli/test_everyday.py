@@ -43,7 +43,7 @@ def run(home, monkeypatch, capsys):
     }
     for name, value in variables.items():
         monkeypatch.setenv(f"RUSHLIGHT_{name}", str(value))
-    for module in ("rushlight.parts", "rushlight.cli.library"):
+    for module in ("rushlight.parts", "rushlight.cli.documents.library"):
         monkeypatch.setattr(f"{module}.Encoders", lambda *_: FakeEmbedders(WordEmbedder()))
     for whole_process in ("keep_new_files_private", "accept_any_text"):
         monkeypatch.setattr(cli, whole_process, lambda: None)

@@ -104,6 +104,15 @@ def test_a_bad_call_says_what_to_mend(call, over_http):
     over_http(unknown)
 
 
+@pytest.mark.parametrize(
+    ("body", "code"),
+    [(b'{"jsonrpc":', -32700), (b"\xff", -32700), (b"", -32700), (b'{"id": NaN}', -32700), (b"[1]", -32600)],
+)
+def test_what_is_not_json_is_told_apart_from_what_is_no_request(server, body, code):
+    response = server.http.post("/mcp", content=body, headers={"Accept": "application/json"})
+    assert (response.status_code, response.json()["error"]["code"]) == (400, code)
+
+
 def test_stdio_works_before_and_while_a_server_runs(tmp_path):
     home, folder = tmp_path / "home", write(tmp_path / "notes", wifi="The wifi password is lantern-42.")
     copy_models(real_home(), home)

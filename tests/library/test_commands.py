@@ -110,7 +110,8 @@ def test_the_cross_encoder_never_holds_indexing_up(home, folder):
 
 @pytest.mark.parametrize("name", [" ", "..", "a/b", "a\nb", "caf\udce9", "x" * 257])
 def test_a_name_that_no_url_could_reach_makes_no_store(tmp_path, folder, name):
-    assert "--store" in ingest(tmp_path / "new", folder, "--store", name).exception.message
+    refused = ingest(tmp_path / "new", folder, "--store", name)
+    assert (refused.exit_code, "'--store': Give a store's id" in refused.output) == (2, True)
     assert not (tmp_path / "new" / "library.db").exists()
 
 

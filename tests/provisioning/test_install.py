@@ -18,7 +18,7 @@ from tests.support.tiny import write_checkpoint, write_published_bundle
 
 def converters(parent):
     return [
-        child for child in parent.children() if "rushlight_provisioning.preparation_child" in child.cmdline()
+        child for child in parent.children() if "rushlight_provisioning.preparation.child" in child.cmdline()
     ]
 
 

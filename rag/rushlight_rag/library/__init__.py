@@ -12,7 +12,7 @@ from rushlight_rag.library.records.documents import ListedFile, State
 from rushlight_rag.library.records.entries import Entry, Options, Status
 from rushlight_rag.library.records.files import FileRecord
 from rushlight_rag.library.records.paging import Page, PageRequest
-from rushlight_rag.library.records.stores import MOST_NAME_CHARACTERS, StoreDraft
+from rushlight_rag.library.records.stores import StoreDraft
 from rushlight_rag.library.removal import EraseQuotes
 from rushlight_rag.library.roots.paths import resolve_roots
 from rushlight_rag.library.roots.sync import SyncReport
@@ -20,7 +20,6 @@ from rushlight_rag.library.search import best_of
 from rushlight_rag.library.store import Store, StoreSummary
 
 __all__ = [
-    "MOST_NAME_CHARACTERS",
     "Attachment",
     "Batch",
     "Entry",

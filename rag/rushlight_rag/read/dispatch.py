@@ -29,7 +29,7 @@ def read_document(path: Path, name: str, max_unpacked_bytes: int, ocr: bool = Fa
         gaps = tuple(replace(g, reason=_NO_OCR, awaits_ocr=False) if g.awaits_ocr else g for g in gaps)
         reading.readers.add(WITHOUT_OCR)
     if not blocks and not any(gap.awaits_ocr for gap in gaps):
-        cause = f" Not read: {gaps[0].part}. {gaps[0].reason}" if gaps else ""
+        cause = f" {gaps[0].notice}" if gaps else ""
         raise ExtractionError("empty", f"The file holds no text.{cause}")
     if reading.skipped_a_file:
         reading.readers.add(all_readers())

@@ -67,6 +67,10 @@ class Gap:
     awaits_ocr: bool = False
     """Reading the file again with `ocr=True` fills it."""
 
+    @property
+    def notice(self) -> str:
+        return f"Not read: {self.part}. {self.reason}"
+
 
 @dataclass(frozen=True, slots=True)
 class Document:

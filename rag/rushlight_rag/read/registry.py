@@ -57,7 +57,7 @@ FORMATS = (
     Format("odg", 1, sniff.open_document("graphics"), _reader("odf.documents", "read_odg")),
     Format("odf", 1, sniff.open_document("chart", "formula"), _reader("odf.objects", "read_object")),
     Format("doc", 1, sniff.holds("worddocument"), _reader("word.doc.reader", "read_doc")),
-    Format("xls", 1, sniff.holds("workbook", "book"), _reader("sheets.xls", "read_xls")),
+    Format("xls", 1, sniff.holds("workbook", "book"), _reader("sheets.xls.reader", "read_xls")),
     Format("msg", 1, sniff.holds("__properties_version1.0"), _reader("mail.msg", "read_msg")),
     Format("rtf", 1, sniff.is_rtf, _reader("word.rtf.reader", "read_rtf")),
     Format("mbox", 1, sniff.is_mailbox, _reader("mail.eml", "read_mbox")),

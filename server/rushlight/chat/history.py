@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import accumulate
 
-from rushlight.chat.turn import Message, Turn
+from rushlight.chat.turn import Message, Turn, last_question
 from rushlight.settings import ChatSettings
 
 Count = Callable[[str], int]
@@ -44,7 +44,7 @@ def shortenings(
         yield _clipped(kept, len(messages), count_tokens, most_tokens)
     while (most_tokens := most_tokens // 2) >= _FEWEST_KEPT_TOKENS:
         yield _clipped(kept, len(messages), count_tokens, most_tokens)
-    kept = _from(kept, max(_last_question(kept), 0))
+    kept = _from(kept, max(last_question(kept), 0))
     yield _clipped(kept, len(messages), count_tokens, _FEWEST_KEPT_TOKENS)
 
 
@@ -84,7 +84,7 @@ def _without_old_steps(
     messages: Sequence[Message], count_tokens: Count, max_tokens: int
 ) -> Iterator[list[Message]]:
     """An agent can fill the context with calls and results, all after one question."""
-    first = _last_question(messages) + 1
+    first = last_question(messages) + 1
     token_step = max(max_tokens // 2, 1)
     sizes = (min(_size(message, count_tokens), token_step) for message in messages[first:])
     tokens_before = [0, *accumulate(sizes)]
@@ -118,7 +118,7 @@ def _clipped(messages: Sequence[Message], given: int, count_tokens: Count, most_
         reasoning = message.reasoning and clip(message.reasoning)
         return replace(message, content=clip(message.content), reasoning=reasoning, tool_calls=calls)
 
-    question = _last_question(messages)
+    question = last_question(messages)
     kept = [m if at == question or m.role == "system" else clip_message(m) for at, m in enumerate(messages)]
     return Kept(kept, given - len(kept), cut)
 
@@ -129,14 +129,10 @@ def _last_turn(messages: Sequence[Message]) -> list[Message]:
 
 def _last_cut(messages: Sequence[Message]) -> int:
     """Keeps the last user message, the last two messages, and a tool result's call."""
-    cut = min(_last_question(messages), len(messages) - 2)
+    cut = min(last_question(messages), len(messages) - 2)
     while cut > 0 and messages[cut].role == "tool":
         cut -= 1
     return max(cut, 0)
-
-
-def _last_question(messages: Sequence[Message]) -> int:
-    return max((at for at, message in enumerate(messages) if message.role == "user"), default=-1)
 
 
 def _from(messages: Sequence[Message], cut: int) -> list[Message]:

@@ -8,7 +8,7 @@ from rushlight.chat.history import Count, Kept, essentials, shortenings, truncat
 from rushlight.chat.markup.plan import ReplyPlan
 from rushlight.chat.models import ChatModel
 from rushlight.chat.refusals import FieldNames, TurnError
-from rushlight.chat.turn import Message, Turn
+from rushlight.chat.turn import Message, Turn, last_question
 from rushlight.chat.vocabulary import Vocabulary
 from rushlight.engine.conversation import common_prefix_length
 from rushlight.errors import RushlightError
@@ -110,8 +110,7 @@ def _shared_with_next_turn(
     messages: Sequence[Message], tokens: Sequence[int], plan: ReplyPlan, model: ChatModel
 ) -> int:
     """A template may rewrite everything after the last user message once another one follows it."""
-    last_user = max((at for at, message in enumerate(messages) if message.role == "user"), default=-1)
-    later = [*messages[: last_user + 1], Message("assistant", "?"), Message("user", "?")]
+    later = [*messages[: last_question(messages) + 1], Message("assistant", "?"), Message("user", "?")]
     return common_prefix_length(tokens[:-1], model.vocabulary.encode(plan.render(later)))
 
 

@@ -26,6 +26,11 @@ class Message:
     tool_call_id: str | None = None
 
 
+def last_question(messages: Sequence[Message]) -> int:
+    """The index of the user's last message, or -1."""
+    return max((at for at, message in enumerate(messages) if message.role == "user"), default=-1)
+
+
 @dataclass(frozen=True)
 class InputGrammar:
     syntax: Literal["lark", "regex"]
@@ -109,6 +114,11 @@ class Turn:
     grounding: Grounding | None = None
     enclosed: tuple[Passage, ...] = ()  # documents in the messages, which the reply is to cite
     source_text: str = ""  # what grounding put into the messages, whose wording the reply should prefer
+
+    @property
+    def question(self) -> str:
+        at = last_question(self.messages)
+        return self.messages[at].content if at >= 0 else ""
 
     @property
     def allowed_tools(self) -> list[Tool]:

@@ -8,14 +8,14 @@ import typer
 from rushlight.cli.asking.chat import ask, chat
 from rushlight.cli.asking.search import search
 from rushlight.cli.doctor import doctor
-from rushlight.cli.ingest import ingest
-from rushlight.cli.mcp import mcp
+from rushlight.cli.documents.ingest import ingest
+from rushlight.cli.documents.mcp import mcp
+from rushlight.cli.documents.stores import stores
 from rushlight.cli.models import list_installed, models
 from rushlight.cli.pull import pull
 from rushlight.cli.rm import rm
 from rushlight.cli.serve import serve
 from rushlight.cli.status import ps, status, stop
-from rushlight.cli.stores import stores
 from rushlight.cli.streams import accept_any_text
 from rushlight.cli.terminal import show
 from rushlight.device.home import keep_new_files_private

@@ -27,12 +27,7 @@ class Bert:
     def layer(self, index: int, hidden: str, *, first_token_only: bool) -> str:
         net, name = self._network, f"encoder.layer.{index}"
         width, inner = self._body.hidden_size, self._body.mlp_size
-
-        def project(role: str, source: str, layer: str, rows: int, columns: int) -> str:
-            return net.project(
-                f"{index}.{role}", source, *net.weights.linear(f"{name}.{layer}", rows, columns)
-            )
-
+        project = net.projections(index, name)
         parts = [
             net.weights.linear(f"{name}.attention.self.{part}", width, width)
             for part in ("query", "key", "value")

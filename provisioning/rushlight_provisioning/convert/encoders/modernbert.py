@@ -26,12 +26,7 @@ class ModernBert:
     def layer(self, index: int, hidden: str, *, first_token_only: bool) -> str:
         net, name = self._network, f"layers.{index}"
         width, inner = self._body.hidden_size, self._body.mlp_size
-
-        def project(role: str, source: str, layer: str, rows: int, columns: int) -> str:
-            return net.project(
-                f"{index}.{role}", source, *net.weights.linear(f"{name}.{layer}", rows, columns)
-            )
-
+        project = net.projections(index, name)
         normed = net.norm(f"{name}.attn_norm", hidden) if index else hidden
         query, key, value = net.split(project("qkv", normed, "attn.Wqkv", 3 * width, width), 3)
         is_local = index in self._rotary.local_layers

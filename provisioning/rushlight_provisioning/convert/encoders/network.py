@@ -1,6 +1,6 @@
 """The steps that every encoder is built from, each written to the graph with its weights."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -122,6 +122,15 @@ class Network:
         peaks = self.op("Max", peaks, np.array(_LEAST_PEAK, np.float32))
         product = self.op("DynamicQuantizeMatMul", self.op("Div", source, peaks), *rounded, domain=CONTRIB)
         return self.op("Add", self.op("Mul", product, peaks), bias)
+
+    def projections(self, index: int, prefix: str) -> Callable[[str, str, str, int, int], str]:
+        """`project` for one layer, whose tensors' names begin with `prefix`."""
+
+        def project(role: str, source: str, layer: str, rows: int, columns: int) -> str:
+            matrix, bias = self.weights.linear(f"{prefix}.{layer}", rows, columns)
+            return self.project(f"{index}.{role}", source, matrix, bias)
+
+        return project
 
     def _name(self, kind: str) -> str:
         return f"{kind}.{next(self._numbers)}"

@@ -13,7 +13,6 @@ from rushlight_rag.sqlite import Database
 
 IndexKind = Literal["sqlite", "qdrant", "attached"]
 
-MOST_NAME_CHARACTERS = 256
 
 _SELECT = "SELECT * FROM stores"
 _DAY_SECONDS = 86_400

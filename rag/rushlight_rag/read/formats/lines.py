@@ -30,11 +30,6 @@ def tidy_lines(text: str) -> str:
     return "\n".join(filter(None, map(one_line, text.splitlines())))
 
 
-def superscript(before: str, text: str) -> str:
-    """Ten to the third must not read as 103."""
-    return f"^{text}" if before[-1:].isdigit() and text.lstrip("-−")[:1].isdigit() else text
-
-
 def unwrap(lines: Sequence[str]) -> Iterator[str]:
     """Joins wrapped prose, and leaves rows, items and fields on their own lines. No line may be empty."""
     parts: list[str] = []

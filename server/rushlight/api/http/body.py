@@ -16,6 +16,12 @@ from rushlight.errors import RushlightError
 from rushlight.settings import LimitSettings
 
 
+class MalformedJsonError(RushlightError):
+    def __init__(self, problem: ValueError) -> None:
+        hint = " A lone surrogate is not text." if "hex escape" in str(problem) else ""
+        super().__init__("invalid_request", f"The body is not valid JSON: {problem}.{hint}")
+
+
 def _fail_fast(node: Any) -> None:
     if isinstance(node, dict):
         if node.get("type") in ("list", "dict"):
@@ -128,8 +134,7 @@ def _parse(body: bytes, max_nesting: int) -> Any:
     except ValueError as error:
         if "recursion limit" in str(error):
             raise _too_deep(max_nesting) from None
-        hint = " A lone surrogate is not text." if "hex escape" in str(error) else ""
-        raise RushlightError("invalid_request", f"The body is not valid JSON: {error}.{hint}") from None
+        raise MalformedJsonError(error) from None
     level = [value] if isinstance(value, dict | list) else []
     for _ in range(max_nesting):
         children = (child for node in level for child in (node.values() if isinstance(node, dict) else node))

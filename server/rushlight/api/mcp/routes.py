@@ -8,18 +8,20 @@ from fastapi import APIRouter, Request, Response
 from starlette.types import Message, Receive, Scope, Send
 
 from rushlight.api.common.fields import Json
-from rushlight.api.http.body import json_router
+from rushlight.api.http.body import MalformedJsonError, json_router
 from rushlight.api.http.dialect import server_url_of
 from rushlight.api.http.errors import ErrorShape
 from rushlight.errors import RushlightError
 from rushlight.settings import Settings
 from rushlight_rag.library import Library
 
+_PARSE_ERROR = -32700
 _INVALID_REQUEST = -32600
 
 
 def _json_rpc_error(error: RushlightError) -> Json:
-    failure = {"code": _INVALID_REQUEST, "message": error.message, "data": {"code": error.code}}
+    code = _PARSE_ERROR if isinstance(error, MalformedJsonError) else _INVALID_REQUEST
+    failure = {"code": code, "message": error.message, "data": {"code": error.code}}
     return {"jsonrpc": "2.0", "id": None, "error": failure}
 
 
@@ -30,8 +32,8 @@ def mcp_router(library: Library, settings: Settings) -> APIRouter:
     router = json_router()
 
     @router.post("/mcp", include_in_schema=False)
-    async def mcp(message: Json, request: Request) -> Response:
-        """Declaring `message` has the body held to the limits."""
+    async def mcp(request: Request, message: Json | None = None) -> Response:
+        """Declaring `message` has the body held to the limits. An empty one is for the package to refuse."""
         await asyncio.to_thread(importlib.import_module, "rushlight.api.mcp.server")
         return _Exchange(library, server_url_of(request, settings), await request.body())
 
@@ -59,7 +61,7 @@ class _Exchange(Response):
 
         server = mcp_server(lambda _, tool: tool.run(self._library, self._base_url))
         manager = StreamableHTTPSessionManager(
-            server, json_response=True, stateless=True, max_request_body_size=len(self._asked)
+            server, json_response=True, stateless=True, max_request_body_size=len(self._asked) + 1
         )
         async with manager.run():
             await manager.handle_request(scope, receive_again, send)

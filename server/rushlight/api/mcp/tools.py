@@ -12,9 +12,9 @@ from rushlight.errors import RushlightError
 from rushlight_rag import Passage
 from rushlight_rag.excerpts import excerpt_of
 from rushlight_rag.library import Library, PageRequest
+from rushlight_rag.limits import MOST_STORES_AT_ONCE
 from rushlight_rag.shelf import Shelf, ShelvedFile
 
-_MOST_STORES_AT_ONCE = 32
 _STORES_A_PAGE = 100
 _MOST_NAMESAKES_SHOWN = 20
 
@@ -117,9 +117,9 @@ TOOLS: dict[str, type[Tool]] = {
 def _stores(library: Library, named: str) -> list[str]:
     if named:
         return [named]
-    page = library.stores(PageRequest(_MOST_STORES_AT_ONCE))
+    page = library.stores(PageRequest(MOST_STORES_AT_ONCE))
     if page.has_more:
-        raise invalid("store", f"there are over {_MOST_STORES_AT_ONCE} stores, so name one from list_stores")
+        raise invalid("store", f"there are over {MOST_STORES_AT_ONCE} stores, so name one from list_stores")
     if not (live := [store.id for store in page.items if store.record.state == "live"]):
         raise RushlightError(
             "not_found", "There are no documents yet. Add some with `rushlight ingest PATH`."
@@ -144,9 +144,7 @@ def _find_file(shelf: Shelf, reference: str) -> ShelvedFile:
 
 
 def _file(file: ShelvedFile) -> Json:
-    problems = (
-        [file.problem] if file.problem else [f"Not read: {gap.part}. {gap.reason}" for gap in file.gaps]
-    )
+    problems = [file.problem] if file.problem else [gap.notice for gap in file.gaps]
     described: Json = {"file_id": file.id, "path": file.name, "url": file.url, "searchable": file.searchable}
     return described | ({"problems": problems} if problems else {})
 

@@ -7,14 +7,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from rushlight.api.common.fields import (
-    Fraction,
     Json,
     ModelName,
-    Penalty,
     Refusals,
     RepetitionPenalty,
     Seed,
-    Temperature,
     TopLogprobs,
     check_refusals,
     invalid,
@@ -22,6 +19,7 @@ from rushlight.api.common.fields import (
     wanted_logprobs,
 )
 from rushlight.api.common.rag import RagOptions, grounding_of
+from rushlight.api.common.samplers import Samplers
 from rushlight.api.http.body import Wire
 from rushlight.api.http.dialect import Caller
 from rushlight.chat.turn import SamplingOptions
@@ -49,13 +47,8 @@ _WHOLE = BeforeValidator(
 )
 
 
-class Options(Wire):
-    temperature: Temperature | None = None
-    top_p: Fraction | None = None
+class Options(Samplers):
     top_k: Annotated[int, _WHOLE] | None = None
-    min_p: Fraction | None = None
-    presence_penalty: Penalty | None = None
-    frequency_penalty: Penalty | None = None
     repeat_penalty: RepetitionPenalty | None = None
     seed: Annotated[Seed, _WHOLE] = -1
     num_predict: Annotated[int, _WHOLE] = Field(-1, description="No cap unless it is positive.")
@@ -63,15 +56,8 @@ class Options(Wire):
 
     def sampling(self) -> SamplingOptions:
         check_refusals(self.model_extra or {}, _REFUSED, within="options.")
-        return SamplingOptions(
-            temperature=self.temperature,
-            top_p=self.top_p,
-            top_k=None if self.top_k is None else max(self.top_k, 0),
-            min_p=self.min_p,
-            presence_penalty=self.presence_penalty,
-            frequency_penalty=self.frequency_penalty,
-            repetition_penalty=self.repeat_penalty,
-            seed=None if self.seed == -1 else self.seed,
+        return self.sampling_with(
+            repetition_penalty=self.repeat_penalty, seed=None if self.seed == -1 else self.seed
         )
 
 

@@ -5,20 +5,17 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from rushlight.api.common.fields import (
-    Fraction,
     Json,
     ModelName,
-    Penalty,
     RepetitionPenalty,
     Seed,
-    Temperature,
     invalid,
     renamed,
 )
 from rushlight.api.common.rag import RagOptions, grounding_of
+from rushlight.api.common.samplers import Samplers
 from rushlight.api.http.body import Wire
 from rushlight.api.http.dialect import Caller
-from rushlight.chat.turn import SamplingOptions
 from rushlight.settings import Truncation
 
 FormatKind = Literal["text", "json_object", "json_schema"]
@@ -39,16 +36,11 @@ class StreamOptions(Wire):
     include_usage: bool = False
 
 
-class TurnOptions(Wire):
+class TurnOptions(Samplers):
     model: ModelName
     stream: bool = False
     stream_options: StreamOptions = StreamOptions()
-    temperature: Temperature | None = None
-    top_p: Fraction | None = None
     top_k: Annotated[int, Field(ge=-1)] | None = Field(None, description="0 and -1 switch it off.")
-    min_p: Fraction | None = None
-    presence_penalty: Penalty | None = None
-    frequency_penalty: Penalty | None = None
     repetition_penalty: RepetitionPenalty | None = None
     logit_bias: dict[TokenKey, Annotated[float, Field(ge=-100, le=100)]] = {}
     seed: Seed | None = None
@@ -68,13 +60,7 @@ class TurnOptions(Wire):
     def turn_fields(self, caller: Caller) -> dict[str, Any]:
         """The arguments of `Turn` that these options decide."""
         stop = [self.stop] if isinstance(self.stop, str) else self.stop
-        sampling = SamplingOptions(
-            temperature=self.temperature,
-            top_p=self.top_p,
-            top_k=None if self.top_k is None else max(self.top_k, 0),
-            min_p=self.min_p,
-            presence_penalty=self.presence_penalty,
-            frequency_penalty=self.frequency_penalty,
+        sampling = self.sampling_with(
             repetition_penalty=self.repetition_penalty,
             logit_bias={int(token): bias for token, bias in self.logit_bias.items()},
             seed=self.seed,

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rushlight.cli.asking.answer import ask_once
-from rushlight.cli.asking.client import any_server, catch_up, usable_store
-from rushlight.cli.options import AsJson, Config
+from rushlight.cli.asking.client import any_server, catch_up
+from rushlight.cli.options import AsJson, Config, usable_store
 from rushlight.cli.running import checked
 from rushlight.cli.terminal import show
 from rushlight.configuration import load_settings

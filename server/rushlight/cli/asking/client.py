@@ -6,8 +6,6 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-import typer
-
 from rushlight.cli.running import checked, connect, find_listening
 from rushlight.cli.terminal import show
 from rushlight.errors import RushlightError
@@ -34,13 +32,6 @@ def any_server(settings: Settings) -> Iterator[tuple["httpx.Client", str | None]
             yield stack.enter_context(connect(address)), address.model
         except httpx.TransportError as error:
             raise RushlightError("not_ready", f"The server stopped answering ({error}).") from None
-
-
-def usable_store(store: str | None) -> str | None:
-    """A script's unset variable must not turn into an answer from no store, or a search of them all."""
-    if store is not None and (not store.strip(". ") or "/" in store):
-        raise typer.BadParameter("Give a store's name, or its id from `rushlight stores`.")
-    return store
 
 
 def store_route(store: str) -> str:

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rushlight.cli.asking.answer import place
-from rushlight.cli.asking.client import any_server, catch_up, store_route, usable_store
-from rushlight.cli.options import AsJson, Config
+from rushlight.cli.asking.client import any_server, catch_up, store_route
+from rushlight.cli.options import AsJson, Config, usable_store
 from rushlight.cli.running import checked
 from rushlight.cli.terminal import show, show_json
 from rushlight.configuration import load_settings
 from rushlight.errors import RushlightError
+from rushlight_rag.limits import MOST_STORES_AT_ONCE
 
 if TYPE_CHECKING:
     import httpx
 
-_MOST_STORES = 32
 _LIKELY_SCORE = 0.5
 
 
@@ -52,10 +52,10 @@ def search(
 
 
 def _all_stores(client: "httpx.Client") -> dict[str, str]:
-    page = checked(client.get("/v1/vector_stores", params={"limit": _MOST_STORES})).json()
+    page = checked(client.get("/v1/vector_stores", params={"limit": MOST_STORES_AT_ONCE})).json()
     if page["has_more"]:
         raise RushlightError(
-            "invalid_request", f"There are over {_MOST_STORES} stores. Name one with --store."
+            "invalid_request", f"There are over {MOST_STORES_AT_ONCE} stores. Name one with --store."
         )
     if not (
         live := {

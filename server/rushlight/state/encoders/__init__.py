@@ -44,8 +44,8 @@ class Encoders:
         planner: MemoryPlanner | None = None,
         idle_seconds: float = _IDLE_SECONDS,
     ) -> None:
-        self._provisioner = provisioner
-        self._planner = planner
+        self.provisioner = provisioner
+        self.planner = planner
         self._idle_seconds = idle_seconds
         self._loading = threading.Lock()  # One at a time, so that each sees the memory that the last took.
         self._lock = threading.Lock()
@@ -54,9 +54,9 @@ class Encoders:
 
     def canonical(self, name: str) -> str:
         with suppress(ProvisioningError):
-            return self._provisioner.get(name).facts.id
+            return self.provisioner.get(name).facts.id
         try:
-            return self._provisioner.model_id(name)
+            return self.provisioner.model_id(name)
         except ProvisioningError as error:
             raise RagError(error.code, error.message, details=error.details) from error
 
@@ -79,7 +79,7 @@ class Encoders:
 
     def best_for(self, files: Mapping[str | None, int], known: Collection[str]) -> str | None:
         """The first preset that reads every language that matters, or else the one that reads the most."""
-        presets = [facts for facts in self._provisioner.presets() if facts.kind == "embedder"]
+        presets = [facts for facts in self.provisioner.presets() if facts.kind == "embedder"]
         cards = {facts.id: facts.encoder.languages for facts in presets if facts.encoder}
         unread = {name: sum(unread_files(files, codes).values()) for name, codes in cards.items() if codes}
         best = min(unread, key=unread.__getitem__, default=None)
@@ -87,7 +87,7 @@ class Encoders:
 
     def provisioned(self) -> list[str]:
         """The embedders that `get` can give."""
-        return [model.facts.id for model in self._provisioner.installed() if model.facts.kind == "embedder"]
+        return [model.facts.id for model in self.provisioner.installed() if model.facts.kind == "embedder"]
 
     def loaded(self) -> list[str]:
         with self._lock:
@@ -111,7 +111,7 @@ class Encoders:
 
     def _find(self, name: str, kind: str) -> InstalledModel:
         try:
-            model = self._provisioner.get(name)
+            model = self.provisioner.get(name)
         except ProvisioningError as error:
             raise RagError(error.code, error.message, details=error.details) from error
         if model.facts.kind != kind or not model.facts.encoder:
@@ -143,7 +143,7 @@ class Encoders:
 
     def _make_room(self, facts: ModelFacts) -> None:
         """Unloads the others, the longest unused first, but only if that is enough."""
-        if self._planner is None or (usable := self._planner.usable_bytes()) is None:
+        if self.planner is None or (usable := self.planner.usable_bytes()) is None:
             return
         needed, leaving = encoder_bytes(facts), []
         with self._lock:
@@ -158,7 +158,7 @@ class Encoders:
                 del self._loaded[name]
 
     def _admit_long_pass(self, facts: ModelFacts, tokens: int) -> None:
-        usable = self._planner.usable_bytes() if self._planner else None
+        usable = self.planner.usable_bytes() if self.planner else None
         if usable is not None and usable < (needed := pass_bytes(facts, tokens)):
             raise _short_of_memory(f"A text of {tokens} tokens", needed, usable, "split the text")
 

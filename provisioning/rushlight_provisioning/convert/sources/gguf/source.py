@@ -38,7 +38,8 @@ class Gguf:
                 raise ConversionError(f"{ROPE_DIVISORS} must be positive; the model is damaged.")
             frequencies = np.divide(self.model.rope_frequencies, divisors)
             self.model = replace(self.model, rope_frequencies=tuple(frequencies.tolist()))
-        if self.model.family.multipliers and header.metadata.get("granite.rope.scaling.finetuned") is False:
+        family = self.model.family
+        if family.multipliers and header.metadata.get(f"{family.model_type}.rope.scaling.finetuned") is False:
             self.model = replace(self.model, layers_without_rope=frozenset(range(self.model.layers)))
 
     def read(self, name: str, into: Floats) -> None:

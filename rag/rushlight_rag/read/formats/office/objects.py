@@ -10,7 +10,7 @@ from rushlight_rag.read.formats.containers.archive import Archive
 from rushlight_rag.read.formats.containers.compound import Storage
 from rushlight_rag.read.formats.model.story import BELOW_ANY_HEADING, Item, Story
 from rushlight_rag.read.formats.office.mtef import equation_text
-from rushlight_rag.read.formats.sheets.xls import workbook_parts
+from rushlight_rag.read.formats.sheets.xls.reader import workbook_parts
 from rushlight_rag.read.source import OLE, Part, Source
 
 UNREAD_EQUATION = "[equation]"

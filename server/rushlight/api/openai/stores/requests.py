@@ -7,7 +7,8 @@ from pydantic import ConfigDict, Field, model_validator
 
 from rushlight.api.common.fields import invalid
 from rushlight.api.http.body import Strict, Wire
-from rushlight_rag.library import MOST_NAME_CHARACTERS, Options, PageRequest, StoreDraft
+from rushlight_rag.library import Options, PageRequest, StoreDraft
+from rushlight_rag.limits import MOST_STORE_NAME_CHARACTERS
 
 _MOST_FILES = 2000
 
@@ -16,7 +17,7 @@ _Value = Annotated[str, Field(max_length=512)]
 _Whole = Annotated[int, Field(ge=-(2**63), lt=2**63)]
 _Attributes = Annotated[dict[_Key, _Value | bool | _Whole | float], Field(max_length=16)]
 _Metadata = Annotated[dict[_Key, _Value], Field(max_length=16)]
-_Name = Annotated[str, Field(max_length=MOST_NAME_CHARACTERS)]
+_Name = Annotated[str, Field(max_length=MOST_STORE_NAME_CHARACTERS)]
 
 
 def _page(

@@ -12,7 +12,8 @@ from rushlight.api.openai.stores.notes import notes_router
 from rushlight.api.openai.stores.objects import POLL_HEADERS, Json, list_object, store_object
 from rushlight.api.openai.stores.requests import NewStore, Paging, StoreFields, StoreUpdate
 from rushlight.api.openai.stores.search import vector_store_search_router
-from rushlight_rag.library import MOST_NAME_CHARACTERS, Library, Store
+from rushlight_rag.library import Library, Store
+from rushlight_rag.limits import MOST_STORE_NAME_CHARACTERS
 
 
 def vector_stores_router(library: Library) -> APIRouter:
@@ -36,7 +37,7 @@ def vector_stores_router(library: Library) -> APIRouter:
 
     @router.put("/vector_stores/{store}")
     def get_or_create_vector_store(
-        store: Annotated[str, Path(max_length=MOST_NAME_CHARACTERS)], body: StoreFields | None = None
+        store: Annotated[str, Path(max_length=MOST_STORE_NAME_CHARACTERS)], body: StoreFields | None = None
     ) -> Response:
         """The store of this name. The body describes the one to make if there is none."""
         return JSONResponse(_described(library.store_named((body or StoreFields()).draft(store))))

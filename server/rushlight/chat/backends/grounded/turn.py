@@ -10,7 +10,7 @@ from typing import Protocol
 from rushlight.chat.events import Event, Finish, Report, TextDelta, Usage
 from rushlight.chat.refusals import TurnError
 from rushlight.chat.stops import StopMatcher
-from rushlight.chat.turn import Grounding, Message, Turn
+from rushlight.chat.turn import Grounding, Message, Turn, last_question
 from rushlight.errors import RushlightError
 from rushlight.settings import RagSettings
 from rushlight_rag import Grounder
@@ -117,7 +117,7 @@ def with_sources(turn: Turn, selection: Selection) -> Turn:
     """The turn as the model gets it."""
     messages = list(turn.messages)
     if selection.prompt is not None:
-        asked_at = max(at for at, message in enumerate(messages) if message.role == "user")
+        asked_at = last_question(messages)
         messages[asked_at] = replace(messages[asked_at], content=selection.prompt)
     keys = [key for source in selection.sources for key in source.keys]
     source_text = " ".join(keys or (source.text for source in selection.sources)) if selection.prompt else ""

@@ -54,7 +54,7 @@ def stop_strings(turn: Turn, model: ChatModel, settings: Settings) -> set[str]:
 def _asked(turn: Turn, model: ChatModel, prompt: Prompt) -> Asked:
     """The model's own earlier words are left out: one runaway would license the next."""
     if turn.prompt is None:
-        request = next((message.content for message in reversed(turn.messages) if message.role == "user"), "")
+        request = turn.question
         given = [message.content for message in turn.messages if message.role != "assistant"]
     else:
         request = model.vocabulary.decode(prompt.tokens)

@@ -13,7 +13,7 @@ from rushlight_rag.read.formats.model.symbols import check_box
 from rushlight_rag.read.formats.sheets.biff import font_look, packed_number, rich_text, truth_or_error
 from rushlight_rag.read.formats.sheets.number_formats import BUILT_IN
 from rushlight_rag.read.formats.sheets.sheet import Sheet, Styles, Text, joined, missing_sheet
-from rushlight_rag.read.formats.sheets.xls_records import Record, Strings, records
+from rushlight_rag.read.formats.sheets.xls.records import Record, Strings, records
 from rushlight_rag.read.source import Part, Source
 
 _BEGIN, _END, _PASSWORD, _CODE_PAGE, _DATE_MODE = 0x809, 0x0A, 0x2F, 0x42, 0x22

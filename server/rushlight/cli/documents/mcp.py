@@ -22,7 +22,7 @@ def mcp(config: Config = None) -> None:
     import httpx
 
     from rushlight.api.mcp.server import serve_stdio
-    from rushlight.cli.library import own_encoders, own_library
+    from rushlight.cli.documents.library import own_encoders, own_library
 
     settings, one_at_a_time = load_settings(config), Lock()
     configure_logging(settings)

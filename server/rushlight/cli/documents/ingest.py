@@ -2,26 +2,31 @@
 
 import shlex
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from rushlight.cli.asking.client import store_route
-from rushlight.cli.options import Config, Yes
+from rushlight.cli.options import Config, Yes, usable_store
 from rushlight.cli.running import connect, find_announced
 from rushlight.configuration import load_settings
 from rushlight.errors import RushlightError
 from rushlight.settings import Settings
 
 if TYPE_CHECKING:
+    from rushlight.state.encoders import Encoders
     from rushlight_rag.library import Library, Store
 
 
 def ingest(
-    store: Annotated[str, typer.Option(metavar="NAME", help="The store's name or id. A new name makes one.")],
+    store: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME", callback=usable_store, help="The store's name or id. A new name makes one."
+        ),
+    ],
     paths: Annotated[list[Path] | None, typer.Argument(metavar="PATH...", help="Files and folders.")] = None,
     watch: Annotated[
         bool | None,
@@ -38,17 +43,20 @@ def ingest(
     config: Config = None,
 ) -> None:
     """Index files and folders where they lie. A second run does only what changed."""
+    from rushlight.cli.documents.library import own_encoders, own_library
     from rushlight_rag.library import resolve_roots
 
     settings, paths = load_settings(config), paths or []
-    _check_name(store, settings)
+    if store in settings.rag.attach:
+        raise RushlightError("invalid_request", f"The store {store!r} is attached read-only. Name another.")
     if not paths and (forget or watch is not None or not embedder):
         raise RushlightError("invalid_request", "Give the PATH of a file or a folder.")
     if forget and (watch is not None or embedder):
         raise RushlightError("invalid_request", "--forget goes with neither --watch nor --embedder.")
     if not forget:
         resolve_roots(paths)
-    with _open_library(settings, yes=yes) as (library, provision):
+    # Opened before any download, so that nobody waits only to hear that the data folder is unusable.
+    with closing(own_encoders(settings)) as encoders, own_library(settings, encoders) as library:
         try:
             if forget:
                 _forget(library, library.store(store), paths)
@@ -56,12 +64,10 @@ def ingest(
             # With no path, a misspelt name must not make an empty store.
             present = library.find_store(store) if paths else library.store(store)
             kept = [present.record.embedder] if present and present.record.dimensions and paths else []
-            provision(
-                [embedder, *kept]
-                if embedder
-                else [present.record.embedder if present else settings.rag.embedder]
-            )
-            target = present or _create(store, embedder, library, settings)
+            chosen = embedder or (present.record.embedder if present else settings.rag.embedder)
+            _provision([chosen, *kept] if embedder else [chosen], encoders, settings, yes=yes)
+            # A relative path would mean another folder to the server.
+            target = present or _create(store, encoders.canonical(chosen), library, settings)
             if embedder:
                 target.move_to(embedder)
             succeeded = _index(library, target, paths, settings, watch=watch)
@@ -75,60 +81,27 @@ def ingest(
     print(f"Ask with: rushlight chat --store {shlex.quote(store)}")
 
 
-def _check_name(store: str, settings: Settings) -> None:
-    from rushlight_rag.library import MOST_NAME_CHARACTERS
-
-    if not store.strip(". ") or "/" in store or not store.isprintable() or len(store) > MOST_NAME_CHARACTERS:
-        raise RushlightError(
-            "invalid_request",
-            f"--store goes into a URL. Give a name of up to {MOST_NAME_CHARACTERS} printable characters, "
-            "with no slash, and not only dots.",
-        )
-    if store in settings.rag.attach:
-        raise RushlightError("invalid_request", f"The store {store!r} is attached read-only. Name another.")
-
-
-@contextmanager
-def _open_library(
-    settings: Settings, *, yes: bool
-) -> Iterator[tuple["Library", Callable[[list[str]], None]]]:
-    """Opened before any download, so that nobody waits only to hear that the data folder is unusable."""
+def _provision(embedders: list[str], encoders: "Encoders", settings: Settings, *, yes: bool) -> None:
     from rushlight.cli.consent import provision_with_consent
-    from rushlight.cli.library import own_library
-    from rushlight.device.device import Device
-    from rushlight.device.downloads import build_provisioner
-    from rushlight.device.planner import MemoryPlanner
-    from rushlight.state.encoders import Encoders
 
-    device = Device(settings.device)
-    provisioner, planner = build_provisioner(settings, device), MemoryPlanner(settings, device)
-
-    def provision(embedders: list[str]) -> None:
-        if others := [name for name in embedders if provisioner.plan(name).facts.kind != "embedder"]:
-            raise RushlightError("invalid_request", f"{others[0]} is no embedder. See `rushlight models`.")
-        extras = [settings.rag.reranker]
-        if not provision_with_consent(
-            embedders, provisioner, planner, yes=yes, out=sys.stdout, extras=extras
-        ):
-            raise RushlightError(
-                "consent_required",
-                "Nothing was downloaded or indexed: there is no terminal to ask at. Add --yes to consent.",
-            )
-
-    with (
-        closing(Encoders(provisioner, planner)) as encoders,
-        own_library(settings, encoders) as library,
-    ):
-        yield library, provision
+    provisioner, planner = encoders.provisioner, encoders.planner
+    assert planner
+    if others := [name for name in embedders if provisioner.plan(name).facts.kind != "embedder"]:
+        raise RushlightError("invalid_request", f"{others[0]} is no embedder. See `rushlight models`.")
+    extras = [settings.rag.reranker]
+    if not provision_with_consent(embedders, provisioner, planner, yes=yes, out=sys.stdout, extras=extras):
+        raise RushlightError(
+            "consent_required",
+            "Nothing was downloaded or indexed: there is no terminal to ask at. Add --yes to consent.",
+        )
 
 
-def _create(name: str, embedder: str | None, library: "Library", settings: Settings) -> "Store":
+def _create(name: str, embedder: str, library: "Library", settings: Settings) -> "Store":
     """A running server's settings decide a new store's kind of index, and this shell may not share them."""
     import httpx
 
     from rushlight_rag.library import StoreDraft
 
-    embedder = embedder or settings.rag.embedder
     if address := find_announced(settings):
         with connect(address) as server, suppress(httpx.TransportError):
             server.put(store_route(name), json={"rushlight": {"embedder": embedder}}, timeout=30)
@@ -138,7 +111,7 @@ def _create(name: str, embedder: str | None, library: "Library", settings: Setti
 def _index(
     library: "Library", store: "Store", paths: list[Path], settings: Settings, *, watch: bool | None
 ) -> bool:
-    from rushlight.cli.ingest_progress import follow, follow_move, report
+    from rushlight.cli.documents.progress import follow, follow_move, report
 
     synced = store.ingest(paths, watch=watch)
     is_served = find_announced(settings) is not None
@@ -154,7 +127,7 @@ def _index(
 
 
 def _forget(library: "Library", store: "Store", paths: list[Path]) -> None:
-    from rushlight.cli.ingest_progress import await_erasure
+    from rushlight.cli.documents.progress import await_erasure
 
     removed = store.forget(paths)
     library.start_indexing()

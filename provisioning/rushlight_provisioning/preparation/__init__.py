@@ -55,7 +55,7 @@ def _run_child(facts: ModelFacts, request: tuple[object, ...], reporter: Reporte
 
     report(0)
     try:
-        with Child("rushlight_provisioning.preparation_child", _CHILD_VARIABLES) as child:
+        with Child("rushlight_provisioning.preparation.child", _CHILD_VARIABLES) as child:
             child.send(request)
             result = _await_result(child, report, reporter)
     except ConversionError as error:

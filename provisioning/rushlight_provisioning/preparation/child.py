@@ -1,25 +1,30 @@
 """The child process of `preparation`: does one piece of work, and reports how it goes."""
 
+from collections.abc import Callable
+from typing import Any
+
 from rushlight_child import Parent
 from rushlight_provisioning.convert.errors import ConversionError
 
 
 def main() -> None:
     parent = Parent()
+    answer(parent.messages.get(), parent.send)
+
+
+def answer(request: Any, send: Callable[[object], None]) -> None:
     try:
-        parent.send(("result", _work(parent)))
+        send(("result", _work(request, lambda done: send(("progress", done)))))
     except (ConversionError, OSError) as error:
-        parent.send(("error", error))
+        send(("error", error))
 
 
-def _work(parent: Parent) -> object:
-    match request := parent.messages.get():
+def _work(request: Any, report: Callable[[float], None]) -> object:
+    match request:
         case ("checkpoint", source, target, precision, fused_folder):
             from rushlight_provisioning.convert.checkpoint import convert_checkpoint
 
-            convert_checkpoint(
-                source, target, precision, lambda done: parent.send(("progress", done)), fused_folder
-            )
+            convert_checkpoint(source, target, precision, report, fused_folder)
             return None
         case ("fused", bundle, target):
             from rushlight_provisioning.convert.fused.derive import derive_fused
@@ -29,7 +34,7 @@ def _work(parent: Parent) -> object:
         case ("encoder", source, target, precision):
             from rushlight_provisioning.convert.encoders.checkpoint import convert_encoder
 
-            convert_encoder(source, target, precision, lambda done: parent.send(("progress", done)))
+            convert_encoder(source, target, precision, report)
             return None
         case ("bundle", bundle, edited_graph):
             from rushlight_provisioning.convert.bundle import prepare_bundle

@@ -118,7 +118,7 @@ def remove_store(
 @stores.command("reindex")
 def reindex_store(name: Name, config: Config = None) -> None:
     """Look at a store's folders anew, and read every file again. It stays searchable."""
-    from rushlight.cli.ingest_progress import follow, report
+    from rushlight.cli.documents.progress import follow, report
 
     with _library(config) as library:
         store = library.store(name)
@@ -133,7 +133,7 @@ def reindex_store(name: Name, config: Config = None) -> None:
 
 @contextmanager
 def _library(config: Path | None) -> Iterator["Library"]:
-    from rushlight.cli.library import own_encoders, own_library
+    from rushlight.cli.documents.library import own_encoders, own_library
 
     settings = load_settings(config)
     with closing(own_encoders(settings)) as encoders, own_library(settings, encoders) as library:
@@ -156,7 +156,7 @@ def _state(entry: "Entry") -> str:
 
 
 def _problem(entry: "Entry") -> str:
-    gaps = [f"Not read: {gap.part}. {gap.reason}" for gap in entry.gaps]
+    gaps = [gap.notice for gap in entry.gaps]
     if left_out := len(gaps[_GAPS_SHOWN:]):
         gaps[_GAPS_SHOWN:] = [f"And {left_out} more."]
     return entry.error_message or " ".join(gaps)

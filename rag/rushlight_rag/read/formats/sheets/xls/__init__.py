@@ -1,0 +1,1 @@
+"""Excel's binary workbooks, from before 2007."""

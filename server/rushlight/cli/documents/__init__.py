@@ -1,0 +1,1 @@
+"""The commands that open the documents themselves, whether or not a server is running."""
