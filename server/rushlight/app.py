@@ -89,7 +89,7 @@ def build_app(parts: Parts, lifespan: Lifespan[FastAPI] | None = None) -> FastAP
     for router in [
         model_control_router(parts.models, parts.provisioner, parts.engine, parts.local),
         tokenize_router(parts.models, settings),
-        provision_router(parts.provisioner, parts.jobs, parts.engine.budget_for, settings),
+        provision_router(parts.provisioner, parts.jobs, parts.engine.budget_for, parts.encoders, settings),
         files_router(parts.library, settings),
         vector_stores_router(parts.library),
         documents_router(parts.library, settings),

@@ -95,7 +95,10 @@ class Parts:
 
     def _encoder_bytes_to_come(self) -> int:
         try:
-            return self.encoders.bytes_to_come(self.library.embedders_in_use())
+            embedders, reranker = self.library.embedders_in_use(), self.settings.rag.reranker
+            return self.encoders.bytes_to_come(
+                [*embedders, reranker] if embedders and reranker else embedders
+            )
         except RagError:
             return 0  # A library in trouble must not stop a chat model from loading.
 

@@ -3,7 +3,7 @@
 import pytest
 
 from rushlight.device.budget import compute_budget
-from rushlight.device.choosing import fit_sentence, fitting_by_rank, suggest
+from rushlight.device.choosing import encoder_fit_sentence, fit_sentence, fitting_by_rank, suggest
 from rushlight.device.memory import MemoryReading
 from rushlight.settings import GIB, MemorySettings
 from rushlight_provisioning import Provisioner
@@ -48,3 +48,12 @@ def test_each_verdict_is_one_plain_sentence(plans):
     ]:
         assert words in fit_sentence(terms)
         assert ". " not in fit_sentence(terms)
+
+
+def test_an_encoder_has_such_a_sentence_too(plans):
+    facts = plans["granite-embedding-107m-multilingual"].facts
+    assert (
+        encoder_fit_sentence(facts, GIB) == "This model fits this machine, and needs about 0.4 GiB of memory."
+    )
+    assert "only 0.2 GiB can be spared" in encoder_fit_sentence(facts, GIB // 4)
+    assert "is not known" in encoder_fit_sentence(facts, None)

@@ -39,6 +39,7 @@ def test_the_longest_unused_makes_room_and_nothing_goes_for_one_that_cannot_fit(
     device.post({"available_memory_bytes": needed - 1})
     encoders.get(third)
     assert encoders.loaded() == [first, third]
+    assert encoders.room_bytes() == needed - 1 + 2 * resident_encoder_bytes(provisioner.get(first).facts)
     encoders.close()
 
 
@@ -66,24 +67,27 @@ def test_a_server_gives_each_models_vectors_and_keeps_room_for_its_stores(
     install, provisioner, encoders, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(planning, "DEFAULT_EMBEDDER_BYTES", 0)
-    dense, prompted, _ = map(install, ("bert-dense", "bert-prompts", "bert-cross"))
-    with serving(tmp_path / "home", aliases={"ada": dense}) as server:
+    dense, prompted, cross = map(install, ("bert-dense", "bert-prompts", "bert-cross"))
+    with serving(tmp_path / "home", aliases={"ada": dense}, rag={"reranker": cross}) as server:
 
         def embed(model, **more):
             return server.http.post("/v1/embeddings", json={"model": model, "input": "text", **more})
 
-        def kept_for_embedders():
+        def kept_for_encoders():
             return server.parts.planner.decide(provisioner.plan("smollm2-135m").facts).encoder_bytes
 
-        assert kept_for_embedders() == 0
+        assert kept_for_encoders() == 0
         server.http.post("/v1/vector_stores", json={"rushlight": {"embedder": prompted}}).raise_for_status()
-        assert kept_for_embedders() == resident_encoder_bytes(provisioner.get(prompted).facts)
+        assert kept_for_encoders() == sum(
+            resident_encoder_bytes(provisioner.get(name).facts) for name in (prompted, cross)
+        )
 
         assert len(embed("ada", input_type="anything").json()["data"][0]["embedding"]) == 16
         for input_type, role in [(None, None), ("query", "query"), ("document", "passage")]:
             (given,) = embed(prompted, input_type=input_type).json()["data"]
             assert np.array_equal(given["embedding"], encoders.get(prompted).embed("text", role))
-        assert kept_for_embedders() == 0
+        server.http.post("/v1/rerank", json={"query": "a", "documents": ["b"]}).raise_for_status()
+        assert kept_for_encoders() == 0
         assert error_of(embed(prompted, input_type="anything"), 400)["param"] == "input_type"
         assert dense in error_of(embed("bert-cross"), 404)["message"]
         assert error_of(embed("granite-embedding-small-english-r2"), 428)["code"] == "model_not_provisioned"

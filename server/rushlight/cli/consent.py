@@ -39,8 +39,7 @@ def provision_with_consent(
             print(f"For better answers, run: rushlight pull {plan.model}", file=sys.stderr, flush=True)
         wished = []
     for plan in [*plans, *wished]:
-        budget = planner.decide(plan.facts) if plan.facts.kind == "chat" else None
-        print(describe_plan(plan, budget), end="\n\n", file=out, flush=True)
+        print(describe_plan(plan, planner), end="\n\n", file=out, flush=True)
 
     if not yes and any(plan.needs_consent for plan in plans):
         if not (sys.stdin and sys.stdin.isatty()):

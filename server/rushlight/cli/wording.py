@@ -1,7 +1,8 @@
 """Plans, sizes and memory verdicts in words for the terminal."""
 
 from rushlight.device.budget import Budget
-from rushlight.device.choosing import fit_sentence
+from rushlight.device.choosing import encoder_fit_sentence, fit_sentence
+from rushlight.device.planner import MemoryPlanner
 from rushlight.device.workspace import encoder_bytes
 from rushlight.settings import GIB, MIB
 from rushlight_provisioning import License, Plan
@@ -34,15 +35,16 @@ def describe_fit(budget: Budget) -> str:
             return f"unknown, needs {needs}"
 
 
-def describe_plan(plan: Plan, budget: Budget | None) -> str:
+def describe_plan(plan: Plan, planner: MemoryPlanner) -> str:
     facts = plan.facts
+    budget = planner.decide(facts) if facts.kind == "chat" else None
     free = "" if plan.free_disk_bytes is None else f"; {size(plan.free_disk_bytes)} free"
     rows = {
         "Good for": plan.advice and plan.advice.good_for,
         **_origin(plan),
         "Converts": f"to {facts.precision}" if facts.precision else None,
         "Disk": f"{size(plan.installed_bytes)} once installed{free}" if plan.installed_bytes else None,
-        "Fit": fit_sentence(budget) if budget else None,
+        "Fit": fit_sentence(budget) if budget else encoder_fit_sentence(facts, planner.usable_bytes()),
         "Memory": budget.explanation if budget else facts.encoder and f"about {size(encoder_bytes(facts))}",
         "Note": facts.maturity,
         "Untried": _UNTRIED if plan.advice and not plan.advice.run_with_real_weights else None,

@@ -37,7 +37,7 @@ class Budget:
     kv_bytes: int
     recurrent_state_bytes: int
     workspace_bytes: int
-    encoder_bytes: int  # kept for the stores' embedders, beyond what the workspace allows for
+    encoder_bytes: int  # kept for the stores' encoders, beyond what the workspace allows for
     reserve_bytes: int
     measured_peak_bytes: int | None
     measured_on: str | None  # Only a peak from this machine counts towards `required_bytes`.

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 
 from rushlight.device.budget import Budget
+from rushlight.device.workspace import encoder_bytes
 from rushlight.settings import GIB
 from rushlight_provisioning import ModelFacts, Plan
 
@@ -13,11 +14,10 @@ _BRISK_WEIGHTS_BYTES_A_THREAD = GIB // 2
 
 def fit_sentence(budget: Budget) -> str:
     """For the user of an app, who has no use for the terms in `explanation`."""
-    needs = f"about {math.ceil(10 * budget.required_bytes / GIB) / 10} GiB of memory"
-    largest, usable = budget.largest_context_tokens, budget.usable_bytes
+    needs, largest = _about(budget.required_bytes), budget.largest_context_tokens
     match budget.verdict:
         case "allowed":
-            return f"This model fits this machine, and needs {needs}."
+            return _fits(needs)
         case "reduced":
             limit = f"{budget.context_tokens:,} tokens"
             return f"This model fits this machine if conversations are kept to {limit}, and needs {needs}."
@@ -26,10 +26,14 @@ def fit_sentence(budget: Budget) -> str:
             return f"This model is too large for this machine: it needs one with {floor}."
         case "insufficient_memory" if largest:
             return f"This model does not fit with the context that is set, but would with {largest:,} tokens."
-        case "insufficient_memory" if usable is not None:
-            spare = math.floor(10 * usable / GIB) / 10
-            return f"This model does not fit now: it needs {needs}, and only {spare} GiB can be spared."
-    return f"This model needs {needs}, and whether this machine has room for it is not known."
+    return _may_not_fit(needs, budget.usable_bytes if budget.verdict == "insufficient_memory" else None)
+
+
+def encoder_fit_sentence(facts: ModelFacts, usable_bytes: int | None) -> str:
+    required_bytes = encoder_bytes(facts)
+    if usable_bytes is not None and usable_bytes >= required_bytes:
+        return _fits(_about(required_bytes))
+    return _may_not_fit(_about(required_bytes), usable_bytes)
 
 
 def fitting_by_rank(plans: Iterable[Plan], budget_for: Callable[[ModelFacts], Budget]) -> list[ModelFacts]:
@@ -43,3 +47,18 @@ def suggest(fitting: list[ModelFacts], threads: int) -> ModelFacts | None:
     """The best that is also brisk, or else the smallest."""
     brisk = (facts for facts in fitting if facts.weights_bytes <= threads * _BRISK_WEIGHTS_BYTES_A_THREAD)
     return next(brisk, None) or min(fitting, key=lambda facts: facts.weights_bytes, default=None)
+
+
+def _about(required_bytes: int) -> str:
+    return f"about {math.ceil(10 * required_bytes / GIB) / 10} GiB of memory"
+
+
+def _fits(needs: str) -> str:
+    return f"This model fits this machine, and needs {needs}."
+
+
+def _may_not_fit(needs: str, usable_bytes: int | None) -> str:
+    if usable_bytes is None:
+        return f"This model needs {needs}, and whether this machine has room for it is not known."
+    spare = math.floor(10 * usable_bytes / GIB) / 10
+    return f"This model does not fit now: it needs {needs}, and only {spare} GiB can be spared."

@@ -22,7 +22,7 @@ class MemoryPlanner:
         self._settings = settings
         self._device = device
         self._override = override
-        # What the stores' embedders that are not loaded will take.
+        # What the encoders that stores need, and that are not loaded, will take.
         self.encoder_bytes_to_come: Callable[[], int] = lambda: 0
         machine = f"{platform.system()} {platform.machine()} {settings.engine.provider}"
         self._peaks = PeakStore(settings.home / "peaks.json", machine)

@@ -14,10 +14,11 @@ from rushlight.api.http.body import Wire, json_router
 from rushlight.api.http.errors import error_body
 from rushlight.api.http.streams import DeferredResponse, event_stream, frame
 from rushlight.device.budget import Budget
-from rushlight.device.choosing import fit_sentence, fitting_by_rank, suggest
+from rushlight.device.choosing import encoder_fit_sentence, fit_sentence, fitting_by_rank, suggest
 from rushlight.device.cpu import default_threads
 from rushlight.errors import RushlightError
 from rushlight.settings import Settings
+from rushlight.state.encoders import Encoders
 from rushlight_provisioning import Job, Jobs, ModelFacts, Plan, Provisioner, ProvisioningError
 
 # A job changes with every packet, so sampling it also bounds the rate of frames.
@@ -35,9 +36,18 @@ class ProvisionRequest(Wire):
 
 
 def provision_router(
-    provisioner: Provisioner, jobs: Jobs, budget_for: Callable[[ModelFacts], Budget], settings: Settings
+    provisioner: Provisioner,
+    jobs: Jobs,
+    budget_for: Callable[[ModelFacts], Budget],
+    encoders: Encoders,
+    settings: Settings,
 ) -> APIRouter:
     router = json_router()
+
+    def describe(plan: Plan) -> dict[str, Any]:
+        budget = budget_for(plan.facts) if plan.facts.kind == "chat" else None
+        fit = fit_sentence(budget) if budget else encoder_fit_sentence(plan.facts, encoders.room_bytes())
+        return _describe_plan(plan, budget, fit, provisioner)
 
     @router.get("/provision")
     async def list_plans() -> dict[str, Any]:
@@ -47,14 +57,14 @@ def provision_router(
         suggested = suggest(fitting_by_rank(plans, budget_for), settings.engine.threads or default_threads())
         return {
             "object": "list",
-            "data": [_describe_plan(plan, budget_for, provisioner) for plan in plans],
+            "data": list(map(describe, plans)),
             "suggested": suggested and suggested.id,
         }
 
     @router.post("/provision/plan")
     async def plan_model(body: PlanRequest) -> dict[str, Any]:
         plan = await asyncio.to_thread(provisioner.plan, _offered(body.model, provisioner, settings))
-        return _describe_plan(plan, budget_for, provisioner)
+        return describe(plan)
 
     @router.post("/provision")
     async def provision_model(body: ProvisionRequest) -> Response:
@@ -128,11 +138,8 @@ def _stream(jobs: Jobs, job: Job, settings: Settings) -> Response:
     return event_stream(frames(), settings.limits.slow_reader_seconds, lambda: frame(_describe_job(latest)))
 
 
-def _describe_plan(
-    plan: Plan, budget_for: Callable[[ModelFacts], Budget], provisioner: Provisioner
-) -> dict[str, Any]:
+def _describe_plan(plan: Plan, budget: Budget | None, fit: str, provisioner: Provisioner) -> dict[str, Any]:
     facts = plan.facts
-    budget = budget_for(facts) if facts.kind == "chat" else None
     terms = ("verdict", "context_tokens", "required_bytes", "explanation")
     return {
         "object": "provision.plan",
@@ -148,7 +155,7 @@ def _describe_plan(
         "maturity": facts.maturity,
         "good_for": plan.advice and plan.advice.good_for,
         "run_with_real_weights": plan.advice and plan.advice.run_with_real_weights,
-        "fit": fit_sentence(budget) if budget else None,
+        "fit": fit,
         "files": [asdict(file) for file in plan.files],
         "memory": {term: getattr(budget, term) for term in terms} if budget else None,
         "consent_token": plan.consent_token,

@@ -94,13 +94,20 @@ class Encoders:
             return list(self._loaded)
 
     def bytes_to_come(self, names: Iterable[str]) -> int:
-        """What loading those of these embedders that are provisioned would add to the memory in use."""
+        """What loading those of these encoders that are provisioned would add to the memory in use."""
         absent = {}
         for name in names:
-            with suppress(RagError):
-                facts = self._find(name, "embedder").facts
+            with suppress(ProvisioningError):
+                facts = self.provisioner.get(name).facts
                 absent[facts.id] = resident_encoder_bytes(facts)
         return sum(size for name, size in absent.items() if name not in self.loaded())
+
+    def room_bytes(self) -> int | None:
+        """What one encoder could have, with the others unloaded. None if memory cannot be read."""
+        if self.planner is None or (usable := self.planner.usable_bytes()) is None:
+            return None
+        with self._lock:
+            return usable + sum(resident_encoder_bytes(held.model.facts) for held in self._loaded.values())
 
     def close(self) -> None:
         with self._lock:
