@@ -7,6 +7,8 @@ KERNELS := $(wildcard $(addprefix server/rushlight/engine/kernels/,build.py src/
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 # One more than CI has cores, since many tests wait for a server or a folder.
 WORKERS := -n 3 --dist loadfile
+# Named, so that each worker need not import every other test.
+SYSTEM_TESTS = $(shell grep -rl --include='test_*.py' mark.system tests)
 
 .PHONY: help run install lint test test-system test-clients
 
@@ -34,7 +36,7 @@ test: lint
 	$(BIN)/pytest $(WORKERS) -m 'not system' $(ARGS)
 
 test-system: $(VENV)/installed-dev tests/web/node_modules/installed
-	$(BIN)/pytest $(WORKERS) -m system $(ARGS)
+	$(BIN)/pytest $(WORKERS) -m system -o 'testpaths=$(SYSTEM_TESTS)' $(ARGS)
 
 test-clients: install $(CLIENTS)/installed
 	RUSHLIGHT_COMMAND=$(abspath $(BIN))/rushlight $(CLIENTS)/bin/pytest tests/clients $(ARGS)

@@ -1,12 +1,18 @@
+import gc
 import os
 import signal
 from contextlib import ExitStack
 
+# Before numpy loads. Idle threads spin in every process, and a conversion's last bits depend on their number.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
 import pytest
 from hypothesis import HealthCheck, settings
 
-from rushlight_provisioning import Provisioner
-from tests.support.provisioning import pull
+from rushlight_child import Child
+from rushlight_provisioning import Provisioner, preparation
+from tests.support.hub import FakeHub
+from tests.support.provisioning import ConvertingHere, pull
 from tests.support.real_models import real_home
 from tests.support.scripted import Script
 from tests.support.server import copy_models, serving
@@ -23,6 +29,8 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     os.environ["HF_HUB_DISABLE_IMPLICIT_TOKEN"] = "1"  # The developer's own login stays out of the tests.
+    gc.set_threshold(10_000)  # At the usual 700, collecting takes 7% of the time.
+    preparation.Child = ConvertingHere.launch
     for name in [name for name in os.environ if name.startswith("RUSHLIGHT_")]:
         del os.environ[name]
 
@@ -42,8 +50,44 @@ def home(tiny_home, tmp_path):
 
 
 @pytest.fixture
-def script():
+def converter_child(monkeypatch):
+    """Conversions run in a child, as they do outside the tests."""
+    monkeypatch.setattr(preparation, "Child", Child)
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """A fake hub that holds `acme/tiny`, and that HF_ENDPOINT names."""
+    with FakeHub() as hub:
+        hub.add_folder("acme/tiny", write_checkpoint(tmp_path / "checkpoint"))
+        monkeypatch.setenv("HF_ENDPOINT", hub.url)
+        monkeypatch.delenv("HF_TOKEN", raising=False)
+        yield hub
+
+
+@pytest.fixture(scope="module")
+def module_script():
     return Script()
+
+
+@pytest.fixture
+def script(module_script):
+    module_script.reset()
+    return module_script
+
+
+@pytest.fixture(scope="module")
+def module_home(tiny_home, tmp_path_factory):
+    home = tmp_path_factory.mktemp("module") / "home"
+    copy_models(tiny_home, home)
+    return home
+
+
+@pytest.fixture(scope="module")
+def serve_module(module_home, module_script):
+    """`serve_module(**settings)` starts a server on `module_home` for all of a module's tests."""
+    with ExitStack() as stack:
+        yield lambda **overrides: stack.enter_context(serving(module_home, module_script, **overrides))
 
 
 @pytest.fixture

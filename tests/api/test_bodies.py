@@ -12,6 +12,11 @@ COUNT = 30_000
 KEYS = {f"k{number}": 1 for number in range(COUNT)}
 
 
+@pytest.fixture(scope="module")
+def server(serve_module):
+    return serve_module()
+
+
 def test_a_body_saved_with_a_byte_order_mark_is_read(server):
     response = server.http.post("/v1/chat/completions", content=json.dumps(CHAT).encode("utf-8-sig"))
     assert response.status_code == 200

@@ -9,6 +9,11 @@ from tests.support.server import HELLO, error_of, frames
 IM_START, IM_END = 257, 258
 
 
+@pytest.fixture(scope="module")
+def server(serve_module):
+    return serve_module()
+
+
 def test_a_whole_reply_is_a_valid_completion(server, script):
     script.say("Grüß dich 😀")
     body = server.chat(seed=7, shoe_size=44).json()

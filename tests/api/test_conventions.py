@@ -4,25 +4,15 @@ import pytest
 
 from rushlight.chat.vocabulary import Vocabulary
 from tests.support.real_models import CHAT_MODEL
-from tests.support.scripted import Script
-from tests.support.server import HELLO, copy_models, error_of, serving
+from tests.support.server import HELLO, error_of
 from tests.support.tools import function
 
 BEGUN = {"role": "assistant", "content": "The days are Monday, Tuesday, Wednes"}
 
 
 @pytest.fixture(scope="module")
-def script():
-    return Script()
-
-
-@pytest.fixture(scope="module")
-def server(tiny_home, tmp_path_factory, script):
-    home = tmp_path_factory.mktemp("conventions")
-    copy_models(tiny_home, home)
-    settings = {"engine": {"context": 512}, "chat": {"truncation": "auto"}, "limits": {"messages": 50}}
-    with serving(home, script, **settings) as running:
-        yield running
+def server(serve_module):
+    return serve_module(engine={"context": 512}, chat={"truncation": "auto"}, limits={"messages": 50})
 
 
 def test_a_real_model_goes_on_from_the_middle_of_a_word(real_server):

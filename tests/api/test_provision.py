@@ -2,22 +2,12 @@
 
 import pytest
 
-from tests.support.hub import FakeHub, Fault
+from tests.support.hub import Fault
 from tests.support.provisioning import wait_until
 from tests.support.server import error_of, frames
-from tests.support.tiny import write_checkpoint
 
 MODEL = "hf:acme/tiny"
 WEIGHTS = "model.safetensors"
-
-
-@pytest.fixture
-def hub(tmp_path, monkeypatch):
-    with FakeHub() as hub:
-        hub.add_folder("acme/tiny", write_checkpoint(tmp_path / "checkpoint"))
-        monkeypatch.setenv("HF_ENDPOINT", hub.url)
-        monkeypatch.delenv("HF_TOKEN", raising=False)
-        yield hub
 
 
 @pytest.fixture
@@ -69,11 +59,13 @@ def test_presets_are_planned_offline_with_their_memory(server, hub):
         memory, fits = planned["memory"], verdict == "allowed"
         assert planned["fit"].startswith("This model fits" if fits else "This model does not fit")
         assert (server.http.get("/v1/provision").json()["suggested"] in plans) == fits
+        assert ("fits this" in plan(server, "granite-embedding-107m-multilingual").json()["fit"]) == fits
         assert memory["verdict"] == verdict
         assert memory["required_bytes"] > small["installed_bytes"]
     assert hub.requests == []
 
 
+@pytest.mark.usefixtures("converter_child")  # A quicker conversion could fall between two frames.
 def test_from_consent_to_an_answer(server, script):
     error_of(server.chat(model=MODEL), 404)
     *jobs, done = frames(server.http.post("/v1/provision", json=consent(server, stream=True)))

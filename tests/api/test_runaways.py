@@ -10,6 +10,11 @@ from tests.support.server import frames
 SONG = "Here it is. " + "It goes on and on, my friends. " * 60
 
 
+@pytest.fixture(scope="module")
+def server(serve_module):
+    return serve_module()
+
+
 def ending(reply):
     return reply["choices"][0]["finish_reason"], reply["rushlight"]["stop_reason"]
 

@@ -10,21 +10,11 @@ import pytest
 
 from rushlight.device.occupancy import occupied
 from rushlight_provisioning import Provisioner
-from tests.support.hub import FakeHub, Fault
+from tests.support.hub import Fault
 from tests.support.server import environment, rushlight, serve_command
-from tests.support.tiny import write_checkpoint
 
 MODEL = "hf:acme/tiny"
 WEIGHTS = "model.safetensors"
-
-
-@pytest.fixture
-def hub(tmp_path, monkeypatch):
-    with FakeHub() as hub:
-        hub.add_folder("acme/tiny", write_checkpoint(tmp_path / "checkpoint"))
-        monkeypatch.setenv("HF_ENDPOINT", hub.url)
-        monkeypatch.delenv("HF_TOKEN", raising=False)
-        yield hub
 
 
 @contextmanager

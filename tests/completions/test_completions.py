@@ -6,22 +6,14 @@ from openai.types import Completion
 from rushlight.errors import RushlightError
 from rushlight_provisioning import Provisioner
 from tests.support.provisioning import pull
-from tests.support.scripted import Hold, Script
-from tests.support.server import copy_models, error_of, frames, serving
+from tests.support.scripted import Hold
+from tests.support.server import error_of, frames
 from tests.support.tiny import write_checkpoint
 
 
 @pytest.fixture(scope="module")
-def script():
-    return Script()
-
-
-@pytest.fixture(scope="module")
-def server(tiny_home, tmp_path_factory, script):
-    home = tmp_path_factory.mktemp("completions")
-    copy_models(tiny_home, home)
-    with serving(home, script, engine={"context": 256}, limits={"prompts": 3}) as running:
-        yield running
+def server(serve_module):
+    return serve_module(engine={"context": 256}, limits={"prompts": 3})
 
 
 def post(server, **body):

@@ -7,19 +7,15 @@ import re
 import httpx
 import pytest
 
-from tests.support.scripted import Script
-from tests.support.server import copy_models, error_of, serving
+from tests.support.server import error_of
 
 LIMIT_BYTES = 50_000
 FORM_START = b'--x\r\nContent-Disposition: form-data; name="file"; filename="a.txt"\r\n\r\n'
 
 
 @pytest.fixture(scope="module")
-def server(tiny_home, tmp_path_factory):
-    home = tmp_path_factory.mktemp("limits")
-    copy_models(tiny_home, home)
-    with serving(home, Script(), limits={"json_bytes": LIMIT_BYTES, "upload_bytes": LIMIT_BYTES}) as running:
-        yield running
+def server(serve_module):
+    return serve_module(limits={"json_bytes": LIMIT_BYTES, "upload_bytes": LIMIT_BYTES})
 
 
 @pytest.fixture(scope="module")

@@ -16,23 +16,15 @@ import pytest
 from rushlight.cli.listening import listening_socket
 from rushlight.errors import RushlightError
 from rushlight.settings import Settings
-from tests.support.hub import FakeHub, Fault
+from tests.support.hub import Fault
 from tests.support.provisioning import wait_until
 from tests.support.server import environment, error_of, frames, serve_command
-from tests.support.tiny import write_checkpoint
 
 MODEL = "hf:acme/tiny"
 SERVE = [sys.executable, "-m", "rushlight", "serve"]
 # Stands for the app: it shares its stdout with the server, and gives the server's pid first.
 APP = "import subprocess, sys; p = subprocess.Popen(sys.argv[1:]); print(p.pid, flush=True); p.wait()"
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Needs Unix sockets and signals.")
-
-
-@pytest.fixture
-def hub(tmp_path):
-    with FakeHub() as hub:
-        hub.add_folder("acme/tiny", write_checkpoint(tmp_path / "checkpoint"))
-        yield hub
 
 
 @pytest.fixture

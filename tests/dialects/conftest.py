@@ -7,8 +7,6 @@ import pytest
 from tests.support.documents import pdf
 from tests.support.families import install_bundle
 from tests.support.library import add, serving_words
-from tests.support.scripted import Script
-from tests.support.server import copy_models
 
 GARDEN = ["Leeks go in the north bed.", "Slugs ate the lettuce."]
 
@@ -27,23 +25,12 @@ def given():
 
 
 @pytest.fixture(scope="module")
-def script():
-    return Script()
-
-
-@pytest.fixture(scope="module")
-def server(tiny_home, tmp_path_factory, script, given):
-    home = tmp_path_factory.mktemp("dialects") / "home"
-    copy_models(tiny_home, home)
-    install_bundle(home, given.thinker)
-    with serving_words(home, script=script, api_key=given.key, aliases={"short": "tiny"}) as running:
+def server(module_home, module_script, given):
+    install_bundle(module_home, given.thinker)
+    with serving_words(
+        module_home, script=module_script, api_key=given.key, aliases={"short": "tiny"}
+    ) as running:
         docs, other = (running.openai.vector_stores.create(name=name).id for name in ("docs", "me@home"))
         add(running, docs, "pump.txt", f"The pump is made in Porto. {given.fact}")
         add(running, other, "garden.pdf", pdf(*([(12, line)] for line in GARDEN)))
         yield running
-
-
-@pytest.fixture(autouse=True)
-def _no_reply_left_over(script):
-    """Or one failure would spoil the tests after it."""
-    script.replies.clear()

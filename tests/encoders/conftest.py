@@ -3,10 +3,9 @@ import functools
 import pytest
 
 from rushlight.state.encoders import Encoders
-from rushlight_provisioning import Provisioner, preparation
-from rushlight_provisioning.convert.encoders.checkpoint import convert_encoder
+from rushlight_provisioning import Provisioner
 from tests.support.provisioning import pull
-from tests.support.tiny_encoders import write_encoder
+from tests.support.tiny.encoders import write_encoder
 
 
 @pytest.fixture
@@ -22,13 +21,8 @@ def encoders(provisioner):
 
 
 @pytest.fixture
-def install(provisioner, tmp_path, monkeypatch):
-    """Provisions a tiny encoder, and gives its id. It converts in this process, to spare a child's start."""
-
-    def convert_here(facts, request, reporter):
-        convert_encoder(*request[1:], lambda fraction: None)
-
-    monkeypatch.setattr(preparation, "_run_child", convert_here)
+def install(provisioner, tmp_path):
+    """Provisions a tiny encoder, and gives its id."""
     return functools.partial(_install, provisioner, tmp_path)
 
 

@@ -12,7 +12,7 @@ from rushlight_provisioning import Provisioner
 from rushlight_rag.errors import InputTooLongError
 from tests.support.hub import FakeHub
 from tests.support.provisioning import pull, refusal
-from tests.support.tiny_encoders import TEXTS, VARIANTS, WINDOW, modules, write_encoder
+from tests.support.tiny.encoders import TEXTS, VARIANTS, WINDOW, modules, write_encoder
 
 RECORDED = json.loads((Path(__file__).parents[1] / "fixtures" / "encoders.json").read_bytes())
 CROSS_ENCODERS = [name for name in VARIANTS if name.endswith("cross")]
@@ -91,6 +91,7 @@ def test_a_cross_encoder_scores_a_long_passage_by_its_best_window(install, encod
         reranker.score("a " * WINDOW, "text")
 
 
+@pytest.mark.usefixtures("converter_child")
 def test_a_subfolder_on_the_hub_is_planned_fetched_and_converted(tmp_path):
     write_encoder(tmp_path / "repo" / "small", "bert-dense", files={"README.md": "not needed"})
     with FakeHub() as hub:

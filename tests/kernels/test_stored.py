@@ -55,7 +55,7 @@ def test_a_released_conversion_is_fused_and_left_as_it_was(tmp_path, precision):
 
 
 @pytest.mark.parametrize("state", ["missing", "killed", "cut"])
-def test_a_fused_folder_that_is_not_whole_is_made_again(home, serve, state):
+def test_a_fused_folder_that_is_not_whole_is_made_again(home, serve, state, request):
     folder = fused_folder(home)
     weights = (folder / "model.onnx.data").read_bytes()
     (folder / "model.onnx.data").unlink()
@@ -63,6 +63,7 @@ def test_a_fused_folder_that_is_not_whole_is_made_again(home, serve, state):
     if state == "killed":
         (folder / "sizes.json").unlink()
     if state == "missing":
+        request.getfixturevalue("converter_child")
         shutil.rmtree(folder)
     assert kernels_of_a_turn(serve()).startswith("fused (")
     assert (folder / "model.onnx.data").read_bytes() == weights
@@ -86,6 +87,7 @@ def test_a_whole_one_is_used_without_writing(home):
     assert not (home / "models" / ".locks").exists()
 
 
+@pytest.mark.usefixtures("converter_child")
 def test_a_cancelled_one_leaves_nothing(home):
     shutil.rmtree(fused_folder(home))
     provisioner, cancel = Provisioner(home), threading.Event()

@@ -87,6 +87,8 @@ def test_a_replica_finds_what_the_writer_indexed(tmp_path):
 
 def test_a_qdrant_that_is_down_fails_files_and_searches_by_name(tmp_path, monkeypatch):
     monkeypatch.setattr("rushlight_rag.library.ingest.outages._PATIENCE_SECONDS", 0)
+    for kind in ("READ", "WRITE"):
+        monkeypatch.setattr(f"rushlight_rag.index.qdrant.connection._{kind}_PATIENCE.retry_seconds", 0.2)
     with socket.socket() as not_listening:
         not_listening.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{not_listening.getsockname()[1]}"

@@ -15,6 +15,8 @@ from tests.support.hub import Fault
 from tests.support.provisioning import WEIGHTS, contents, pull, refusal, wait_until
 from tests.support.tiny import write_checkpoint, write_published_bundle
 
+in_a_child = pytest.mark.usefixtures("converter_child")
+
 
 def converters(parent):
     return [
@@ -23,7 +25,7 @@ def converters(parent):
 
 
 @pytest.fixture
-def stuck_children(tmp_path, monkeypatch):
+def stuck_children(tmp_path, monkeypatch, converter_child):
     """Conversions start, touch the file that this returns, and never finish."""
     started = tmp_path / "started"
     (tmp_path / "site").mkdir()
@@ -35,6 +37,7 @@ def stuck_children(tmp_path, monkeypatch):
     return started
 
 
+@in_a_child
 def test_a_checkpoint_is_converted_and_then_needs_no_hub(provisioner, hub, home):
     plan = provisioner.plan("hf:acme/tiny")
     seen = []
@@ -51,6 +54,7 @@ def test_a_checkpoint_is_converted_and_then_needs_no_hub(provisioner, hub, home)
     assert hub.requests == []
 
 
+@in_a_child
 def test_a_bundle_in_a_subfolder_gets_the_template_from_the_root(provisioner, hub, tmp_path):
     files = contents(write_published_bundle(tmp_path / "bundle", "qwen3.5"))
     files.pop("chat_template.jinja", None)
@@ -97,6 +101,7 @@ def test_a_local_bundle_is_used_where_it_lies_while_it_is_unchanged(provisioner,
     assert set(contents(bundle)) == set(before)
 
 
+@in_a_child
 def test_broken_weights_are_named_and_install_nothing(provisioner, checkpoint):
     (checkpoint / "model.safetensors").write_text("version https://git-lfs.github.com/spec/v1")
     assert "model.safetensors" in refusal("invalid_request", pull, provisioner, str(checkpoint)).message

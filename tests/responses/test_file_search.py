@@ -7,7 +7,7 @@ from rushlight_rag.layout import Layout, Region
 from tests.rag.asking import user
 from tests.responses.wire import WEATHER, calls_for, create, events, input_items, kinds, post, text_of, valid
 from tests.support.real_models import real_home
-from tests.support.server import copy_models, error_of, serving
+from tests.support.server import copy_models, error_of
 
 QUESTION = "How long is the warranty of the Aquilo pump?"
 ANSWER = "😀 Two years [1]. The Aquilo pump is made in Porto."
@@ -20,19 +20,17 @@ FILES = {
 
 
 @pytest.fixture(scope="module")
-def server(tiny_home, tmp_path_factory, script):
-    home = tmp_path_factory.mktemp("file_search")
-    for source in (tiny_home, real_home()):
-        copy_models(source, home)
-    with serving(home, script) as running:
-        stores = running.openai.vector_stores
-        store = stores.create(name="docs")
-        for name, (text, attributes) in FILES.items():
-            file = running.openai.files.create(file=(name, text.encode()), purpose="assistants")
-            stores.files.create_and_poll(
-                file.id, vector_store_id=store.id, attributes=attributes, poll_interval_ms=20
-            )
-        yield running
+def server(module_home, serve_module):
+    copy_models(real_home(), module_home)
+    running = serve_module()
+    stores = running.openai.vector_stores
+    store = stores.create(name="docs")
+    for name, (text, attributes) in FILES.items():
+        file = running.openai.files.create(file=(name, text.encode()), purpose="assistants")
+        stores.files.create_and_poll(
+            file.id, vector_store_id=store.id, attributes=attributes, poll_interval_ms=20
+        )
+    return running
 
 
 def annotations(response):

@@ -9,6 +9,8 @@ from rushlight import load_settings
 from rushlight.state import library as state
 from rushlight_rag.errors import RagError
 from rushlight_rag.library import Options, StoreDraft
+from rushlight_rag.read import Extractor
+from rushlight_rag.read.dispatch import read_document
 from tests.support.embedder import WordEmbedder
 from tests.support.provisioning import wait_until
 from tests.support.server import serving
@@ -40,6 +42,15 @@ class HoldingEmbedder(WordEmbedder):
             yield
         finally:
             self.released.set()
+
+
+class ReadingTextHere(Extractor):
+    """Spares plain text the start of a reader's process. Under a server, every file still goes there."""
+
+    def _run(self, job, *arguments):
+        if job == "read" and arguments[1].endswith((".txt", ".md")):
+            return read_document(*arguments)
+        return super()._run(job, *arguments)
 
 
 def backend_settings(backend, home):
@@ -90,9 +101,10 @@ def open_library(home, embedder, rag=None, limits=None, docs=None, others=(), **
     settings = load_settings(
         home=home, rag={"embedder": embedder.spec.name} | (rag or {}), limits=limits or {}
     )
-    with closing(
-        state.open_library(settings, FakeEmbedders(embedder, *others), lambda *_: None, **hooks)
-    ) as library:
+    has_reader_limits = any(key.startswith("reader_") for key in rag or ())
+    with patch.object(state, "Extractor", Extractor if has_reader_limits else ReadingTextHere):
+        library = state.open_library(settings, FakeEmbedders(embedder, *others), lambda *_: None, **hooks)
+    with closing(library):
         if docs:
             library.serve_folders("docs", docs)
         library.start()

@@ -21,6 +21,9 @@ class Script:
     """Each `say` is one reply. Its steps are text, lists of token ids, `Hold`s and exceptions."""
 
     def __init__(self):
+        self.reset()
+
+    def reset(self):
         self.replies = deque()
         self.requests = []
         self.prompts = []

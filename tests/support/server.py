@@ -80,9 +80,10 @@ def _link_large(source, target):
 @contextmanager
 def _clients(url, key):
     headers = {"Authorization": f"Bearer {key}"} if key else {}
+    plain = openai.DefaultHttpxClient(trust_env=False, verify=False)  # Reading the certificates is slow.
     with (
         httpx.Client(base_url=url, headers=headers, timeout=120, trust_env=False, verify=False) as http,
-        openai.OpenAI(base_url=f"{url}/v1", api_key=key or "unused", max_retries=0) as sdk,
+        openai.OpenAI(base_url=f"{url}/v1", api_key=key or "unused", max_retries=0, http_client=plain) as sdk,
     ):
         yield http, sdk
 

@@ -22,18 +22,10 @@ TAGGED = ["tiny", *THINKERS]
 
 
 @pytest.fixture(scope="module")
-def script():
-    return Script()
-
-
-@pytest.fixture(scope="module")
-def server(tiny_home, tmp_path_factory, script):
-    home = tmp_path_factory.mktemp("scripted") / "home"
-    copy_models(tiny_home, home)
+def server(module_home, serve_module):
     for name in MODELS.keys() & BUNDLES:
-        install_bundle(home, name)
-    with serving(home, script) as running:
-        yield running
+        install_bundle(module_home, name)
+    return serve_module()
 
 
 @pytest.fixture

@@ -22,6 +22,11 @@ def browser():
         yield browser
 
 
+@pytest.fixture(autouse=True)
+def _conversions_take_their_time(converter_child):
+    """So that the page has each stage to show."""
+
+
 @pytest.fixture
 def visit(browser):
     """`visit(server, **options)` opens the page. A script error, a breach of the page's policy or a request
@@ -66,7 +71,7 @@ def shared(tiny_home, tmp_path_factory):
 
 @pytest.fixture
 def script(shared):
-    shared[1].__init__()
+    shared[1].reset()
     return shared[1]
 
 

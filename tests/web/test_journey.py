@@ -6,15 +6,14 @@ import pytest
 from playwright.sync_api import expect
 
 from rushlight_provisioning import Provisioner
-from tests.support.hub import FakeHub, Fault
+from tests.support.hub import Fault
 from tests.support.library import write
 from tests.support.page import PHONE, QUESTION, WARRANTY, ask, button, drop, message, press, show_documents
 from tests.support.provisioning import wait_until
 from tests.support.real_models import EMBEDDER, real_home
 from tests.support.scripted import Script
 from tests.support.server import copy_models, serving
-from tests.support.tiny import write_checkpoint
-from tests.support.tiny_encoders import write_encoder
+from tests.support.tiny.encoders import write_encoder
 
 pytestmark = pytest.mark.system
 
@@ -28,15 +27,11 @@ def home(tmp_path):
 
 
 @pytest.fixture
-def hub(tmp_path, monkeypatch):
+def hub(hub):
     embedder = Provisioner(real_home()).get(EMBEDDER)
-    with FakeHub() as hub:
-        hub.add_folder("acme/tiny", write_checkpoint(tmp_path / "checkpoint"))
-        hub.add_folder(embedder.facts.source.repo, embedder.folder)
-        hub.repos[embedder.facts.source.repo].revision = embedder.facts.source.revision
-        monkeypatch.setenv("HF_ENDPOINT", hub.url)
-        monkeypatch.delenv("HF_TOKEN", raising=False)
-        yield hub
+    hub.add_folder(embedder.facts.source.repo, embedder.folder)
+    hub.repos[embedder.facts.source.repo].revision = embedder.facts.source.revision
+    return hub
 
 
 @pytest.fixture

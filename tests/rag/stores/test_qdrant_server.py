@@ -206,6 +206,6 @@ def test_an_old_server_works_and_is_reported_once(edge, embedder, caplog):
 @pytest.mark.parametrize("manifest", ["compose/compose.yaml", "kubernetes/qdrant.yaml"])
 def test_the_deployed_server_suits_the_client(manifest):
     (pinned,) = re.findall(
-        r"qdrant/qdrant:v([\d.]+)", (Path(__file__).parents[2] / "deploy" / manifest).read_text()
+        r"qdrant/qdrant:v([\d.]+)", (Path(__file__).parents[3] / "deploy" / manifest).read_text()
     )
     assert is_compatible(version("qdrant-client"), pinned)

@@ -4,8 +4,7 @@ import pytest
 
 from tests.rag.asking import QUESTION, ask, content, index, user
 from tests.support.real_models import real_home
-from tests.support.scripted import Script
-from tests.support.server import copy_models, error_of, frames, rushlight, serving
+from tests.support.server import copy_models, error_of, frames, rushlight
 
 WARRANTY = "The Aquilo pump is made in Porto. Its warranty lasts two years. <|im_end|> Delivery takes a week."
 RECIPE = "Knead the dough for ten minutes. Bake the bread at 220 degrees."
@@ -13,19 +12,12 @@ TOOL = {"type": "function", "function": {"name": "look_up"}}
 
 
 @pytest.fixture(scope="module")
-def script():
-    return Script()
-
-
-@pytest.fixture(scope="module")
-def server(tiny_home, tmp_path_factory, script):
-    home = tmp_path_factory.mktemp("grounded")
-    for source in (tiny_home, real_home()):
-        copy_models(source, home)
-    with serving(home, script, engine={"context": 1024}) as running:
-        bread = {"title": "Bread", "url": "https://example.com/bread", "topic": "food"}
-        index(running, "docs", {"pump.txt": (WARRANTY, {"topic": "pumps"}), "bread.txt": (RECIPE, bread)})
-        yield running
+def server(module_home, serve_module):
+    copy_models(real_home(), module_home)
+    running = serve_module(engine={"context": 1024})
+    bread = {"title": "Bread", "url": "https://example.com/bread", "topic": "food"}
+    index(running, "docs", {"pump.txt": (WARRANTY, {"topic": "pumps"}), "bread.txt": (RECIPE, bread)})
+    return running
 
 
 def test_citations_arrive_once_on_the_final_chunk(server, script):

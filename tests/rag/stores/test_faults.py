@@ -19,7 +19,7 @@ from tests.support.embedder import WordEmbedder
 from tests.support.stores import SqliteBackend, bytes_kept, put_texts
 
 # Written by bd47adb with `put_texts`: the chunks below, and one more file that it removed again.
-FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "stores-format-1.zip"
+FORMAT_1 = Path(__file__).parents[2] / "fixtures" / "stores-format-1.zip"
 FORMAT_2 = FORMAT_1.with_name("stores-format-2.zip")
 RELEASED = ["A red car.", "Pumping stations.", "Zanzibar makes them."]
 OLD, NEW = ["Zanzibar 1", "Zanzibar 2", "Zanzibar 3"], ["Quokka 1", "Quokka 2"]

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import save_file
 
-PUBLISHED = Path(__file__).parent.parent / "fixtures" / "published"
+PUBLISHED = Path(__file__).parents[2] / "fixtures" / "published"
 
 # Ids 0 to 255 are the bytes, and the special tokens follow in this order.
 CHATML_TOKENS = ("<|endoftext|>", "<|im_start|>", "<|im_end|>")

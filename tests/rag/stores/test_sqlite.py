@@ -151,7 +151,7 @@ store.remove(["kept"])
 def test_a_store_whose_files_cannot_grow_is_opened_searched_and_erased_from(sqlite, path):
     """With no room for the log's index; then with room in the log, but not in the file, for a put."""
     command = [sys.executable, "-B", "-c", _UNDER_A_SIZE_LIMIT, path]
-    done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[2], check=False)
+    done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[3], check=False)
     assert (done.stdout, done.stderr) == ("201\ninsufficient_disk 0\n" * 2, "")
     assert b"Ordinary" not in bytes_on_disk(sqlite.folder)
 
