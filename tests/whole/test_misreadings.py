@@ -55,6 +55,32 @@ def test_a_total_counts_each_figure_once_and_at_its_scale(asker, rows, total):
     assert f"is {total}, over" in asker({"a.csv": f"Item,Amount\n{rows}\n"})("What is the total amount?")
 
 
+ARTICLE = (
+    "# Harbour Town\n\n"
+    + "".join(
+        f"Season {n} of Harbour Town was filmed on the quay, with Ida Moss as Marla.\n\n" for n in range(16)
+    )
+    + "## Awards\n\n| Year | Award | Nominee | Result |\n|---|---|---|---|\n"
+    + "".join(f"| {2001 + n} | Silver Gull {n % 3} | Ida Moss for Marla | Nominated |\n" for n in range(30))
+    + "\n## Goals by cup\n\n| Cup | Scorers |\n|---|---|\n| Spring | Ash (3), Bo |\n| Autumn | Bo |\n"
+    + "\n## Overview\n\n| Run | Episodes |\n|---|---|\n"
+    + "| First | 10 |\n| Second | 13 |\n| Third | open |\n| Last | TBA |\n"
+)
+
+
+def test_a_table_in_an_article_takes_only_questions_whose_every_word_it_accounts_for(asker):
+    ask = asker({"harbour-town.md": ARTICLE})
+    plain = [
+        "Who plays Marla in Harbour Town?",
+        "Which player has the most cup goals?",
+        "How many episodes are there in Harbour Town?",
+        "How many times has Harbour Town won an award?",
+        "How many awards did the lighting get?",
+    ]
+    assert {question: ask(question, min_similarity=-1) for question in plain} == dict.fromkeys(plain)
+    assert "10" in ask("How many awards are Silver Gull 1?")
+
+
 def test_money_out_is_not_netted_against_money_in(asker):
     ask = asker({"bank.csv": BANK})
     assert "is -903.50, over" in ask("How much did I spend?")

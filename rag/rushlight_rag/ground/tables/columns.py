@@ -103,6 +103,12 @@ class Column:
         return bool(answers) and answers <= cues.YES | cues.NO and not all(map(str.isdigit, answers))
 
     @property
+    def has_figures(self) -> bool:
+        """Whether many cells of a text column are figures all the same."""
+        cells = sample(self.cells)
+        return self.kind == "text" and not self.is_identifier and 3 * sum(map(is_amount, cells)) > len(cells)
+
+    @property
     def is_additive(self) -> bool:
         return cues.NOT_ADDITIVE.isdisjoint(self.words) or "total" in self.words or self.means("quantity")
 

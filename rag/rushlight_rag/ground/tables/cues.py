@@ -155,9 +155,9 @@ PEOPLE = _set(
     "name person people employee staff customer client member student rep salesperson seller owner author "
     "player donor contact worker user guest patient mitarbeiter kunde"
 )
-ROW_NOUNS = _set(
-    "row entry record line item order transaction invoice payment purchase sale booking ticket expense "
-    "thing time zeile zeilen einträge ligne fila registro 行 条 记 录"
+ROWS = _set("row entry item zeile zeilen einträge ligne fila registro 行 条 记 录")
+ROW_NOUNS = ROWS | _set(
+    "record line order transaction invoice payment purchase sale booking ticket expense thing time"
 )
 FIGURE_NOUNS = _set("mark score grade result level reading amount rate bill")
 TOTAL_LABELS = Phrases(

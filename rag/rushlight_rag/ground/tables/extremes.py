@@ -14,13 +14,16 @@ from rushlight_rag.ground.wording import Found, singular
 def ranked(reading: Reading, plan: Plan, ranking: Found, free: Sequence[Mention], *, is_named: bool) -> Plan:
     wording, table = reading.wording, reading.table
     is_highest = ranking.role in ("highest", "most")
+    # In "who has the most caps", Caps is what is counted, and not what is ranked.
+    counted = [each for each in free if each.start == ranking.end and ranking.role in ("most", "fewest")]
     group = group_after(reading, ("which", "common", "highest", "lowest")) or next(
-        (e.column for e in free if e.is_whole), None
+        (each.column for each in free if each.is_whole and each not in counted), None
     )
     if not group and reading.has("who"):
         texts = table.of_kind("text")
         group = next((column for column in texts if not cues.PEOPLE.isdisjoint(column.words)), None)
     group = group or next((each.column for each in reading.conditions if each.alternatives > 1), None)
+    reading.is_beyond |= not group and any(each.is_whole for each in counted)
     operation = None if plan.operation == "list" else plan.operation
     plan = replace(plan, operation=operation, group=group, extreme="highest" if is_highest else "lowest")
     plan = replace(

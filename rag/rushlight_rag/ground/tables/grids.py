@@ -14,6 +14,7 @@ _SHEET_NAME = re.compile(r"\.(?:[ct]sv|xls[xbm]?|ods)(?:\.gz)?$", re.IGNORECASE)
 _FIGURE = re.compile(r"\W{0,4}\d")
 _LONGEST_CAPTION = 100
 _LONG_CELL = 100
+_LONGEST_REMARKS = 1000
 
 
 @dataclass(slots=True)
@@ -51,6 +52,13 @@ def table_spans(passage: Passage) -> Sequence[tuple[int, int]]:
 def share_of_tables(passages: Sequence[Passage]) -> float:
     in_tables = sum(end - start for passage in passages for start, end in table_spans(passage))
     return in_tables / (sum(len(passage.text) for passage in passages) or 1)
+
+
+def is_all_tables(passages: Sequence[Passage]) -> bool:
+    """But for titles and remarks. An article may be half tables, and still answer most things in prose."""
+    share = share_of_tables(passages)  # A lone column has none.
+    prose = (1 - share) * sum(len(passage.text) for passage in passages)
+    return share == 0 or share >= (0.5 if prose <= _LONGEST_REMARKS else 0.9)
 
 
 def read_grids(passages: Sequence[Passage]) -> list[Grid]:

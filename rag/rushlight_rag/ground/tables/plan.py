@@ -45,6 +45,8 @@ class Plan:
     """Whether one of those narrows the question, as a name does."""
     is_loose: bool = False
     """Whether a condition rests on a word that is only a part of its cells."""
+    is_guessed: bool = False
+    """Whether a word such as "players" or "won" was taken for its rows, though nothing in it says so."""
     fit: int = 0
     """How many of the question's words name something in this table."""
 

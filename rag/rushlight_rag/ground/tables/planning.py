@@ -69,7 +69,10 @@ def _plan(reading: Reading) -> Plan:
         is_per_row = is_one_each and plan.operation in ("average", "median")  # "The average per order".
         return plan if is_per_row else replace(plan, group=group, is_broken_down=True)
     if plan.operation == "count":
-        return replace(plan, group=next((each.column for each in free if _is_counted(reading, each)), None))
+        group = next((each.column for each in free if _is_counted(reading, each)), None)
+        # "How many episodes" does not ask how many different figures stand under Episodes.
+        reading.is_beyond |= bool(group and group.has_figures and not reading.has("distinct"))
+        return replace(plan, group=group)
     return replace(
         plan, shown=tuple(dict.fromkeys([*(each.column for each in free if each.is_whole), *named]))
     )
@@ -110,7 +113,9 @@ def _with_unknown(reading: Reading, plan: Plan) -> Plan | None:
     wording = reading.wording
     is_of_people = any(not cues.PEOPLE.isdisjoint(column.words) for column in plan.table.naming)
     people = wording.take_akin(cues.PEOPLE) if is_of_people or plan.fit else []
-    wording.take_akin(cues.ROW_NOUNS | cues.FLOWS - cues.STATES | (cues.FIGURE_NOUNS if plan.fit else set()))
+    wording.take_akin(cues.ROWS)
+    general = cues.ROW_NOUNS | cues.FLOWS - cues.STATES | (cues.FIGURE_NOUNS if plan.fit else set())
+    guessed = [at for at in wording.take_akin(general) if singular(wording.words[at]) not in cues.FILLERS]
     if any(each.kind == "date" for each in plan.measures):
         wording.take_akin(["date"])
     if plan.group or plan.conditions:
@@ -123,7 +128,8 @@ def _with_unknown(reading: Reading, plan: Plan) -> Plan | None:
         return None
     # What the rows are called, as in "how many ships".
     nouns = {each.end for each in reading.asks if each.role in ("count", "share", "which", "most", "fewest")}
-    left = [at for at in left if not (at in nouns and plan.fit and _is_a_plural_noun(wording, at))]
+    guessed += [at for at in left if at in nouns and plan.fit and _is_a_plural_noun(wording, at)]
+    left = [at for at in left if at not in guessed]
     if len(left) > _MOST_UNKNOWN:
         return None
     narrowing = cues.PREPOSITIONS - {"of", "to"}
@@ -138,6 +144,8 @@ def _with_unknown(reading: Reading, plan: Plan) -> Plan | None:
         plan,
         unknown=unknown,
         lacks_a_name=lacks_a_name,
+        is_guessed=(bool(guessed) and plan.operation in ("count", "list"))
+        or (bool(people) and not is_of_people),
         fit=plan.fit + (is_of_people and bool(people or reading.has("who"))),
     )
 
@@ -164,5 +172,5 @@ def _varied(reading: Reading, plan: Plan, earlier: Plan) -> Plan:
         asked = replace(earlier, group=plan.group, is_broken_down=True)
     elif asked is earlier and "about" not in words and not _ASKING_ANEW.isdisjoint(words):
         return plan
-    asked = replace(asked, unknown=plan.unknown, lacks_a_name=plan.lacks_a_name)
+    asked = replace(asked, unknown=plan.unknown, lacks_a_name=plan.lacks_a_name, is_guessed=plan.is_guessed)
     return replace(asked, conditions=conditions, measures=measures, fit=plan.fit + earlier.fit)

@@ -12,7 +12,8 @@ from rushlight_rag.ground.reach import Reach
 from rushlight_rag.ground.tables import cues
 from rushlight_rag.ground.tables.caveats import differing_total
 from rushlight_rag.ground.tables.finding import Finding, calculates, find_tables, lists
-from rushlight_rag.ground.tables.grids import may_hold_a_table, share_of_tables, table_spans
+from rushlight_rag.ground.tables.grids import is_all_tables, may_hold_a_table, table_spans
+from rushlight_rag.ground.tables.plan import Plan
 from rushlight_rag.ground.tables.planning import plan_for
 from rushlight_rag.ground.tables.saying import MOST_TABLES, Candidate, statements_of
 from rushlight_rag.ground.tables.table import Table, read_tables
@@ -56,12 +57,12 @@ def _thread(asked: Sequence[str]) -> Sequence[str]:
 def _candidates(asked: Sequence[str], shelf: Shelf, file: ShelvedFile) -> Iterator[Candidate]:
     passages = shelf.passages(file.id)
     tables = read_tables(passages)
-    is_all_tables = not 0 < share_of_tables(passages) < 0.5  # A lone column has no share.
+    has_no_prose = is_all_tables(passages)
     name = f"{file.name} {file.attributes.get('title', '')}"
     for table in tables:
         context = stems_of(f"{name} {table.title}")
         own_title = table.title.partition(" > ")[2]
-        subject = context if is_all_tables else stems_of(own_title)
+        subject = context if has_no_prose else stems_of(own_title)
         plan = None
         for text in asked:
             # "sales.csv" is one word, which says nothing of a column called Sales.
@@ -70,7 +71,7 @@ def _candidates(asked: Sequence[str], shelf: Shelf, file: ShelvedFile) -> Iterat
             )
             plan = plan_for(bare, table, context, subject, plan) if words_of(bare) else None
         if plan and not (table.periods and differing_total(plan)):
-            yield Candidate(file, plan, _place(file, table, is_alone=len(tables) == 1), is_all_tables)
+            yield Candidate(file, plan, _place(file, table, is_alone=len(tables) == 1), has_no_prose)
 
 
 def _place(file: ShelvedFile, table: Table, *, is_alone: bool) -> str:
@@ -101,7 +102,7 @@ def _is_the_subject(candidate: Candidate, finding: Finding, text: str) -> bool:
     plan, found = candidate.plan, finding.passages
     is_own = [each.file_id == candidate.file.id and may_hold_a_table(each) for each in found]
     first = is_own.index(True) if any(is_own) else len(found)
-    if not candidate.is_all_tables and (plan.is_loose or not plan.rows) and not finding.is_named:
+    if not (candidate.is_all_tables or finding.is_named or _accounts_for_all(plan)):
         return False
     is_irregular = 2 * plan.table.labels_only > len(plan.table.records)
     if plan.is_loose and (is_irregular or not plan.rows):
@@ -124,6 +125,12 @@ def _is_the_subject(candidate: Candidate, finding: Finding, text: str) -> bool:
         for passage in found[: first + 1]
         for sentence in _prose(passage)
     )
+
+
+def _accounts_for_all(plan: Plan) -> bool:
+    """Among prose, a table needs a whole header, and each word must name something in it."""
+    is_headed = all(plan.table.rows[0].names[1:])
+    return is_headed and bool(plan.rows) and not (plan.is_loose or plan.unknown or plan.is_guessed)
 
 
 def _is_near(passage: Passage) -> bool:
