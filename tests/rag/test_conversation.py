@@ -1,5 +1,6 @@
 """What the last message means in its conversation, over a real store whose embedder knows no language."""
 
+import io
 from contextlib import closing
 from dataclasses import replace
 
@@ -7,8 +8,11 @@ import pytest
 
 from rushlight_rag import Grounder, Passage
 from rushlight_rag.index.fusion import search
+from rushlight_rag.library import Options, StoreDraft
 from tests.rag.asking import user
 from tests.support.embedder import WordEmbedder
+from tests.support.library import open_library
+from tests.support.provisioning import wait_until
 from tests.support.stores import SqliteBackend, put_texts
 
 BOATS = ["Avocet", "Bittern", "Curlew", "Dunlin", "Egret", "Fulmar", "Gannet", "Heron", "Ibis", "Willet"]
@@ -31,6 +35,14 @@ FILES = {
     "西楼.txt": "西楼宿舍。房租每月九百元。押金一千八百元。",
     "食堂.txt": "食堂中午十二点开门。",
     "sauna.txt": "Sauna lämpiää lauantaisin. Saunavuoro maksaa 5 euroa.",
+    "Lipowa.txt": "Mieszkanie przy Lipowej. Czynsz wynosi 700 złotych. Kaucja wynosi 1400 złotych.",
+    "Brzozowa.txt": "Mieszkanie przy Brzozowej. Czynsz wynosi 820 złotych. Kaucja wynosi 1640 złotych.",
+    "pralnia.txt": "Pralnia znajduje się w piwnicy.",
+    "Mwembe.txt": "Nyumba ya mtaa wa Mwembe. Kodi ni shilingi 700. Amana ni shilingi 1400.",
+    "Mnazi.txt": "Nyumba ya mtaa wa Mnazi. Kodi ni shilingi 820. Amana ni shilingi 1640.",
+    "桜荘.txt": "桜荘の案内。家賃は月七万円です。敷金は十四万円です。",
+    "楓荘.txt": "楓荘の案内。家賃は月八万円です。敷金は十六万円です。",
+    "धुलाईघर.txt": "धुलाईघर तहखाने में है।",
     "pesula.txt": "Pesula sijaitsee kellarissa.",
 }
 GANNET = ["What does it cost to hire Gannet?", "106 euros a day."]
@@ -39,6 +51,9 @@ SHOWER = ["What does a shower token cost?", "It costs 2 euros."]
 ULME = ["Wie hoch ist die Miete im Ulmenweg?", "820 Euro."]
 PUMP = ["Сколько стоит насос Волна?", "900 рублей."]
 WEST = ["西楼的房租是多少？", "每月九百元。"]
+BRZOZA = ["Ile wynosi czynsz przy Brzozowej?", "820 złotych."]
+MNAZI = ["Kodi ya mtaa wa Mnazi ni kiasi gani?", "Shilingi 820."]
+KAEDE = ["楓荘の家賃はいくらですか？", "月八万円です。"]
 SAUNA = ["Paljonko saunavuoro maksaa?", "Saunavuoro maksaa 5 euroa."]
 
 
@@ -86,6 +101,15 @@ def shown(grounder, *texts):
         ([*ULME, "Wie hoch ist die Kaution?"], "Miete Ulmenweg.txt"),
         ([*PUMP, "Сколько действует гарантия?"], "насос.txt"),
         ([*WEST, "押金是多少？"], "西楼.txt"),
+        ([*BRZOZA, "Jaka jest wysokość kaucji?"], "Brzozowa.txt"),
+        ([*MNAZI, "Amana ni kiasi gani?"], "Mnazi.txt"),
+        ([*MNAZI, "Asante!", "Karibu.", "Amana ni kiasi gani?"], "Mnazi.txt"),
+        ([*MNAZI, "Na Mwembe je?", "700.", "Amana ni kiasi gani?"], "Mwembe.txt"),
+        ([*KAEDE, "敷金は？"], "楓荘.txt"),
+        (
+            [BRZOZA[0], "820 złotych. Powiedzieć, gdzie jest pralnia?", "Jasne", "Na dole.", "Dlaczego?"],
+            "pralnia.txt",
+        ),
     ],
 )
 def test_a_follow_up_keeps_its_subject(grounder, texts, file):
@@ -123,6 +147,10 @@ def test_a_name_alone_asks_the_last_question_again(grounder):
         (WEST, "什么是光合作用？"),
         (SAUNA, "Missä pesula sijaitsee?"),
         (SAUNA, "Mitä on yhteyttäminen?"),
+        (BRZOZA, "Gdzie znajduje się pralnia?"),
+        (BRZOZA, "Czym jest fotosynteza?"),
+        (MNAZI, "Usanisinuru ni nini?"),
+        (KAEDE, "光合成とは何ですか？"),
     ],
 )
 def test_a_new_question_gets_what_it_would_get_first(grounder, history, question):
@@ -147,6 +175,7 @@ STORM = "Shall I tell you where to gather when a storm warning sounds?"
         (PUMP, "Рассказать, когда открыта столовая?", "Да", "столовая.txt"),
         (WEST, "要我告诉你食堂几点开门吗？", "好的", "食堂.txt"),
         (SAUNA, "Kerronko, missä pesula sijaitsee?", "Kyllä vain", "pesula.txt"),
+        (SAUNA, "क्या मैं बताऊँ कि धुलाईघर कहाँ है?", "जी ज़रूर", "धुलाईघर.txt"),
     ],
 )
 def test_a_yes_takes_up_the_offer(grounder, history, offer, yes, file):
@@ -173,6 +202,7 @@ def test_a_no_needs_no_search_and_an_offer_that_was_taken_up_becomes_the_subject
         (PUMP, "Переведи на английский", "900 roubles."),
         (WEST, "请翻译成英文", "900 yuan a month."),
         (SAUNA, "Käännä vastauksesi englanniksi.", "A turn in the sauna is 5 euros."),
+        (SAUNA, "Lyhyemmin!", "Saunavuoro: 5 euroa."),
     ],
 )
 def test_a_rework_goes_to_the_model_and_keeps_the_citations(grounder, history, request_, reworked):
@@ -180,6 +210,29 @@ def test_a_rework_goes_to_the_model_and_keeps_the_citations(grounder, history, r
     after = grounder.answer(talk(*history, request_), lambda messages: reworked)
     assert after.text == reworked
     assert [each.quote for each in after.citations] == [each.quote for each in before.citations] != []
+
+
+@pytest.mark.parametrize(
+    ("message", "scope"),
+    [
+        ("Czy możesz to skrócić?", "last answer"),
+        ("Serdeczne dzięki", "conversation"),
+        ("Raczej niekoniecznie", "conversation"),
+        ("Czym jest fotosynteza?", "passages"),
+    ],
+)
+def test_an_embedder_that_reads_the_language_tells_what_no_list_does(tmp_path, message, scope):
+    meanings = (
+        "czy can możesz you to that skrócić briefly serdeczne thank dzięki you raczej no niekoniecznie no"
+    )
+    embedder = WordEmbedder(synonyms=dict(zip(meanings.split()[::2], meanings.split()[1::2], strict=True)))
+    with open_library(tmp_path, embedder) as library:
+        file = library.upload("Brzozowa.txt", "assistants", io.BytesIO(FILES["Brzozowa.txt"].encode()))
+        store = library.create_store(StoreDraft(), {file.id: Options()}).id
+        wait_until(lambda: not library.files_pending([store]))
+        shelf = library.shelf([store])
+        said = talk(BRZOZA[0], f"{BRZOZA[1]} Podać kaucję?", message)
+        assert Grounder(shelf.search, shelf=shelf).prepare(said).question.scope == scope
 
 
 def test_a_question_about_a_language_or_a_table_is_no_rework(grounder):
@@ -233,8 +286,11 @@ def test_the_searches_do_not_grow_with_the_conversation(grounder):
             [*GANNET, "How big is the tank?", "66 litres.", "And on Dunlin?"],
             "And on Dunlin? How big is the tank?",
         ),
-        ([*GANNET, "And on Dunlin?"], "And on Dunlin?"),
+        ([*GANNET, "And on Dunlin?"], "And on Dunlin? What does it cost to hire Dunlin?"),
         ([*GANNET, "And the deposit for Dunlin?"], "And the deposit for Dunlin?"),
+        ([*BRZOZA, "A przy Lipowej?"], "A przy Lipowej? Ile wynosi czynsz przy Lipowej?"),
+        ([*BRZOZA, "Co jest przy Lipowej?"], "Co jest przy Lipowej?"),
+        ([*KAEDE, "桜荘は？"], "桜荘は？ 桜荘の家賃はいくらですか?"),
         (["Is Gannet dearer than Avocet?", "Yes.", "And Dunlin?"], "And Dunlin?"),
     ],
 )

@@ -15,6 +15,7 @@ from rushlight_rag.ground.shown import Limits, Shown
 from rushlight_rag.ground.sources import Source
 from rushlight_rag.index.names import may_name_a_file, named_files
 from rushlight_rag.index.terms import terms
+from rushlight_rag.index.words.stems import ENGLISH, language_of
 from rushlight_rag.index.words.tokens import normalise
 from rushlight_rag.passage import Passage
 from rushlight_rag.shelf import ShelvedFile
@@ -68,7 +69,9 @@ def find_evidence(question: Question, reach: Reach) -> Evidence:
             named = subjects(reading.question.partition("\n")[0], reading.language)
         elif reach.shelf and reading.is_in_english:
             named = unmarked_names(reading, reach.shelf.is_rare)
-    is_match = bool(found.name_spans) or matches(reading, named, reach, follows_up=follows_up)
+    # In English the embedder can tell. Elsewhere words must, and a follow-up's query has many idle ones.
+    is_placed = question.is_placed and language_of(question.query) != ENGLISH
+    is_match = bool(found.name_spans) or is_placed or matches(reading, named, reach, follows_up=follows_up)
     absent = _absent(named, reading, found, reach) if is_match else []
     if absent and (len(text) <= _LONGEST_QUESTION or absent == named):
         return Evidence(question, refusal=f"{refusal_for(absent)} {excuse}".strip())

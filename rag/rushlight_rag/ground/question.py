@@ -27,6 +27,8 @@ class Question:
     """What to search for. For a follow-up: the message that opened its subject, the last exchange, and it."""
     last_answer: str = ""
     """The answer that it may ask to have reworked."""
+    is_placed: bool = False
+    """Whether the talk has shown which files it is about, however few of its own words they have."""
 
 
 def searched_part(message: str) -> str:

@@ -53,8 +53,8 @@ def is_yes(message: str) -> bool:
     return signs.YES.match(text) is not None and not needs_search(signs.YES.sub("", text))
 
 
-def is_no(message: str) -> bool:
-    return signs.NO.match(message.strip()) is not None and not needs_search(signs.NO.sub("", message))
+def is_no(message: Message) -> bool:
+    return signs.NO.match(message.text.strip()) is not None and not (message.is_a_question or message.asks)
 
 
 def may_be_yes(message: Message) -> bool:

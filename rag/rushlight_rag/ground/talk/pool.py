@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from rushlight_rag.ground.talk.message import Word, keys_of
+from rushlight_rag.ground.talk.message import Word, loose_keys_of
 from rushlight_rag.passage import Passage
 
+PASSAGES_PER_SEARCH = 24
 _NAME_WEIGHT = 2.0
 _COMMON_WEIGHT = 0.5
 _OPENING_CHARACTERS = 24
@@ -31,7 +32,7 @@ class Pool:
         self.files: dict[str, Held] = {}
         self.passages: dict[str, dict[str, Passage]] = {}
         self._ids: set[str] = set()
-        self._keys_of = lru_cache(None)(keys_of)
+        self._keys_of = lru_cache(None)(loose_keys_of)
 
     def add(self, passages: Sequence[Passage]) -> Sequence[Passage]:
         for passage in passages:

@@ -15,6 +15,12 @@ _CLEAR_LEAD = 0.45  # As a share of a message's words.
 class Exchange:
     question: Message
     answer: Message
+    offer: Message | None = None
+    """That of the answer before, if the question may be a yes to it."""
+
+    def as_meant(self, pool: Pool) -> "Exchange":
+        is_a_yes = self.offer and not pool.held_in(pool.files).share(self.question.telling)
+        return Exchange(self.offer, self.answer) if self.offer and is_a_yes else self
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,10 @@ class Subject:
     """The message that brought it up."""
     asked: Message
     """The latest that asked something in its own words, which "And in Porto?" asks again."""
+
+    def names(self, pool: Pool) -> list[Word]:
+        label = pool.held_in(self.files).label
+        return [word for word in self.opener.words if word.is_name or word.is_in(label)]
 
 
 def trace_subject(exchanges: Sequence[Exchange], pool: Pool) -> Subject | None:
@@ -72,7 +82,8 @@ def fits_better(message: Message, ours: Held, theirs: Held) -> bool:
 
 def only_names(message: Message, theirs: Held) -> bool:
     """As "And at Elm Street?" does, which leaves what is asked to an earlier message."""
-    naming = [word.is_name or word.is_in(theirs.label) for word in message.telling]
+    words = [word for word in message.telling if word != message.opening or word.is_in(theirs.text)]
+    naming = [word.is_name or word.is_in(theirs.label) for word in words]
     return bool(naming) and all(naming) and (message.goes_on or not message.asks)
 
 

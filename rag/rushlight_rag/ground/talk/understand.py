@@ -16,6 +16,7 @@ from rushlight_rag.ground.talk.exchanges import (
     needs_search,
     offer_in,
 )
+from rushlight_rag.ground.talk.meaning import purpose_of
 from rushlight_rag.ground.talk.message import Message
 from rushlight_rag.ground.talk.subject import Exchange
 from rushlight_rag.ground.talk.weigh import Scales
@@ -50,27 +51,41 @@ def _in_context(alone: Question, earlier: Sequence[tuple[str, str]], reach: Reac
     rework = replace(alone, scope="last answer", last_answer=last_answer) if last_answer else None
     if rework and _asks_to_rework(message) and not message.telling:
         return rework
-    if offer and is_no(asked):
-        return Question(text, "conversation")
-    scales = Scales(
-        [Exchange(Message(each, language), Message(gist(answer), language)) for each, answer in earlier],
-        reach,
-    )
+    scales = Scales(_exchanges(earlier, language), reach)
     weighed = scales.weigh(message)
     if weighed and scales.has_words_of(message):
-        again = asked_again(asked, [each for each, _ in earlier]) if weighed.query != asked else ""
-        return replace(weighed, text=f"{text} {again}" if again else text)
+        is_bare = weighed.text == asked and weighed.query != asked
+        again = asked_again(asked, [each for each, _ in earlier]) if is_bare else ""
+        return replace(weighed, text=f"{text} {again}" if again else text + weighed.text[len(asked) :])
+
+    # It leads to no document by its own words, so it may be about the talk itself.
+    is_short = len(message.telling) <= _MOST_WORDS_OF_A_REWORK
+    is_in_doubt = is_short and message.telling and not (message.asks and weighed)
+    purpose = purpose_of(asked, reach.shelf) if is_in_doubt else None
+    if purpose == "thanks" or (offer and (purpose == "no" or is_no(message))):
+        return Question(text, "conversation")
+    if rework and is_short and (purpose == "rework" or _asks_to_rework(message)):
+        return rework
     if offer and may_be_yes(message):
         offered = Message(offer, language)
         if taken_up := scales.weigh(offered) or scales.as_a_follow_up(offered):
-            return replace(taken_up, text=f"{offer} {text}")
-    if rework and len(message.telling) <= _MOST_WORDS_OF_A_REWORK:
-        if _asks_to_rework(message):
-            return rework
-        # An order that leads to no document is most likely about the answer, in words unknown here.
-        if message.is_an_order and (guess := scales.as_a_follow_up(message)):
-            return replace(guess, text=text, last_answer=last_answer)
+            is_placed = taken_up.is_placed or scales.has_a_word_of(offered)
+            return replace(taken_up, text=f"{offer} {text}", is_placed=is_placed)
+    # An order is most likely about the answer, in words unknown here.
+    if rework and is_short and message.is_an_order and (guess := scales.as_a_follow_up(message)):
+        return replace(guess, text=text, last_answer=last_answer)
     return weighed and replace(weighed, text=text)
+
+
+def _exchanges(earlier: Sequence[tuple[str, str]], language: str | None) -> list[Exchange]:
+    exchanges, offer = [], ""
+    for asked, answer in earlier:
+        question = Message(asked, language)
+        may_take_it_up = offer and may_be_yes(question) and not (is_no(question) or _asks_to_rework(question))
+        offered = Message(offer, language) if may_take_it_up else None
+        exchanges.append(Exchange(question, Message(gist(answer), language), offered))
+        offer = offer_in(answer)
+    return exchanges
 
 
 def _asks_to_rework(message: Message) -> bool:
