@@ -51,12 +51,32 @@ def test_a_cross_encoder_finds_an_answer_in_other_words_and_it_is_repeated_befor
     assert prepared.prompt.endswith(f"It tips the scales at nine kilos.\n\nQuestion: {asked}")
 
 
-def test_the_cross_encoder_reads_only_so_much_and_stops_once_it_is_sure():
+def test_the_cross_encoder_reads_only_so_much():
     text = " ".join(f"Valve {number} of the pump is in the grey box by the door." for number in range(300))
-    unsure, sure = [], []
-    prepare("Where is valve 7?", text, rerank=judge_for("nothing", unsure))
-    prepare("Where is valve 7?", text, rerank=judge_for("Valve 7 ", sure))
-    assert len(sure) < 6 < len(unsure) < 80
+    read = []
+    prepare("Where is valve 7?", text, rerank=judge_for("nothing", read))
+    assert 6 < len(read) < 80
+
+
+def test_a_line_that_echoes_the_question_does_not_hide_a_better_one():
+    text = f"Many ask how heavy the pump is. {MANUAL}"
+    logits = {"Many ask": 8.0, "kilos": 14.0}
+
+    def rerank(query, line):
+        return max((logit for words, logit in logits.items() if words in line), default=-8.0)
+
+    assert keys(prepare("How heavy is the pump?", text, rerank=rerank)) == [
+        "It tips the scales at nine kilos."
+    ]
+
+
+@pytest.mark.parametrize(("rerank", "is_found"), [(judge_for("kilos", []), True), (None, False)])
+def test_a_cross_encoder_also_sifts_the_passages_behind_the_first(rerank, is_found):
+    lines = [*(f"The pump has a {colour} handle." for colour in ["red", "blue", "grey"]), "It is nine kilos."]
+    passages = [Passage(line, score=1 - rank / 20) for rank, line in enumerate(lines)]
+    grounder = Grounder(lambda query, limit: passages[:limit], top_k=2, rerank=rerank)
+    sources = grounder.prepare([user("How heavy is the pump?")]).sources
+    assert (len(sources), sources[0].text == lines[-1]) == (2, is_found)
 
 
 def test_the_cross_encoder_is_not_asked_about_a_language_that_it_does_not_know():

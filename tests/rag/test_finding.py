@@ -225,3 +225,21 @@ def test_a_cross_encoder_decides_a_near_miss(logit, is_answered):
     near = Passage("The landlord repairs the boiler.", similarity=0.3)
     grounder = Grounder(lambda query, limit: [near], rerank=lambda query, text: logit)
     assert bool(grounder.prepare([user("Who fixes the heating?")]).sources) == is_answered
+
+
+@pytest.mark.parametrize(
+    ("question", "logit", "is_answered"),
+    [
+        ("What colour is the lid of the Kestrel kettle?", 5.0, True),
+        ("What colour is the lid of the Kestrel kettle?", -30.0, False),
+        ("Is KT-4471 dishwasher safe or oven proof?", -30.0, True),
+        ("Is it dishwasher safe, according to kettle.txt?", -30.0, True),
+        ("How long is the guarantee on the water boiler?", -30.0, True),
+    ],
+    ids=["answered", "only near", "a code", "a named file", "stands out by meaning"],
+)
+def test_a_doubtful_match_needs_a_line_that_the_cross_encoder_accepts(library, question, logit, is_answered):
+    shelf = library.shelf(["docs"])
+    grounder = Grounder(shelf.search, shelf=shelf, rerank=lambda query, text: logit)
+    assert Grounder(shelf.search, shelf=shelf).prepare([user(question)]).sources
+    assert bool(grounder.prepare([user(question)]).sources) == is_answered

@@ -1,5 +1,6 @@
 """The passages that bear on a question. A search always finds something, which may not."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ from rushlight_rag.ground.match.absent import is_absent, refusal_for, unmarked_n
 from rushlight_rag.ground.match.reading import Reading
 from rushlight_rag.ground.match.subjects import Subject, subjects
 from rushlight_rag.ground.match.unread import mention, pointers
-from rushlight_rag.ground.match.verdict import matches
+from rushlight_rag.ground.match.verdict import least_logit, matches
 from rushlight_rag.ground.overlap import Keywords
 from rushlight_rag.ground.question import Question, searched_part
 from rushlight_rag.ground.reach import Reach
@@ -34,7 +35,7 @@ class Evidence:
     failure: str | None = None
     """Why the store could not be searched."""
     refusal: str | None = None
-    """Why there are no passages, said after the usual no-match answer."""
+    """Why there are no sources, said after the usual no-match answer."""
     file_ids: frozenset[str] = frozenset()
     """The files that the question names, to which any further search keeps."""
     show: Callable[[Limits], Shown] | None = None
@@ -43,6 +44,8 @@ class Evidence:
     """What the answer must say of the sources that were chosen, if they are too few for the question."""
     keywords: Keywords | None = None
     """In place of the usual ones: these know the passages' language, and the question's typos."""
+    least_logit: float = -math.inf
+    """If the cross-encoder gives no line as much, the passages do not match after all."""
 
 
 @dataclass(frozen=True)
@@ -82,11 +85,13 @@ def find_evidence(question: Question, reach: Reach) -> Evidence:
     return Evidence(
         question,
         found.passages,
+        refusal=excuse,
         file_ids=frozenset(filter(None, (p.file_id for p in found.passages if found.name_spans))).union(
             file.id for file in found.files
         ),
         admission=(lambda sources: note) if note else None,
         keywords=reading.keywords if reach.keywords is terms else None,
+        least_logit=-math.inf if found.name_spans else least_logit(reading, named, reach),
     )
 
 

@@ -13,6 +13,8 @@ Retriever = Callable[[str, int], Sequence[Passage]]
 Rerank = Callable[[str, str], float]
 """A cross-encoder's logit for a query and a text: above 0, the text more likely answers it than not."""
 
+_RUNNERS_UP = 7
+
 
 @dataclass(frozen=True)
 class Reach:
@@ -27,13 +29,21 @@ class Reach:
 
     def search(self, query: str, file_ids: Collection[str] = ()) -> Sequence[Passage]:
         """Only in `file_ids`, if there are any. Copies count once. Asking again costs nothing."""
-        if (key := (query, frozenset(file_ids))) not in self._found:
-            self._found[key] = search_without_copies(partial(self._fetch, query, file_ids), query, self.limit)
-        return self._found[key]
+        return self._all(query, file_ids)[: self.limit]
+
+    def runners_up(self, query: str, file_ids: Collection[str] = ()) -> Sequence[Passage]:
+        """Those just behind `search`'s. They are only fetched for a cross-encoder, which can sift them."""
+        return self._all(query, file_ids)[self.limit :]
 
     def prefer(self, query: str, passages: Sequence[Passage]) -> None:
         """From now on, a search of all the files for `query` gives these."""
         self._found[query, frozenset()] = passages[: self.limit]
+
+    def _all(self, query: str, file_ids: Collection[str]) -> Sequence[Passage]:
+        if (key := (query, frozenset(file_ids))) not in self._found:
+            depth = self.limit + _RUNNERS_UP if self.rerank else self.limit
+            self._found[key] = search_without_copies(partial(self._fetch, query, file_ids), query, depth)
+        return self._found[key]
 
     def _fetch(self, query: str, file_ids: Collection[str], limit: int) -> Sequence[Passage]:
         if file_ids and self.shelf:

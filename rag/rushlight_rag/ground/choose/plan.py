@@ -5,7 +5,7 @@ from functools import partial
 
 from rushlight_rag.ground.choose.fitting import fit_sources
 from rushlight_rag.ground.choose.hop import second_hop
-from rushlight_rag.ground.choose.judging import can_judge, judge
+from rushlight_rag.ground.choose.judging import can_judge, chances_of, judge, worth_showing
 from rushlight_rag.ground.choose.pool import Place, Pool
 from rushlight_rag.ground.choose.ranking import Pick, near_the_best, rank_units, without_what_was_said
 from rushlight_rag.ground.choose.rows import as_asked, spell_out, without_earlier_columns
@@ -19,14 +19,8 @@ from rushlight_rag.ground.units import BULLET
 # Shares of the best score by words, down to which a unit is kept.
 _KEPT_SHARE = 0.45
 _OVERVIEW_KEPT_SHARE = 0.6
-_KEPT_SHARE_IN_DOUBT = 0.6
-_KEPT_SHARE_WHEN_SURE = 0.8
-_ALWAYS_KEPT = 2
-_SURE_SCORE = 12
-# Points below the cross-encoder's best.
-_KEPT_POINTS = 5
-_KEY_POINTS = 1
-_MOST_JUDGED = 5
+_KEPT_SHARE_BESIDE_A_JUDGE = 0.8
+_KEY_SHARE = 0.6  # Of the best chance.
 _MOST_KEYS = 2
 _KEY_HOP_SHARE = 0.3
 _OPENED = 4
@@ -38,6 +32,10 @@ def plan_sources(evidence: Evidence, reach: Reach) -> Callable[[Limits], Shown]:
     if wants_overview(question):
         places = near_the_best(rank_units(pool, "", ""), _OVERVIEW_KEPT_SHARE)
         return partial(fit_sources, pool, places, {}, reach.limit)
+    rerank = reach.rerank if can_judge(pool) else None
+    if rerank:
+        for passage in reach.runners_up(query, evidence.file_ids):
+            pool.add(passage)
     picks = without_what_was_said(pool, rank_units(pool, question, query), question, query)
     # A sibling's line with words of the question stays in view, for a comparison, but is not repeated.
     siblings = unnamed_siblings(pool, question)
@@ -47,8 +45,11 @@ def plan_sources(evidence: Evidence, reach: Reach) -> Callable[[Limits], Shown]:
         for pick in picks
         if pick.place.passage not in siblings or asked & pool.terms(pool.reading(pick.place))
     ] or picks
-    if reach.rerank and can_judge(pool):
-        places, keys = _as_judged(pool, picks, judge(pool, picks, query, reach.rerank))
+    if rerank:
+        logits = judge(pool, picks, query, rerank)
+        if max(logits.values()) < evidence.least_logit:
+            return lambda limits: Shown()
+        places, keys = _as_judged(pool, picks, chances_of(picks, logits))
     else:
         places, keys = _by_words(pool, picks)
         places += _second_opinion(pool, picks, question)
@@ -66,18 +67,12 @@ def plan_sources(evidence: Evidence, reach: Reach) -> Callable[[Limits], Shown]:
 
 
 def _as_judged(
-    pool: Pool, picks: list[Pick], scores: Mapping[Place, float]
+    pool: Pool, picks: list[Pick], chances: Mapping[Place, float]
 ) -> tuple[list[Place], list[Place]]:
     """What to show, best first, and what of it to repeat. Words catch some of what the judge misses."""
-    best = max(scores.values())
-    places = [place for place, score in scores.items() if score >= best - _KEPT_POINTS][:_MOST_JUDGED]
-    keys = [place for place in places if scores[place] >= best - _KEY_POINTS][:_MOST_KEYS]
-    share = _KEPT_SHARE_WHEN_SURE if best >= _SURE_SCORE else _KEPT_SHARE_IN_DOUBT
-    by_words = [
-        *(pick.place for pick in picks[:_ALWAYS_KEPT]),
-        *near_the_best(picks, share),
-    ]
-    return [*places, *_beside(pool, places[0]), *by_words], keys
+    places = worth_showing(pool, chances)
+    keys = [place for place in places[:_MOST_KEYS] if chances[place] >= _KEY_SHARE * chances[places[0]]]
+    return [*places, *_beside(pool, places[0]), *near_the_best(picks, _KEPT_SHARE_BESIDE_A_JUDGE)], keys
 
 
 def _by_words(pool: Pool, picks: list[Pick]) -> tuple[list[Place], list[Place]]:

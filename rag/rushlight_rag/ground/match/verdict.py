@@ -24,19 +24,19 @@ _BIAS, _PER_LEAD, _PER_SCORE, _PER_SHARE, _FOR_A_TITLE, _PER_LOG_OF_WORDS = -2.9
 # The cross-encoder's logits. A paraphrase that shares no word with its answer gets a low one.
 _ANSWERS, _MAY_ANSWER = -2.0, -7.0
 _LEAD_WORTH_JUDGING = -0.17
+_LOGIT_AT_EVEN_ODDS, _LOGITS_PER_LOG_ODDS = -1, -2
 
 
 def matches(reading: Reading, named: list[Subject], reach: Reach, *, follows_up: bool) -> bool:
-    """`named` are the question's names and codes. One code, such as a part number, is enough."""
+    """`named` are the question's names and codes."""
     passages = reading.passages
-    has_code = any(subject.is_code and not is_absent(subject, reading) for subject in named)
-    if has_code or any(passage.similarity is None for passage in passages):
+    if _needs_no_weighing(reading, named):
         return True
     share = _share(reading, reach)
     if reach.min_similarity is not None:
         return share >= _KEYWORD_SHARE or any((p.similarity or 0) >= reach.min_similarity for p in passages)
     leads = list(map(_lead, passages[:_CROWD]))
-    is_crowded = len(leads) == _CROWD and (min(leads) >= _CROWDED_LEAD or bool(named))
+    is_crowded = _is_crowded(leads, named)
     is_weighed = len(reading.words) in _WORDS_WEIGHED and reach.shelf and reading.is_in_english
     if is_crowded and is_weighed and not follows_up:  # Its query is several messages.
         is_match = _log_odds(reading, max(leads), share) >= 0
@@ -50,6 +50,31 @@ def matches(reading: Reading, named: list[Subject], reach: Reach, *, follows_up:
     is_a_paraphrase = not named and (max(leads) >= 0 or not is_crowded)
     logit = reach.rerank(reading.question, f"{passages[0].heading}\n{passages[0].text}")
     return logit >= (_MAY_ANSWER if is_a_paraphrase else _ANSWERS)
+
+
+def least_logit(reading: Reading, named: list[Subject], reach: Reach) -> float:
+    """What the cross-encoder must give some line of a match: the less sure the search was, the more.
+
+    Nothing is asked of a passage that stands out by its meaning, since it may be a paraphrase.
+    """
+    if _needs_no_weighing(reading, named) or reach.min_similarity is not None:
+        return -math.inf
+    leads = list(map(_lead, reading.passages[:_CROWD]))
+    stands_out = max(leads) >= 0 and not _is_crowded(leads, named)
+    if stands_out or len(reading.words) >= _WORDS_WEIGHED.stop or not (reach.shelf and reading.is_in_english):
+        return -math.inf
+    log_odds = _log_odds(reading, max(leads), _share(reading, reach))
+    return _LOGIT_AT_EVEN_ODDS + _LOGITS_PER_LOG_ODDS * log_odds
+
+
+def _needs_no_weighing(reading: Reading, named: list[Subject]) -> bool:
+    """One code, such as a part number, is enough. A retriever that gives no cosines is taken at its word."""
+    has_code = any(subject.is_code and not is_absent(subject, reading) for subject in named)
+    return has_code or any(passage.similarity is None for passage in reading.passages)
+
+
+def _is_crowded(leads: list[float], named: list[Subject]) -> bool:
+    return len(leads) == _CROWD and (min(leads) >= _CROWDED_LEAD or bool(named))
 
 
 def _lead(passage: Passage) -> float:
