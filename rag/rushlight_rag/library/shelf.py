@@ -67,15 +67,18 @@ class StoreShelf:
         ]
 
     def search(self, query: str, limit: int, file_ids: Collection[str] | None = None) -> list[Passage]:
-        others = self._elsewhere | (self._listed.keys() - file_ids if file_ids else set())
+        elsewhere = {file_id for file_id, is_here in self._placed.items() if not is_here}
+        others = elsewhere | (self._listed.keys() - file_ids if file_ids else set())
         run = self._parts.search.run
         found = [p for store in self._stores for p in run(store, query, limit, self._condition, others)]
+        # A file that was indexed since the turn began is not among those left out.
+        found = [p for p in found if self._is_here(p.file_id) and (not file_ids or p.file_id in file_ids)]
         return list(map(self._linked, best_of(found, limit)))
 
     def holding(self, words: str) -> list[Passage]:
         holding = self._parts.search.holding
         found = {p.file_id: p for store in self._stores for p in holding(store, words, self._condition)}
-        here = [self._linked(passage) for passage in found.values() if passage.file_id not in self._elsewhere]
+        here = [self._linked(passage) for passage in found.values() if self._is_here(passage.file_id)]
         return sorted(here, key=lambda passage: passage.path or passage.title)
 
     def is_rare(self, word: str) -> bool:
@@ -93,14 +96,17 @@ class StoreShelf:
         return list({store.id: store for store in live}.values())
 
     @cached_property
-    def _elsewhere(self) -> set[str]:
-        """The files that lie outside the paths, if any were given."""
+    def _placed(self) -> dict[str, bool]:
+        """Whether each file lies within the paths, if any were given."""
         if not self._places:
-            return set()
+            return {}
         if not self.lists_all():
             raise RagError("unsupported_option", "An attached collection has no paths. Use a filter.")
         files = (file for store in self._stores for file in self._parts.records.documents.of_store(store.id))
-        return {file.id for file in files if not f"{file.path}/".startswith(self._places)}
+        return {file.id: f"{file.path}/".startswith(self._places) for file in files}
+
+    def _is_here(self, file_id: str) -> bool:
+        return self._placed.get(file_id, not self._places)
 
     @cached_property
     def _listed(self) -> dict[str, tuple[ShelvedFile, Entry]]:
@@ -115,7 +121,7 @@ class StoreShelf:
         return listed
 
     def _admits(self, file: StoredFile) -> bool:
-        return file.id not in self._elsewhere and (
+        return self._is_here(file.id) and (
             self._condition is None or admits(self._condition, file.attributes)
         )
 
