@@ -31,6 +31,10 @@ BANK = "Date,Payee,Amount\n2031-01-03,Cafe,-3.50\n2031-01-04,Employer,2000\n2031
             "Name,Hours,Fee\nAnn,1:30,5\nBob,2:45,6\n",
             ["What is the total of hours?", "Who has the most hours?"],
         ),
+        (
+            "Name,Salary\nAnn,50\nBob,62",
+            ["Who has been here the longest?", "Who earns above average?", "Which is the largest file?"],
+        ),
         ("Name,Revenue (thousands)\nAnn,12\nBob,25\n", ["Who has revenue over 20,000?"]),
         ("Name,Size\nAnn,900 MB\nBob,2 GB\n", ["How many have a size over 500?"]),
     ],

@@ -150,6 +150,25 @@ CASES = {
             "Who got the highest mark in art?": ["Bea has"],
         },
     ),
+    "three places": (
+        "Item;Weight\nA;1,250\nB;2,375\nC;4",
+        {"Total weight?": ["is 3,629,", "The comma in 1,250 was read as marking thousands."]},
+    ),
+    "three places, settled": ("Item;Weight\nA;1,250\nB;2,375\nC;0,5", {"Total weight?": ["is 4,125,"]}),
+    "units below": ("Item,Qty,Amount\n,-,$\nA,1,5\nB,2,7", {"How many rows?": ["There are 2 rows"]}),
+    "serial dates": ("Date,Amount\n47862,1\n47882,2\n47899,4", {"Total amount in February 2031?": ["is 6,"]}),
+    "typed loosely": (
+        "Team,Hours\nRed,５\nRed.,7\nＲｅｄ,1\nBlue,9",
+        {"Which team has the most hours?": ["Red has", ", 13,"]},
+    ),
+    "spending": (
+        "Payee,Category,Amount\nTesco,Food,30\nAldi,Food,35\nShell,Fuel,50\nTesco,Home,25",
+        {
+            "What did I spend the most on?": ["Food has", ", 65,"],
+            "Where did I spend the most?": ["Tesco has", ", 55,"],
+            "Total amount of everything but fuel?": ["is 90,"],
+        },
+    ),
     "one column": ("Amount\n5\n7\n9", {"Total amount?": ["is 21, over all 3"]}),
     "spelling": ("Team,Hours\nRed,5\nred,7\nRED ,1\nBlue,2", {"Total hours for red?": ["is 13,"]}),
 }

@@ -20,6 +20,8 @@ _AMOUNT = re.compile(
     r"(?: ?(?P<after>[^\s\d()*\[†-]{1,12}))?\)?(?P<last_minus>-)?(?: ?(?:[*†]+|\[\w{1,3}\]))?"
 )
 _IS_CURRENCY = re.compile(_CURRENCY)
+_HAS_A_POINT = re.compile("[$£¥₹]")
+_PLAIN = PLAIN_SPACES | {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # With full-width forms.
 _GROUPING = re.compile(r"\d([.,'’ ])\d{3}(?!\d)")
 
 
@@ -94,10 +96,13 @@ def notation_of(cells: Iterable[str], mark_nearby: str | None) -> Notation:
         # Money has no three decimals, and measurements seldom stand among whole numbers.
         is_money = is_currency(unit_of(dotted[0]["before"] or dotted[0]["after"] or ""))
         mark, doubtful = "," if is_money or len(dotted) < len(found) else ".", dotted[0].string
+    elif mark is None:  # A file with semicolons may mean 1,250 as a fraction, but not in dollars or pounds.
+        commas = (each for each in found if "," in each["digits"] and not _HAS_A_POINT.search(each.string))
+        doubtful = next((each.string for each in commas), "")
     mark = mark or "."
     groupings = (group for each in found for group in _GROUPING.findall(each["digits"]) if group != mark)
     return Notation(mark, next(groupings, ""), any(each["before"] for each in found), doubtful)
 
 
 def _match(cell: str) -> re.Match[str] | None:
-    return _AMOUNT.fullmatch(cell.translate(PLAIN_SPACES))
+    return _AMOUNT.fullmatch(cell.translate(_PLAIN))

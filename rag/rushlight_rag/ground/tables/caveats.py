@@ -56,8 +56,15 @@ def _of_column(column: Column, rows: Sequence[int]) -> Iterator[str]:
         such_as = f", such as {listed(examples)}" if examples else ""
         what = "figure" if column.kind == "measure" else "date"
         yield f"Left out: {counted(len(missing), 'row')} with no {what} under {column.name}{such_as}."
-    if column.kind == "date" and column.calendar.doubtful:
-        yield f"{column.calendar.doubtful} was read as {column.calendar.read(column.calendar.doubtful)}."
-    elif column.kind == "measure" and (doubtful := column.notation.doubtful):
-        mark = "a decimal point" if column.notation.mark == "." else "marking thousands"
-        yield f"The dot in {doubtful} was read as {mark}."
+    yield from filter(None, [assumption(column)])
+
+
+def assumption(column: Column) -> str:
+    """Which reading was taken, if its cells allow two."""
+    if column.kind == "date" and (doubtful := column.calendar.doubtful):
+        return f"{doubtful} was read as {column.calendar.read(doubtful)}."
+    if column.kind == "measure" and (doubtful := column.notation.doubtful):
+        sign, name = (".", "dot") if "." in doubtful else (",", "comma")
+        meaning = "a decimal point" if column.notation.mark == sign else "marking thousands"
+        return f"The {name} in {doubtful} was read as {meaning}."
+    return ""

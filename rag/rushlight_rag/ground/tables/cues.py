@@ -77,7 +77,8 @@ RANGE_WORDS = _set("and to through until und bis et y")
 NEGATIONS = Phrases(
     {
         "not": "not, non, isn't, aren't, wasn't, weren't, don't, doesn't, didn't, haven't, hasn't,"
-        "except, excluding, exclude, other than, apart from, outside, nicht, außer, pas, sauf, excepto,"
+        "except, everyone but, everything but, all but, besides,"
+        "excluding, exclude, other than, apart from, outside, nicht, außer, pas, sauf, excepto,"
         "不, 除了",
         "no": "no, without, missing, blank, empty, ohne, kein, keine, sans, sin, 没有",
     }
@@ -159,6 +160,9 @@ ROWS = _set("row entry item zeile zeilen einträge ligne fila registro 行 条 �
 ROW_NOUNS = ROWS | _set(
     "record line order transaction invoice payment purchase sale booking ticket expense thing time"
 )
+FILES = _set("file document")
+PLACES_PAID = _set("payee vendor merchant shop store supplier")
+KINDS = _set("category type kind")
 FIGURE_NOUNS = _set("mark score grade result level reading amount rate bill")
 TOTAL_LABELS = Phrases(
     {
@@ -179,7 +183,7 @@ BEYOND = _set(
     "difference change changed increase increased decrease decreased growth grew ratio percentage percent "
     "proportion share trend compare compared versus vs than more less between why daily weekly monthly "
     "yearly annually quarterly today yesterday week weekend next previous ago should would if deviation "
-    "variance twice half minus divided predict forecast last first"
+    "variance twice half minus divided predict forecast last first above below"
 )
 FILLERS = (
     PREPOSITIONS

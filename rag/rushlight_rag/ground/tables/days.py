@@ -2,13 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date, timedelta
 from typing import NamedTuple
 
 from rushlight_rag.index.words.dates import find_dates, month_of
 
 YEAR = re.compile(r"(?:19|20)\d\d")
+_QUARTER = re.compile(r"(?:(?:FY ?)?\d{4} )?[QH][1-4](?:[ /-]\d{2,4})?|FY ?\d{2,4}", re.IGNORECASE)
+_DATED = re.compile(r"\b(?:date|datum|fecha)\b", re.IGNORECASE)
+_SERIAL = re.compile(r"[2-6]\d{4}(?:[.,]\d+)?")
+_DAY_ZERO = date(1899, 12, 30)
 _IN_FIGURES = re.compile(r"(\d\d?)[-/]\d\d?[-/]\d\d")
 _MOST_CHARACTERS_BESIDE = 18  # For a weekday, or a time with its zone.
 _MONTHS = "January February March April May June July August September October November December"
@@ -47,6 +52,17 @@ class Calendar:
 
 def is_date(cell: str) -> bool:
     return bool(_readings(cell))
+
+
+def is_a_period(name: str) -> bool:
+    return is_date(name) or bool(_QUARTER.fullmatch(name))
+
+
+def without_serials(name: str, cells: Sequence[str]) -> Sequence[str]:
+    """A spreadsheet exports a date that has lost its format as a count of days."""
+    if not (_DATED.match(name.rpartition(" ")[2]) and all(map(_SERIAL.fullmatch, filter(None, cells)))):
+        return cells
+    return [cell and str(_DAY_ZERO + timedelta(int(cell[:5]))) for cell in cells]
 
 
 def calendar_of(cells: Iterable[str], *, is_american: bool) -> Calendar:

@@ -23,6 +23,9 @@ def ranked(reading: Reading, plan: Plan, ranking: Found, free: Sequence[Mention]
         texts = table.of_kind("text")
         group = next((column for column in texts if not cues.PEOPLE.isdisjoint(column.words)), None)
     group = group or next((each.column for each in reading.conditions if each.alternatives > 1), None)
+    if not group and ranking.role in ("most", "fewest") and reading.says({"spend", "spent"}):
+        names = cues.PLACES_PAID if reading.says({"where"}) else cues.KINDS if reading.says({"on"}) else set()
+        group = next((each for each in table.of_kind("text") if not names.isdisjoint(each.words)), None)
     reading.is_beyond |= not group and any(each.is_whole for each in counted)
     operation = None if plan.operation == "list" else plan.operation
     plan = replace(plan, operation=operation, group=group, extreme="highest" if is_highest else "lowest")
@@ -34,6 +37,7 @@ def ranked(reading: Reading, plan: Plan, ranking: Found, free: Sequence[Mention]
     word = wording.at(ranking.start if ranking.role in ("highest", "lowest") else ranking.end)
     if word in cues.OF_TIME and not (word in ("oldest", "youngest") and reading.meant([word])):
         return _by_date(reading, plan, word)
+    reading.is_beyond |= not is_named and _measures_another_thing(word, plan.measures)
     if word in ("oldest", "youngest") or is_named or ranking.role in ("highest", "lowest"):
         is_summed = ranking.role in ("most", "fewest") and all(each.is_additive for each in plan.measures)
         return replace(plan, operation=operation or ("sum" if is_summed and group else None))
@@ -44,6 +48,17 @@ def ranked(reading: Reading, plan: Plan, ranking: Found, free: Sequence[Mention]
         return replace(plan, operation="count")
     is_summed = group is not None and all(each.is_additive for each in plan.measures)
     return replace(plan, operation=operation or ("sum" if is_summed else None))
+
+
+def _measures_another_thing(word: str, measures: Sequence[Column]) -> bool:
+    """Whoever has been here "longest" does not have the highest salary."""
+    asked = {
+        meaning for meaning, (_, hints) in cues.MEANINGS.items() if word in hints and word.endswith("est")
+    }
+    held = {meaning for meaning in cues.MEANINGS if any(column.means(meaning) for column in measures)}
+    return (
+        bool(asked and held) and asked.isdisjoint(held) and not (asked | held) <= {"price", "amount", "pay"}
+    )
 
 
 def _by_date(reading: Reading, plan: Plan, word: str) -> Plan:

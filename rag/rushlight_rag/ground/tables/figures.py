@@ -8,6 +8,7 @@ from statistics import median
 from rushlight_rag.ground.tables.amounts import Amount
 from rushlight_rag.ground.tables.columns import Column, is_blank
 from rushlight_rag.ground.tables.plan import Plan
+from rushlight_rag.index.words.tokens import normalise
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,10 @@ def amount_in(measure: Column, units: Column | None, row: int) -> Amount | None:
 
 
 def groups_of(plan: Plan, column: Column) -> dict[str, list[int]]:
-    """North and "north" are one, under the spelling that comes first."""
+    """North and "north." are one, under the spelling that comes first."""
     spellings: dict[str, str] = {}
     groups: dict[str, list[int]] = {}
     for row in plan.rows:
         cell = "" if is_blank(column.cells[row]) else column.cells[row]
-        groups.setdefault(spellings.setdefault(cell.casefold(), cell), []).append(row)
+        groups.setdefault(spellings.setdefault(normalise(cell).casefold().rstrip("."), cell), []).append(row)
     return groups

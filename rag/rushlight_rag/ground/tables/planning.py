@@ -124,7 +124,15 @@ def _with_unknown(reading: Reading, plan: Plan) -> Plan | None:
     is_negated = any(
         found.role == "not" or wording.at(found.start) != "no" for found in wording.find(cues.NEGATIONS)
     )
-    if reading.is_beyond or is_negated or any(singular(wording.words[at]) in cues.BEYOND for at in left):
+    # "The largest file" is no row, though "the largest amount in the file" is.
+    asked_for = [each.end for each in reading.asks if each.role not in ("sum", "average", "median", "much")]
+    is_of_files = any(singular(wording.words[at]) in cues.FILES for at in wording.left() if at in asked_for)
+    if (
+        reading.is_beyond
+        or is_negated
+        or is_of_files
+        or any(singular(wording.words[at]) in cues.BEYOND for at in left)
+    ):
         return None
     # What the rows are called, as in "how many ships".
     nouns = {each.end for each in reading.asks if each.role in ("count", "share", "which", "most", "fewest")}

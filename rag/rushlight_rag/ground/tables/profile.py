@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from rushlight_rag.ground.computed import Statement
 from rushlight_rag.ground.pieces import Piece
-from rushlight_rag.ground.tables.caveats import caveats
+from rushlight_rag.ground.tables.caveats import assumption, caveats
 from rushlight_rag.ground.tables.columns import Column, is_blank
 from rushlight_rag.ground.tables.figures import figures_of
 from rushlight_rag.ground.tables.grids import share_of_tables
 from rushlight_rag.ground.tables.plan import Plan
-from rushlight_rag.ground.tables.table import Table, read_tables
+from rushlight_rag.ground.tables.records import read_tables
+from rushlight_rag.ground.tables.table import Table
 from rushlight_rag.ground.tables.working import shortened
 from rushlight_rag.ground.wording import counted, listed
 from rushlight_rag.passage import Passage
@@ -41,6 +42,7 @@ def _described(table: Table, name: str, *, is_alone: bool) -> Statement:
     rest = len(table.columns) - len(columns)
     notes = [
         *caveats(Plan(table, "count")),
+        *filter(None, map(assumption, columns)),
         *[f"Not described: {counted(rest, 'more column')}."] * bool(rest),
     ]
     return Statement([*lines, *[(" ".join(notes), None)] * bool(notes)], [first.header, first.line])

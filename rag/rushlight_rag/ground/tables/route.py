@@ -15,8 +15,9 @@ from rushlight_rag.ground.tables.finding import Finding, calculates, find_tables
 from rushlight_rag.ground.tables.grids import is_all_tables, may_hold_a_table, table_spans
 from rushlight_rag.ground.tables.plan import Plan
 from rushlight_rag.ground.tables.planning import plan_for
+from rushlight_rag.ground.tables.records import read_tables
 from rushlight_rag.ground.tables.saying import MOST_TABLES, Candidate, statements_of
-from rushlight_rag.ground.tables.table import Table, read_tables
+from rushlight_rag.ground.tables.table import Table
 from rushlight_rag.ground.wording import stems_of, words_of
 from rushlight_rag.passage import Passage
 from rushlight_rag.sentences import split_sentences

@@ -76,7 +76,7 @@ def _together(candidates: Sequence[Candidate]) -> list[str]:
 def _lines(candidate: Candidate) -> tuple[list[Line], list[str]]:
     plan, place = candidate.plan, candidate.place
     unknown = listed([f"“{word}”" for word in plan.unknown], "or")
-    gaps = [f"Not read: {gap.part}. {gap.reason}" for gap in candidate.file.gaps[:3]]
+    gaps = [gap.notice for gap in candidate.file.gaps[:3]]
     if plan.lacks_a_name:
         names = listed([column.name for column in plan.table.columns][:_MOST_COLUMNS_NAMED])
         return [Line(f"No row or column of {place} has {unknown}, so I worked nothing out.")], [
