@@ -3,8 +3,10 @@
 import pytest
 
 from tests.rag import asking
-from tests.support.library import add, serving_words
+from tests.support.embedder import WordEmbedder
+from tests.support.library import add, ingest, open_library, serving_words, write
 from tests.support.scripted import Script
+from tests.whole.conftest import Asker
 
 MINUTES = {
     f"minutes-{n:02}.txt": (f"Meeting {n} began. The boiler was discussed.", {"n": n}) for n in range(12)
@@ -123,3 +125,52 @@ def test_over_http(home):
         script.say('{"hours": 13}')
         as_json = asking.ask(server, "What are the total hours?", response_format={"type": "json_object"})
         assert (asking.content(as_json), "Hours is 13" in script.prompts[-1]) == ('{"hours": 13}', True)
+
+
+@pytest.fixture(scope="module")
+def house(tmp_path_factory):
+    folder, far = (
+        tmp_path_factory.mktemp("house"),
+        "\n\n" + "Nothing else was agreed that day. " * 60 + "\n\n",
+    )
+    write(folder / "Tax", claim="The boiler was deducted. It is written in C.")
+    write(folder / "House", boiler=f"The heat pump is new. Terms vary.{far}Weller checks its conditions.")
+    write(folder / "House", lease="Weller may pump when the heat is off. Terms and conditions are in C++.")
+    with open_library(tmp_path_factory.mktemp("home"), WordEmbedder()) as library:
+        ingest(library, folder)
+        yield Asker(library, "docs")
+
+
+@pytest.mark.parametrize(
+    ("questions", "files"),
+    [
+        (["Which files in the Tax folder mention the boiler?"], "claim"),
+        (["Where is the boiler mentioned in House?"], "boiler"),
+        (["Is Weller mentioned anywhere?"], "boiler lease"),
+        (["Which other files mention Weller?"], "boiler lease"),
+        (["Which files don't mention Weller?"], "claim"),
+        (["Which files mention Weller but not the boiler?"], "lease"),
+        (["Which files mention new and Weller?"], "boiler"),
+        (["Which files mention terms and conditions?"], "lease"),
+        (["Which files mention both terms and conditions?"], "boiler lease"),
+        (['Which files mention "heat pump"?'], "boiler"),
+        (["Which files mention C++?"], "lease"),
+        (["Do you have any files about tax?"], "claim"),
+        (["Which files are called lease?"], "lease"),
+        (["Which files mention deducted?", "And the boiler?", "What about Weller?"], "boiler lease"),
+    ],
+)
+def test_the_ways_to_narrow_a_list_of_files(house, questions, files):
+    assert [name.split("/")[1].removesuffix(".txt") for name in names(house(*questions))] == files.split()
+
+
+@pytest.mark.parametrize("question", ["Which files mention her?", "Where is Weller mentioned in lease.txt?"])
+def test_what_is_no_topic_is_not_said_to_be_in_no_file(house, question):
+    assert "None of the" not in (house(question) or "")
+
+
+@pytest.mark.parametrize(
+    "request_", ["Summarise all files except claim.txt", "Summarise everything apart from Tax"]
+)
+def test_a_summary_leaves_out_what_is_excepted(house, request_):
+    assert {source.title for source in house.prepare(request_).sources} == {"boiler.txt", "lease.txt"}

@@ -21,8 +21,9 @@ _LITTLE = (
 
 LISTING = Phrases(
     {
-        "files": f"{_FILES}, {_FILE}",
-        "asks": "which, what, list, show, name, find, how many, number of, any, where, welche, welcher,"
+        "files": f"{_FILES}, {_FILE}, folders, subfolders",
+        "asks": "which, what, list, show, name, find, how many, number of, any, where, anywhere,"
+        "welche, welcher,"
         "welchem, welchen, welches, wie viele, liste, zeige, quels, quel, combien, qué, cuáles, cuántos,"
         "какие, каких, каком, сколько, 哪些, 哪个, 什么, 多少, 列出",
         "unread": "unread, unreadable, failed, not be read, not read, couldn't be read, not indexed, fail",
@@ -36,6 +37,7 @@ KINDS = Phrases(
         "csv": "csv, csvs",
         "doc docx": "word documents, word files, docx",
         "ppt pptx odp": "presentations, slide decks",
+        "txt": "text files",
         "md markdown": "markdown",
         "eml msg mbox": "emails, e-mails",
     }
@@ -63,7 +65,16 @@ MENTIONING = Phrases(
         "包含, 涉及",
     }
 )
-LITTLE = Phrases({"little": f"{_LITTLE}, which, anything, anywhere, something, every"})
+LITTLE = Phrases(
+    {
+        "little": f"{_LITTLE}, which, anything, something, every, other, else,"
+        "also, both, either, him, her, them"
+    }
+)
+DENYING = Phrases({"not": "not, don't, doesn't, didn't, never"})
+INSIDE = frozenset(["in", "under", "inside", "im", "dans", "en"])
+FOLDER = frozenset(["folder", "directory", "ordner", "dossier", "carpeta"])
+CALLED = frozenset(["called", "named", "from"])
 
 SUMMARY = Phrases(
     {
@@ -91,4 +102,5 @@ SUMMARY_FILLERS = Phrases(
         "part, fasse, fass, gib, kurz, kurze, fais, haz, 内容, 写, 给",
     }
 )
+EXCEPT = Phrases({"except": "except, except for, but not, apart from, other than, excluding, außer, sauf"})
 EXHAUSTIVE = Phrases({"all": "all, every, everything, complete, entire, whole, how many times, alle, 所有"})

@@ -24,9 +24,10 @@ def gather_whole(
     if len(question.text) > _LONGEST_REQUEST:
         return otherwise()
     asked = [said.text for said in conversation if said.role == "user" and len(said.text) <= _LONGEST_REQUEST]
-    asked, shelf = [*asked[-_MOST_MESSAGES:-1], question.text], reach.shelf
+    said = asked[-_MOST_MESSAGES:]
+    asked, shelf = [*said[:-1], question.text], reach.shelf
     evidence = (
-        (shelf and about_the_files(question, reach, shelf))
+        (shelf and about_the_files(said, question, reach, shelf))
         or summary(question, "".join(asked[-2:-1]), reach)
         or (shelf and from_tables(asked, question, reach, shelf))
     )

@@ -53,7 +53,8 @@ class _Subject:
 
 def summary(question: Question, earlier: str, reach: Reach) -> Evidence | None:
     """`earlier` is the user's message before this one."""
-    wording = Wording(_LENGTH.sub("", _PAGES.sub("file", question.text)))
+    request, excepted = _parted(question.text)
+    wording = Wording(_LENGTH.sub("", _PAGES.sub("file", request)))
     roles = (
         {found.role for found in wording.take_all(cues.SUMMARY)}
         if len(wording.words) <= _MOST_WORDS
@@ -70,6 +71,10 @@ def summary(question: Question, earlier: str, reach: Reach) -> Evidence | None:
             _of_what_a_search_gives(question, reach) if not topic and (nouns or "summary" in roles) else None
         )
     files = sorted(shelf.files(), key=lambda file: file.name.casefold())
+    if excepted:
+        if not (left_out := _left_out(excepted, files)):
+            return None
+        files, question = [file for file in files if file not in left_out], replace(question, text=request)
     naming = named_files(question.text, files)
     is_plain = "summary" in roles or bool(nouns) or naming.explicit
     kinds = {wording.words[found.start] for found in fillers if found.role == "file"}
@@ -89,6 +94,22 @@ def summary(question: Question, earlier: str, reach: Reach) -> Evidence | None:
             replace(question, text=f"{text[:start]}the text{text[end:]}") if len(named) == 1 else question
         )
     return _of_files(question, named or files, topic if "summary" in roles or named else set(), reach, shelf)
+
+
+def _parted(text: str) -> tuple[str, str]:
+    """What is asked, and what follows an "except"."""
+    wording = Wording(text)
+    for found in wording.find(cues.EXCEPT):
+        before, after = wording.spans[found.start][0], wording.spans[found.end - 1][1]
+        return wording.text[:before].rstrip(" ,"), wording.text[after:]
+    return text, ""
+
+
+def _left_out(excepted: str, files: Sequence[ShelvedFile]) -> Sequence[ShelvedFile]:
+    wording = Wording(excepted)
+    wording.take_all(cues.SUMMARY_FILLERS)
+    words = {singular(wording.words[at]) for at in wording.left()}
+    return named_files(excepted, files).files or [f for f in files if words and words <= stems_of(f.name)]
 
 
 def _called(topic: set[str], kinds: set[str], files: Sequence[ShelvedFile]) -> list[ShelvedFile]:
