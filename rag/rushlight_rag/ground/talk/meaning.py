@@ -15,7 +15,16 @@ _EXAMPLES: dict[str, tuple[Purpose, float]] = {
     "No.": ("no", 0.9),
     "Thank you!": ("thanks", 1.15),
 }
-_LOOKALIKES = ("What is that?", "How do I translate a document?", "Yes, please.")
+# These need the sources. A message that is nearer to one of them has none of those purposes.
+_LOOKALIKES = (
+    "What is that?",
+    "Why?",
+    "Can you give more detail?",
+    "Can you give an example?",
+    "How do I translate a document?",
+    "Is there a translation?",
+    "Yes, please.",
+)
 
 
 def purpose_of(message: str, shelf: Shelf | None) -> Purpose | None:
