@@ -1,6 +1,7 @@
 """One sequence's KV cache on our own kernels: segments that it shares with its branches until one writes."""
 
 import mmap
+import sys
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -14,7 +15,7 @@ class Segment:
 
     def __init__(self, size: int, original: "Segment | None" = None) -> None:
         memory = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
-        if hasattr(mmap, "MADV_HUGEPAGE"):
+        if sys.platform == "linux" and hasattr(mmap, "MADV_HUGEPAGE"):
             with suppress(OSError):  # Some kernels are built without them.
                 memory.madvise(mmap.MADV_HUGEPAGE)
         self._bytes = np.frombuffer(memory, np.uint8)
