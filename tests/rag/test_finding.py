@@ -97,6 +97,8 @@ def test_the_first_source_is_found_however_it_is_spelt(ask, question, path, show
         ("When is the hall painted in Plan_Old.md?", {"plan-old.md"}),
         ("What does harbour.txt say on the rent?", {"harbour.txt"}),
         ("Where are the keys, in the Mill Lane folder?", {"Tenants/Mill Lane/lease.md"}),
+        ("Compare plan.md and plan-old.md", {"plan.md", "plan-old.md"}),
+        ("What is the ferry fare in harbour.txt and in kettle.txt?", {"harbour.txt", "kettle.txt"}),
     ],
 )
 def test_a_named_file_is_the_only_source(ask, question, expected):

@@ -38,6 +38,8 @@ class Evidence:
     """Why there are no sources, said after the usual no-match answer."""
     file_ids: frozenset[str] = frozenset()
     """The files that the question names, to which any further search keeps."""
+    wants_each_file: bool = False
+    """Whether it names them one by one, as to compare them."""
     show: Callable[[Limits], Shown] | None = None
     """Takes the place of choosing the sentences that match. It may be called again with a smaller budget."""
     admission: Callable[[Sequence[Source]], str] | None = None
@@ -54,6 +56,10 @@ class _Found:
     name_spans: Sequence[tuple[int, int]] = ()
     """Where the question names files. If it does, the passages are theirs."""
     files: Sequence[ShelvedFile] = ()
+
+    @property
+    def are_named_one_by_one(self) -> bool:
+        return 1 < len({passage.file_id for passage in self.passages}) <= len(set(self.name_spans))
 
 
 def find_evidence(question: Question, reach: Reach) -> Evidence:
@@ -89,6 +95,7 @@ def find_evidence(question: Question, reach: Reach) -> Evidence:
         file_ids=frozenset(filter(None, (p.file_id for p in found.passages if found.name_spans))).union(
             file.id for file in found.files
         ),
+        wants_each_file=found.are_named_one_by_one,
         admission=(lambda sources: note) if note else None,
         keywords=reading.keywords if reach.keywords is terms else None,
         least_logit=-math.inf if found.name_spans else least_logit(reading, named, reach),
@@ -103,7 +110,13 @@ def _search(text: str, query: str, reach: Reach) -> _Found:
         naming = named_files(text, reach.shelf.files())
         if naming.explicit:
             read = [file.id for file in naming.files if file.searchable]
-            return _Found(reach.search(query, read) if read else (), naming.spans, naming.files)
+            passages = reach.search(query, read) if read else ()
+            if len(read) <= min(
+                len(set(naming.spans)), reach.limit
+            ):  # A long file must not crowd out another.
+                left_out = [file for file in read if all(p.file_id != file for p in passages)]
+                passages = [*passages, *(p for file in left_out for p in reach.search(query, [file])[:1])]
+            return _Found(passages, naming.spans, naming.files)
     return _Found(among_them.files, among_them.spans) if among_them.explicit else _Found(passages)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence, Set
 from functools import partial
+from itertools import zip_longest
 
 from rushlight_rag.ground.choose.fitting import fit_sources
 from rushlight_rag.ground.choose.hop import second_hop
@@ -29,8 +30,13 @@ _OPENED = 4
 def plan_sources(evidence: Evidence, reach: Reach) -> Callable[[Limits], Shown]:
     question, query = searched_part(evidence.question.text), evidence.question.query
     pool = Pool(evidence.passages, evidence.keywords or reach.keywords)
-    if wants_overview(question):
-        places = near_the_best(rank_units(pool, "", ""), _OVERVIEW_KEPT_SHARE)
+    is_overview = wants_overview(question)
+    if is_overview or evidence.wants_each_file:  # No line is repeated, since it would pass for the whole.
+        picks = rank_units(pool, "", "") if is_overview else rank_units(pool, question, query)
+        share = _OVERVIEW_KEPT_SHARE if is_overview else _KEPT_SHARE
+        places = (
+            _from_each_file(pool, picks, share) if evidence.wants_each_file else near_the_best(picks, share)
+        )
         return partial(fit_sources, pool, places, {}, reach.limit)
     rerank = reach.rerank if can_judge(pool) else None
     if rerank:
@@ -64,6 +70,15 @@ def plan_sources(evidence: Evidence, reach: Reach) -> Callable[[Limits], Shown]:
     places += _openings(pool, places[:_OPENED])
     lines = {place: line for place in keys if (line := _key_line(pool, place, query, evidence.question))}
     return partial(fit_sources, pool, list(dict.fromkeys(places)), lines, reach.limit)
+
+
+def _from_each_file(pool: Pool, picks: list[Pick], share: float) -> list[Place]:
+    """The files take turns, so that each has a part of the budget."""
+    by_file: dict[str, list[Pick]] = {}
+    for pick in picks:
+        by_file.setdefault(pool.passages[pick.place.passage].file_id, []).append(pick)
+    turns = zip_longest(*(near_the_best(own, share) for own in by_file.values()))
+    return [place for turn in turns for place in turn if place]
 
 
 def _as_judged(
