@@ -10,8 +10,10 @@ import pytest
 
 from rushlight.device.occupancy import occupied
 from rushlight_provisioning import Provisioner
+from tests.support.gguf_files import write_gguf
 from tests.support.hub import Fault
 from tests.support.server import environment, rushlight, serve_command
+from tests.support.tiny import write_checkpoint
 
 MODEL = "hf:acme/tiny"
 WEIGHTS = "model.safetensors"
@@ -59,6 +61,13 @@ def test_pull_list_and_remove(home, hub):
     again = rushlight(home, "rm", MODEL)
     assert again.returncode == 1
     assert again.stderr.startswith("rushlight: There is no model")
+
+
+def test_a_gguf_is_pulled_by_a_relative_path_with_no_consent(home, tmp_path, monkeypatch):
+    file = write_gguf(write_checkpoint(tmp_path / "source"), tmp_path / "model.gguf")
+    monkeypatch.chdir(tmp_path)
+    pulled = rushlight(home, "pull", "./model.gguf")
+    assert (pulled.returncode, f"{file} is ready" in pulled.stdout) == (0, True), pulled.stderr
 
 
 def test_with_no_terminal_pull_fails_with_the_plan(home, hub):

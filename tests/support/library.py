@@ -81,6 +81,9 @@ class FakeEmbedders:
     def bytes_to_come(self, names):
         return 0
 
+    def room_bytes(self):
+        return None
+
     def close(self):
         pass
 

@@ -52,7 +52,7 @@ function terms(plan) {
     ["From", source && dotted(source.repo, source.revision.slice(0, 7))],
     ["Licence", link(license.url, licenceName(license))],
     ["On disk", dotted(bytes(plan.installed_bytes), free)],
-    ["Memory", memory && [`${plan.fit} `, fitBadge(memory)]],
+    ["Memory", [`${plan.fit} `, memory && fitBadge(memory)]],
   ];
 }
 
