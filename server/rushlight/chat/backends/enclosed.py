@@ -80,7 +80,7 @@ def _whole(number: int, passage: Passage) -> Source:
 
 
 def _cite(turn: Turn, sources: Sequence[Source], answer: str, rerank: Rerank | None) -> Citations:
-    asked = next((message.content for message in reversed(turn.messages) if message.role == "user"), "")
+    asked = turn.question
     if _OPENING in asked:
         asked = asked.partition(_OPENING)[0] + asked.rpartition(_CLOSING)[2]
     # The model was shown no numbers, so a [1] that it writes is no marker of ours.
