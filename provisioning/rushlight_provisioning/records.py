@@ -59,7 +59,7 @@ class MeasuredPeak:
 
 @dataclass(frozen=True)
 class EncoderFacts:
-    """How an embedder or a cross-encoder is run. `window` is the most tokens in one pass.
+    """How an encoder is run. `window` is the most tokens in one pass.
 
     Only a preset gives `languages`, as ISO 639-1 codes, and `cosines`: the usual one between a query and an
     unrelated passage, the usual one with its answer, and the least that counts as a match.
@@ -88,7 +88,7 @@ class ModelFacts:
     """
 
     id: str
-    kind: Literal["chat", "embedder", "reranker"]
+    kind: Literal["chat", "embedder", "reranker", "extractor"]
     weights_bytes: int
     license: License = License()
     source: Source | None = None

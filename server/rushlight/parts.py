@@ -24,7 +24,7 @@ from rushlight.engine.steward import Steward
 from rushlight.settings import Settings
 from rushlight.state.chats.kept import KeptChats
 from rushlight.state.encoders import Encoders
-from rushlight.state.encoders.judging import find_judge
+from rushlight.state.encoders.judging import extract, find_judge
 from rushlight.state.library import open_library
 from rushlight.state.responses import StoredResponses
 from rushlight_provisioning import Jobs
@@ -69,11 +69,17 @@ class Parts:
         )
         self.chats = KeptChats(settings.home, self.library.present_text)
         judge = partial(find_judge, self.encoders, settings.rag.reranker)
+        extracting = partial(extract, self.encoders, settings.rag.extractor)
         grounded = GroundedBackend(
-            self.upstream or self.local, self.library, settings.rag, judge, self.models.canonical_name
+            self.upstream or self.local,
+            self.library,
+            settings.rag,
+            judge,
+            extracting,
+            self.models.canonical_name,
         )
         tally = Tally()
-        self.backend: Backend = ObservedBackend(EnclosingBackend(grounded, judge), tally)
+        self.backend: Backend = ObservedBackend(EnclosingBackend(grounded, judge, extracting), tally)
         self.catalogue = Catalogue(
             self.models, self.library, self.upstream.list_models if self.upstream else None
         )
@@ -95,10 +101,9 @@ class Parts:
 
     def _encoder_bytes_to_come(self) -> int:
         try:
-            embedders, reranker = self.library.embedders_in_use(), self.settings.rag.reranker
-            return self.encoders.bytes_to_come(
-                [*embedders, reranker] if embedders and reranker else embedders
-            )
+            embedders, rag = self.library.embedders_in_use(), self.settings.rag
+            judges = filter(None, [rag.reranker, rag.extractor]) if embedders else ()
+            return self.encoders.bytes_to_come([*embedders, *judges])
         except RagError:
             return 0  # A library in trouble must not stop a chat model from loading.
 

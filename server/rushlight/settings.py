@@ -205,6 +205,9 @@ class AttachedCollection(Section):
     """The model that made its vectors. Unset, `rag.embedder`."""
 
 
+_ModelOrNone = Annotated[Text | None, BeforeValidator(lambda name: None if name == "none" else name)]
+
+
 class RagSettings(Section):
     qdrant_url: HttpUrl | None = None
     """Keep new stores in this Qdrant server."""
@@ -216,10 +219,10 @@ class RagSettings(Section):
     """Existing Qdrant collections to serve read-only, by store name."""
     embedder: Text = "all-minilm-l6-v2"
     """The embedding model of new stores. Each store keeps the one that it was made with."""
-    reranker: Annotated[Text | None, BeforeValidator(lambda name: None if name == "none" else name)] = (
-        "ms-marco-minilm-l6-v2"
-    )
+    reranker: _ModelOrNone = "ms-marco-minilm-l6-v2"
     """The cross-encoder that helps to choose the sources, if it is on this machine; or `none`."""
+    extractor: _ModelOrNone = "tinyroberta-squad2"
+    """The model that checks an answer before it is cited, if it is on this machine; or `none`."""
     encoder_idle_seconds: Seconds = 600
     """Unload an embedder after this long without use."""
     top_k: Count = 5

@@ -50,7 +50,11 @@ def test_the_replayed_image_runs_chat_and_rag_on_a_read_only_root(tmp_path):
     assert "RUSHLIGHT_API_KEY" in attempt(*inside(image.command())).stderr
     assert "--yes" in attempt(*inside(image.command("pull", CHAT_MODEL))).stderr
     run(*inside(image.command("pull", CHAT_MODEL, "--yes")))
-    run(*inside(image.command("ingest", "/papers", "--store", "docs", "--yes")))
+    run(
+        *inside(
+            image.command("ingest", "/papers", "--store", "docs", "--yes"), RUSHLIGHT_RAG__EXTRACTOR="none"
+        )
+    )
 
     with started(*inside(image.command(), RUSHLIGHT_API_KEY="key", RUSHLIGHT_PORT="0")) as container:
         try:

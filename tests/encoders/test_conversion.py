@@ -16,10 +16,11 @@ from tests.support.tiny.encoders import TEXTS, VARIANTS, WINDOW, modules, write_
 
 RECORDED = json.loads((Path(__file__).parents[1] / "fixtures" / "encoders.json").read_bytes())
 CROSS_ENCODERS = [name for name in VARIANTS if name.endswith("cross")]
+EXTRACTORS = [name for name in VARIANTS if name.endswith("answers")]
 
 
 @pytest.mark.parametrize(("precision", "least"), [("fp32", 0.99999), ("int8", 0.998)])
-@pytest.mark.parametrize("variant", [name for name in VARIANTS if name not in CROSS_ENCODERS])
+@pytest.mark.parametrize("variant", [name for name in VARIANTS if name not in CROSS_ENCODERS + EXTRACTORS])
 def test_vectors_are_those_of_transformers(install, encoders, variant, precision, least):
     embedder = encoders.get(install(variant, precision))
     assert len(RECORDED[variant]) == len(TEXTS)
@@ -33,6 +34,17 @@ def test_scores_are_those_of_transformers(install, encoders, variant, precision,
     reranker = encoders.reranker(install(variant, precision))
     for row in RECORDED[variant]:
         assert reranker.score(row["query"], row["passage"]) == pytest.approx(row["score"], abs=most)
+
+
+@pytest.mark.parametrize("variant", EXTRACTORS)
+def test_answers_are_those_of_transformers(install, encoders, variant):
+    extractor = encoders.extractor(install(variant, "fp32"))
+    for row in RECORDED[variant]:
+        (words, chance), (_, next_chance), *_ = extractor.answers(row["query"], row["passage"])
+        assert words == " ".join(row["tokens"])  # The tiny tokenizer has no decoder to join them.
+        assert np.log(chance / next_chance) == pytest.approx(row["lead"], abs=1e-3)
+    assert extractor.answers("why", "") == []
+    assert sum(chance for _, chance in extractor.answers("why", "a b " * WINDOW)) == pytest.approx(1)
 
 
 def test_loud_channels_survive_the_rounding(install, provisioner, encoders, tmp_path):

@@ -89,6 +89,7 @@ def test_ingest_downloads_nothing_without_consent_or_for_a_missing_path(tmp_path
     assert (unasked.exception.code, hub.requests) == ("consent_required", [])
     assert f"Plan for {EMBEDDER}" in unasked.stdout
     assert f"Plan for {RERANKER}" in unasked.stdout
+    assert "Plan for tinyroberta-squad2" in unasked.stdout
     assert "cannot be read" in missing.exception.message
 
 

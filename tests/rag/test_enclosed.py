@@ -23,7 +23,9 @@ async def in_other_words(turn):
 
 @pytest.mark.parametrize(("logit", "is_cited"), [(-8.0, False), (3.0, True)])
 def test_the_cross_encoder_tells_whether_a_line_is_on_the_same_thing(logit, is_cited):
-    backend = EnclosingBackend(SimpleNamespace(open=in_other_words), lambda: lambda query, text: logit)
+    backend = EnclosingBackend(
+        SimpleNamespace(open=in_other_words), lambda: lambda query, text: logit, lambda query, text: []
+    )
     turn = Turn(
         "any", (Message("user", "What is the payment?"),), enclosed=(Passage("The rent is 980 euros."),)
     )

@@ -144,6 +144,24 @@ PEOPLE = "The manual was written by Ines Duarte. The founder, Tom Reeve, died in
             [MAPLE, ROWAN],
         ),
         ("Who wrote the manual?", "Ines Duarte wrote the manual.", "Tom Reeve wrote the manual.", [PEOPLE]),
+        (
+            "Who is Welsh, Tom Reeve or Ines Duarte?",
+            "Ines Duarte is a Welsh poet who won in 1990.",
+            "Tom Reeve is a Welsh poet who won in 1990.",
+            ["Ines Duarte is a Welsh poet who won in 1990.", "Tom Reeve is a painter."],
+        ),
+        (
+            "When does it open?",
+            "It opens on 16 July 2031.",
+            "It opens on 16 July 2030.",
+            ["In 2030 they said that it opens in 2031. It opens on 16 July."],
+        ),
+        (
+            "Who signed?",
+            "Both Ines Duarte and Tom signed.",
+            "Both Eva Duarte and Tom signed.",
+            ["Ines Duarte signed with Tom."],
+        ),
         ("Who died in 1990?", "Reeve died in 1990.", "Walker died in 1990.", ["So Tom Reeve died in 1990."]),
         (
             "Какой залог?",

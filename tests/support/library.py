@@ -72,6 +72,8 @@ class FakeEmbedders:
     def reranker(self, name):
         raise RagError("model_not_provisioned", f"{name} is not on this machine.")
 
+    extractor = reranker
+
     def languages(self, name):
         return self.get(name).card.languages
 

@@ -65,7 +65,7 @@ def shared(tiny_home, tmp_path_factory):
         if not folder.name.startswith(EMBEDDER):
             shutil.rmtree(folder)
     copy_models(tiny_home, home)
-    with serving_words(home, embedder, script, rag={"reranker": "none"}) as server:
+    with serving_words(home, embedder, script, rag={"reranker": "none", "extractor": "none"}) as server:
         yield server, script, embedder
 
 

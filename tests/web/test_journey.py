@@ -42,7 +42,7 @@ def script():
 @pytest.fixture
 def server(hub, serve, script):
     provisioning = {"references": [MODEL], "disk_margin_bytes": 0}
-    return serve(script, provisioning=provisioning, rag={"reranker": "none"})
+    return serve(script, provisioning=provisioning, rag={"reranker": "none", "extractor": "none"})
 
 
 def downloaded(hub):
@@ -154,19 +154,28 @@ def test_served_files_wait_for_the_embedder_and_are_quoted_with_no_chat_model(vi
     expect(page.locator("#message")).to_have_value("Tell me a joke")
 
 
-def test_the_reranker_comes_with_the_embedder_or_by_itself(visit, serve, hub, tmp_path):
-    encoders = {"embedder": "hf:acme/bert", "reranker": "hf:acme/bert-cross"}
-    for variant in ("bert", "bert-cross"):
+def test_the_extra_models_come_with_the_embedder_or_by_themselves(visit, serve, hub, tmp_path):
+    encoders = {
+        "embedder": "hf:acme/bert",
+        "reranker": "hf:acme/bert-cross",
+        "extractor": "hf:acme/bert-answers",
+    }
+    for variant in ("bert", "bert-cross", "bert-answers"):
         hub.add_folder(f"acme/{variant}", write_encoder(tmp_path / variant, variant))
-    server = serve(rag=encoders, provisioning={"references": [*encoders.values()], "disk_margin_bytes": 0})
+    server = serve(
+        rag=encoders,
+        provisioning={"references": [*encoders.values()], "disk_margin_bytes": 0},
+    )
     page = visit(server)
     drop(page, {"pump.txt": WARRANTY})
     expect(page.locator("#consent-terms")).to_contain_text("hf:acme/bert-cross, which picks better passages")
+    expect(page.locator("#consent-terms")).to_contain_text("hf:acme/bert-answers, which checks answers")
     assert downloaded(hub) == []
 
     press(page, "Agree and download")
     expect(page.locator("#documents-note")).to_have_text("1 document ready")
-    wait_until(lambda: job_status(server) == "completed")
+    installed = partial(server.http.get, "/v1/models")
+    wait_until(lambda: {*encoders.values()} <= {model["id"] for model in installed().json()["data"]})
     rerank = partial(server.http.post, "/v1/rerank", json={"query": "a", "documents": ["b"]})
     assert rerank().is_success
 
@@ -179,10 +188,16 @@ def test_the_reranker_comes_with_the_embedder_or_by_itself(visit, serve, hub, tm
     show_documents(page)
     press(page, "Get that model")
     expect(page.locator("#consent-terms")).to_contain_text("Licence")
-    assert (len(downloaded(hub)), rerank().is_success) == (2, False)
+    assert (len(downloaded(hub)), rerank().is_success) == (3, False)
     press(page, "Agree and download")
     wait_until(lambda: rerank().is_success)
     expect(page.locator("#no-reranker")).to_be_hidden()
+
+    server.http.delete("/v1/models/hf:acme/bert-answers").raise_for_status()
+    page.reload()
+    show_documents(page)
+    press(page, "Get the checking model")
+    expect(page.get_by_role("dialog", name="Download hf:acme/bert-answers")).to_contain_text("checks")
 
 
 def test_what_cannot_be_downloaded_or_does_not_fit_says_so_first(visit, tiny_home, home):

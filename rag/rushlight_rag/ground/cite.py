@@ -8,7 +8,7 @@ from typing import Literal
 from rushlight_rag.ground.answer.statements import Statement, find_statements, statements_in_json
 from rushlight_rag.ground.overlap import Keywords
 from rushlight_rag.ground.question import Question
-from rushlight_rag.ground.reach import Rerank
+from rushlight_rag.ground.reach import Extract, Rerank
 from rushlight_rag.ground.sources import Source
 from rushlight_rag.ground.support.lines import Line
 from rushlight_rag.ground.support.verdict import Judge, Verdict
@@ -60,12 +60,18 @@ class Citer:
     """For the answers to one question. It does no work until it is asked."""
 
     def __init__(
-        self, question: Question, sources: Sequence[Source], keywords: Keywords, rerank: Rerank | None = None
+        self,
+        question: Question,
+        sources: Sequence[Source],
+        keywords: Keywords,
+        rerank: Rerank | None = None,
+        extract: Extract | None = None,
     ) -> None:
         self.sources = sources
         self._question = question
         self._keywords = keywords
         self._rerank = rerank and cache(rerank)
+        self._extract = extract
         self._verdict = cache(self._judged)
 
     def cite(self, answer: str, *, is_json: bool = False) -> Citations:
@@ -132,7 +138,7 @@ class Citer:
 
     @cached_property
     def _judge(self) -> Judge:
-        return Judge(self._question, self.sources, self._keywords, self._rerank)
+        return Judge(self._question, self.sources, self._keywords, self._rerank, self._extract)
 
     @cached_property
     def _inherited(self) -> list[Line]:

@@ -17,7 +17,7 @@ from rushlight_rag.ground.conversation import Conversation, Said, up_to_the_ques
 from rushlight_rag.ground.gather import Evidence, find_evidence
 from rushlight_rag.ground.overlap import Keywords
 from rushlight_rag.ground.question import Question
-from rushlight_rag.ground.reach import Reach, Rerank, Retriever
+from rushlight_rag.ground.reach import Extract, Reach, Rerank, Retriever
 from rushlight_rag.ground.select import Selection
 from rushlight_rag.ground.shown import Limits, Shown
 from rushlight_rag.ground.sources import Source
@@ -86,6 +86,7 @@ class Grounder:
     shelf: Shelf | None = None
     rerank: Rerank | None = field(default=None)
     min_score: float | None = None
+    extract: Extract | None = field(default=None)
 
     def answer(self, messages: Sequence[Message], chat: Callable[[Sequence[Message]], str]) -> GroundedAnswer:
         prepared = self.prepare(messages)
@@ -184,7 +185,7 @@ class Grounder:
     def cite(self, prepared: Selection, answer: str, *, markers: bool = True) -> Citations:
         """Switch `markers` off for JSON, where `[1]` is an array."""
         return _cite(
-            Citer(prepared.question, prepared.sources, self.keywords, self.rerank),
+            Citer(prepared.question, prepared.sources, self.keywords, self.rerank, self.extract),
             prepared,
             answer,
             not markers,
@@ -192,7 +193,7 @@ class Grounder:
 
     def deliver(self, prepared: Selection, *, is_json: bool = False, known: str = "") -> Delivery:
         """For one answer, which may come in pieces. `known` is what else the model was told, as by a tool."""
-        citer = Citer(prepared.question, prepared.sources, self.keywords, self.rerank)
+        citer = Citer(prepared.question, prepared.sources, self.keywords, self.rerank, self.extract)
         review = Review(citer) if prepared.sources and prepared.fixed_answer is None else None
         ending = Ending(prepared.note, self.append_warning, self.append_sources, known)
         return Delivery(partial(_cite, citer, prepared), review, ending, is_json=is_json)

@@ -12,6 +12,8 @@ from rushlight_rag.shelf import Shelf
 Retriever = Callable[[str, int], Sequence[Passage]]
 Rerank = Callable[[str, str], float]
 """A cross-encoder's logit for a query and a text: above 0, the text more likely answers it than not."""
+Extract = Callable[[str, str], Sequence[tuple[str, float]]]
+"""The stretches of a text that may answer a question, best first, each with its chance."""
 
 _RUNNERS_UP = 7
 

@@ -145,7 +145,7 @@ def _prepare(parts: "Parts", model: str | None, docs: list[Path], *, yes: bool) 
 
     from rushlight.cli.consent import provision_with_consent
 
-    extras = [settings.rag.reranker] if docs else []
+    extras = [settings.rag.reranker, settings.rag.extractor] if docs else []
     if provision_with_consent(missing, provisioner, parts.planner, yes=yes, out=sys.stderr, extras=extras):
         return local_model
     logger.warning(

@@ -32,7 +32,7 @@ const models = createModels(api, () => Boolean(environment.upstream_host), rende
 const downloads = createDownloads(api, {
   isInstalled,
   onInstalled: () => readServer().then(models.refresh),
-  reranker: () => environment?.reranker,
+  extras: () => [environment?.reranker, environment?.extractor].filter(Boolean),
 });
 const embedders = { standard: () => environment?.embedder, isInstalled, provide: downloads.provide };
 const stores = createStores(api, embedders, () => {
@@ -74,14 +74,14 @@ function render() {
   });
   byId("get-model").hidden = Boolean(upstream);
   say(byId("documents-note"), stores.summary());
-  byId("no-reranker").hidden = !lacksOnlyTheReranker();
+  byId("no-reranker").hidden = !lacksOnly(environment.reranker);
+  byId("no-extractor").hidden = !lacksOnly(environment.extractor);
   chat.composer.render();
   activity.render({ isDownloading: downloads.isRunning });
 }
 
-function lacksOnlyTheReranker() {
-  const { reranker } = environment;
-  const isMissing = reranker && !isInstalled(reranker) && !downloads.isRunning(reranker);
+function lacksOnly(extra) {
+  const isMissing = extra && !isInstalled(extra) && !downloads.isRunning(extra);
   return isMissing && stores.hasText() && !stores.awaitedEmbedder();
 }
 
@@ -144,6 +144,7 @@ acceptFiles((offers) => uploads.add(offers, { store: stores.current(), folder: d
 onClick("get-model", chooseModel);
 onClick("choose-model", chooseModel);
 onClick("get-reranker", () => downloads.provide(environment.reranker));
+onClick("get-extractor", () => downloads.provide(environment.extractor));
 onClick("open-machine", () => byId("machine").showModal());
 document.addEventListener("visibilitychange", () => {
   if (document.hidden) return;

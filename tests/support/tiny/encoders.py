@@ -64,6 +64,8 @@ VARIANTS = {
     "xlm-roberta-cross": Variant(
         "XLMRobertaForSequenceClassification", "xlm-roberta", "roberta.", config=_SCORE
     ),
+    "bert-answers": Variant("BertForQuestionAnswering", "bert", "bert."),
+    "xlm-roberta-answers": Variant("XLMRobertaForQuestionAnswering", "xlm-roberta", "roberta."),
     "modernbert-cross": Variant(
         "ModernBertForSequenceClassification",
         "modernbert",
@@ -163,6 +165,8 @@ def _bert(weights, variant):
         weights.linear(f"{layer}.intermediate.dense", INNER, WIDTH)
         weights.linear(f"{layer}.output.dense", WIDTH, INNER)
         weights.norm(f"{layer}.output.LayerNorm")
+    if "Answering" in variant.architecture:
+        weights.linear("qa_outputs", 2, WIDTH)
     if "id2label" in variant.config:
         weights.linear("classifier.dense" if is_roberta else "bert.pooler.dense", WIDTH, WIDTH)
         weights.linear("classifier.out_proj" if is_roberta else "classifier", 1, WIDTH)

@@ -44,7 +44,8 @@ def _write_graph(
         graph = GraphWriter(data)
         net = Network(graph, Weights(source), model.body, levels)
         pooled = graph.node("Identity", [_encode(net, model, source)], "pooled")
-        graph.output(pooled, TensorProto.FLOAT, [1, 1, model.facts.dimensions])
+        rows = "tokens" if model.kind == "extractor" else 1
+        graph.output(pooled, TensorProto.FLOAT, [1, rows, model.facts.dimensions])
     if levels == {}:
         for name in net.rounded_inputs.values():
             graph.output(name, TensorProto.FLOAT, [1, f"{name}.tokens", f"{name}.width"])
@@ -60,6 +61,8 @@ def _encode(net: Network, model: Description, source: Path) -> str:
     hidden = family.embed(ids)
     for index in range(body.layers):
         hidden = family.layer(index, hidden, first_token_only=pooling == "cls" and index == body.layers - 1)
+    if model.kind == "extractor":  # For each token, the logits that an answer starts and ends there.
+        return net.exact(hidden, *net.weights.linear("qa_outputs", 2, body.hidden_size))
     # With cls pooling one token is left, which is its own mean.
     pooled = net.op(
         "ReduceMax" if pooling == "max" else "ReduceMean", family.finish(hidden), net.graph.integers([1])

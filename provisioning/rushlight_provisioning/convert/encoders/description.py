@@ -39,7 +39,7 @@ class Dense:
 
 @dataclass(frozen=True)
 class Description:
-    kind: Literal["embedder", "reranker"]
+    kind: Literal["embedder", "reranker", "extractor"]
     config: Config
     body: Body
     facts: EncoderFacts
@@ -57,6 +57,8 @@ def describe(read: Read) -> Description:
     model = Description("embedder", config, body, facts, lower_case=bool(settings.get("do_lower_case")))
     if head == "SequenceClassification":
         return _cross_encoder(model)
+    if head == "QuestionAnswering" and not body.rotary:
+        return replace(model, kind="extractor", facts=replace(facts, dimensions=2))
     modules = _modules(read)
     if not modules and head not in ("", "MaskedLM", "PreTraining"):
         raise ConversionError(f"A model for {head} is neither an embedder nor a cross-encoder.")

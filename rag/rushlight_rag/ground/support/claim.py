@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from rushlight_rag.ground.names import Name, find_names
 from rushlight_rag.ground.numbers.measures import with_measure
@@ -25,6 +26,17 @@ _DECLINES = re.compile(
     rf"|\b{_THE_SOURCES} [^,;]{{,200}} not (?:specified|stated|mentioned)\W*$",
     re.IGNORECASE,
 )
+_LEAD_IN = re.compile(
+    rf"(?:according to|based on) {_THE_SOURCES}|{_THE_SOURCES} (?:state|say)s?(?: that)?\b", re.IGNORECASE
+)
+# At a sentence's start, these have a capital and are no part of the name that follows.
+_OPENERS = """
+Both Either Neither Each Every All Only Also Even Although Though While Whereas Since Because After Before
+Until During Despite Unlike Like Without Between Besides However Thus Today Yesterday Currently Later Now
+Ask Call Contact See Use Visit
+"""
+_OPENER = re.compile(rf"^\W*(?:{'|'.join(_OPENERS.split())})(?= [A-Z])")
+_OR = re.compile(r",? (?:or|oder|ou|o|или) (?:the )?")
 _FEWEST_TERMS_OF_A_CLAIM = 2
 _MOST_FACTS = 48  # Each is looked for in every line.
 
@@ -37,6 +49,11 @@ class Asked:
         self.terms = frozenset(keywords(question))
         self.all_terms = self.terms.union(keywords(query))
         self.names = _sure(find_names(question)) or _sure(find_names(query))
+        self.choices = [
+            (first, second)
+            for first, second in pairwise(self.names)
+            if _OR.fullmatch(first.within[first.end : second.start])
+        ]
         self._figures = find_figures(question)
         self.context = f"{query}\n{question}"
         self._spellings = Spellings(self.context)
@@ -52,7 +69,7 @@ class Claim:
         self.text = _NO_FACTS.sub(lambda match: " " * len(match[0]), sentence)
         self.asked = asked
         self.keywords = keywords
-        self.terms = frozenset(keywords(self.text))
+        self.terms = frozenset(keywords(_LEAD_IN.sub("", self.text)))
         self.added_terms = self.terms - asked.all_terms
         self.facts = self._facts(readings)[:_MOST_FACTS]
         self.added_facts = [fact for fact in self.facts if not asked.gave(fact)]
@@ -97,7 +114,7 @@ class Claim:
         figures = [figure for figure in find_figures(self.text) if not figure.is_doubtful]
         names = [
             name
-            for name in find_names(self.text)
+            for name in find_names(_OPENER.sub(lambda opener: opener[0].lower(), self.text))
             if not any(_spells_part(name, figure) for figure in figures)
             and (not name.is_doubtful or self._proves_a_name(name, readings))
         ]

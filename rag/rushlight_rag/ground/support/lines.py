@@ -63,7 +63,13 @@ class Line:
 
     @cached_property
     def names(self) -> list[Name]:
-        return [name for name in find_names(self.text) if self.header or not name.is_doubtful]
+        dates = [figure for figure in self.figures if figure.kind == "date"]
+        return [
+            name
+            for name in find_names(self.text)
+            if (self.header or not name.is_doubtful)
+            and not any(date.start <= name.start and name.end <= date.end for date in dates)
+        ]
 
     @cached_property
     def spellings(self) -> Spellings:
@@ -103,9 +109,27 @@ class Reading:
         """A date whose year stands apart from its day, as in a table's header or a diary."""
         if isinstance(fact, Name) or fact.kind != "date":
             return False
-        apart = {value for figure in self.whole.figures for value in figure.values}
-        years = apart.union(*(figure.implied for figure in self.whole.figures))
-        return any(value[:4] in years and f"-{value[4:]}" in apart for value in fact.values)
+        figures = self.whole.figures
+        return any(
+            value[:4] in self._years_for(at)
+            for value in fact.values
+            for at, figure in enumerate(figures)
+            if f"-{value[4:]}" in figure.values
+        )
+
+    def _years_for(self, day: int) -> set[str]:
+        """Any in a table or the label. In prose, the last before that figure, or else the first after it."""
+        years = [
+            (at, figure, named)
+            for at, figure in enumerate(self.whole.figures)
+            if figure.kind != "number"
+            and (named := {value[:4] for value in figure.values if value[0] != "-"})
+        ]
+        in_prose = [(at, named) for at, figure, named in years if figure.start >= len(self.label)]
+        before = [named for at, named in in_prose if at < day]
+        nearest = before[-1:] or [named for _, named in in_prose[:1]]
+        is_a_table = CELL_SEPARATOR in self.whole.text
+        return set().union(*nearest, *(n for _, f, n in years if is_a_table or f.start < len(self.label)))
 
     def speaks_of(self, other: "Reading") -> bool:
         """Whether it is of the same file, or names what the other's file is about."""

@@ -11,7 +11,9 @@ from rushlight_rag.ground.talk import signs
 from rushlight_rag.ground.talk.message import Message, Word, keys_of
 from rushlight_rag.index.words.stems import ENGLISH, language_of, script_of
 
-_CHOICE = re.compile(r"[,/]|\b(?:or|vs|which of|oder|ou|o|или)\b|还是", re.IGNORECASE)
+_CHOICE = re.compile(r"/|\b(?:or|vs|which of|oder|ou|o|или)\b|还是", re.IGNORECASE)
+_MAY_CHOOSE = re.compile(r",|\b(?:and|between)\b(?=.{0,200}[:.] (?:which|who)\b)", re.IGNORECASE)
+_ASKS_LATER = re.compile(r"[.:] (?:wh|how\b)[^.]*$", re.IGNORECASE)
 _SYNONYMS_LOGIT = -2.0
 _CLEARLY_BETTER = 1.5  # In logits.
 _MOST_LINES_WEIGHED = 3
@@ -22,7 +24,8 @@ class Topic:
         self._query = query
         self._asked = _subject_words(question)
         # A yes, a no or one of two choices adds no word to the question.
-        self.is_open = signs.ASKS.match(question) is not None and _CHOICE.search(question) is None
+        asks = signs.ASKS.match(question) or _ASKS_LATER.search(question)
+        self.is_open = bool(asks) and not (_CHOICE.search(question) or _MAY_CHOOSE.search(question))
         self._rerank = rerank if tongue_of(query) in (ENGLISH, None) else None
 
     def is_another(self, claim: Claim, fact: Fact, line: Line) -> bool:

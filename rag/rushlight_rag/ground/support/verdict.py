@@ -8,11 +8,13 @@ from functools import cache
 from rushlight_rag.ground.names import Name
 from rushlight_rag.ground.overlap import Keywords, Overlap
 from rushlight_rag.ground.question import Question
-from rushlight_rag.ground.reach import Rerank
+from rushlight_rag.ground.reach import Extract, Rerank
 from rushlight_rag.ground.sources import Source
 from rushlight_rag.ground.support.claim import Asked, Claim
+from rushlight_rag.ground.support.doubts import Doubts
 from rushlight_rag.ground.support.lines import Fact, Line, Reading
 from rushlight_rag.ground.support.rivals import Rivals
+from rushlight_rag.ground.support.spellings import Spellings
 from rushlight_rag.ground.support.topic import Topic, tongue_of
 
 _LEAST_SHARE_OF_CLAIM = 0.3
@@ -35,7 +37,12 @@ class Verdict:
 
 class Judge:
     def __init__(
-        self, question: Question, sources: Sequence[Source], keywords: Keywords, rerank: Rerank | None
+        self,
+        question: Question,
+        sources: Sequence[Source],
+        keywords: Keywords,
+        rerank: Rerank | None,
+        extract: Extract | None,
     ) -> None:
         self._keywords = keywords = _remembering(keywords)
         self._question = question
@@ -44,6 +51,7 @@ class Judge:
         self._readings = [Reading(source, keywords) for source in sources]
         self._lines = [line for reading in self._readings for line in reading.lines]
         self._overlap = Overlap(line.terms for line in self._lines)
+        self._doubts = Doubts(question.query, self._lines, self._topic, extract)
 
     def verdict(self, sentence: str, *, is_marked: bool = False, only: int | None = None) -> Verdict:
         """`is_marked` says that it claims a source. With `only`, just that source counts."""
@@ -70,6 +78,8 @@ class Judge:
                 misplaced.append(fact)
         if misplaced:
             return _at_fault(claim, misplaced, "The sources have {} only about something else.")
+        if homes and (other := self._speaks_of_another(claim, [line for _, line in homes])):
+            return Verdict(reason=f"The source says this of “{other.text}”.", words=(sentence,))
         if homes:
             return Verdict(self._best_of_each_source(claim, homes))
         if (closest := self._drawn_on(claim, readings)) is None:
@@ -85,15 +95,7 @@ class Judge:
         if self._question.last_answer:
             return None
         claim = Claim(answer, self._asked, self._readings, self._keywords)
-        if claim.terms <= self._asked.terms and self._topic.is_open:
-            return "This only repeats the question."
-        likeliest = [line for line in self._lines if line.is_a_key]
-        is_there_too = claim.added_facts and any(
-            all(map(line.holds, claim.added_facts)) for line in likeliest
-        )
-        if not is_there_too and self._topic.is_answered_elsewhere(drawn_on, likeliest):
-            return "The sources have this, but another part of them fits the question better."
-        return None
+        return self._doubts.of(claim, drawn_on)
 
     def closest_line(self, sentence: str, source: Source) -> Line | None:
         terms = set(self._keywords(sentence))
@@ -158,6 +160,17 @@ class Judge:
             if own not in knowing and not any(own.speaks_of(each) or each.speaks_of(own) for each in knowing):
                 return [" ".join(name.words) for name in names]
         return []
+
+    def _speaks_of_another(self, claim: Claim, homes: Sequence[Line]) -> Name | None:
+        """The question offers two names, and the sentence gives the one what a source has of the other."""
+        own = [each.whole for each in self._readings if any(line.source is each.source for line in homes)]
+        said = Spellings(claim.text)
+        for pair in self._asked.choices:
+            for chosen, other in (pair, pair[::-1]):
+                is_of_the_other = all(each.holds(other) and not each.holds(chosen) for each in own)
+                if said.holds(chosen) and not said.holds(other) and is_of_the_other:
+                    return other
+        return None
 
     def _affinity(self, terms: Set[str], line: Line) -> float:
         """The question breaks ties, which a one-word answer makes common."""

@@ -79,6 +79,7 @@ class Diagnostics:
             "references": lambda: list(self.settings.provisioning.references),
             "embedder": lambda: self.settings.rag.embedder,
             "reranker": lambda: self.settings.rag.reranker,
+            "extractor": lambda: self.settings.rag.extractor,
             "upstream_host": lambda: self.settings.upstream.url and self.settings.upstream.url.host,
         }
 

@@ -53,7 +53,7 @@ def models_router(
     @router.get("/tags")
     async def ollama_tags(request: Request) -> Json:
         offers = await catalogue.offers(with_stores=lists_stores(request))
-        return {"models": [_entry(offer) for offer in offers if offer.kind != "reranker"]}
+        return {"models": [_entry(offer) for offer in offers if offer.kind in ("chat", "embedder")]}
 
     @router.post("/show")
     async def ollama_show(body: ModelRequest, request: Request) -> Json:

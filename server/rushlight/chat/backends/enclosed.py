@@ -12,7 +12,7 @@ from rushlight.chat.turn import Turn
 from rushlight_rag import Citations, Passage, Source
 from rushlight_rag.ground.cite import Citer
 from rushlight_rag.ground.question import Question
-from rushlight_rag.ground.reach import Rerank
+from rushlight_rag.ground.reach import Extract, Rerank
 from rushlight_rag.ground.units import split_units
 from rushlight_rag.index.terms import terms
 
@@ -27,9 +27,10 @@ def enclose(title: str, context: str, parts: Sequence[str]) -> str:
 class EnclosingBackend:
     """A turn with nothing `enclosed` passes straight through."""
 
-    def __init__(self, inner: Backend, find_judge: Callable[[], Rerank | None]) -> None:
+    def __init__(self, inner: Backend, find_judge: Callable[[], Rerank | None], extract: Extract) -> None:
         self._inner = inner
         self._find_judge = find_judge
+        self._extract = extract
 
     @asynccontextmanager
     async def open(self, turn: Turn) -> AsyncIterator[AsyncIterator[Event]]:
@@ -38,7 +39,15 @@ class EnclosingBackend:
             # Were a document dropped to make room, it could still be cited.
             turn = replace(turn, truncate=False)
         async with self._inner.open(turn) as events:
-            yield _cited(turn, events, self._find_judge) if turn.enclosed else events
+            yield _cited(turn, events, self._cite) if turn.enclosed else events
+
+    def _cite(self, turn: Turn, sources: Sequence[Source], answer: str) -> Citations:
+        asked = turn.question
+        if _OPENING in asked:
+            asked = asked.partition(_OPENING)[0] + asked.rpartition(_CLOSING)[2]
+        citer = Citer(Question(asked, "passages", asked), sources, terms, self._find_judge(), self._extract)
+        # The model was shown no numbers, so a [1] that it writes is no marker of ours.
+        return citer.cite(answer.replace("[", "(").replace("]", ")"))
 
 
 def _refuse_what_cannot_be_cited(turn: Turn) -> None:
@@ -59,7 +68,7 @@ def _clash(field: str) -> TurnError:
 
 
 async def _cited(
-    turn: Turn, events: AsyncIterator[Event], find_judge: Callable[[], Rerank | None]
+    turn: Turn, events: AsyncIterator[Event], cite: Callable[[Turn, Sequence[Source], str], Citations]
 ) -> AsyncIterator[Event]:
     sources = await asyncio.to_thread(lambda: [_whole(at, each) for at, each in enumerate(turn.enclosed, 1)])
     yield Searched(None, tuple(sources), files_pending=0)
@@ -68,8 +77,7 @@ async def _cited(
         if isinstance(event, TextDelta):
             pieces.append(event.text)
         elif isinstance(event, Finish):
-            rerank = await asyncio.to_thread(find_judge)
-            found, pieces = await asyncio.to_thread(_cite, turn, sources, "".join(pieces), rerank), []
+            found, pieces = await asyncio.to_thread(cite, turn, sources, "".join(pieces)), []
             event = replace(event, citations=found.attached, unsupported=found.unsupported)
         yield event
 
@@ -77,12 +85,3 @@ async def _cited(
 def _whole(number: int, passage: Passage) -> Source:
     spans = tuple((unit.start, unit.end) for unit in split_units(passage))
     return Source(number, passage, passage.text, tuple(passage.text[a:b] for a, b in spans), spans)
-
-
-def _cite(turn: Turn, sources: Sequence[Source], answer: str, rerank: Rerank | None) -> Citations:
-    asked = turn.question
-    if _OPENING in asked:
-        asked = asked.partition(_OPENING)[0] + asked.rpartition(_CLOSING)[2]
-    # The model was shown no numbers, so a [1] that it writes is no marker of ours.
-    unmarked = answer.replace("[", "(").replace("]", ")")
-    return Citer(Question(asked, "passages", asked), sources, terms, rerank).cite(unmarked)

@@ -88,7 +88,7 @@ def _provision(embedders: list[str], encoders: "Encoders", settings: Settings, *
     assert planner
     if others := [name for name in embedders if provisioner.plan(name).facts.kind != "embedder"]:
         raise RushlightError("invalid_request", f"{others[0]} is no embedder. See `rushlight models`.")
-    extras = [settings.rag.reranker]
+    extras = [settings.rag.reranker, settings.rag.extractor]
     if not provision_with_consent(embedders, provisioner, planner, yes=yes, out=sys.stdout, extras=extras):
         raise RushlightError(
             "consent_required",

@@ -12,9 +12,10 @@ from rushlight.device.allocator import return_freed_memory
 from rushlight.device.planner import MemoryPlanner
 from rushlight.device.workspace import encoder_bytes, pass_bytes, resident_encoder_bytes
 from rushlight.settings import MIB, RagSettings
-from rushlight.state.encoders.loading import load_encoder
+from rushlight.state.encoders.loading import Encoder, load_encoder
 from rushlight_provisioning import InstalledModel, ModelFacts, Provisioner, ProvisioningError
 from rushlight_rag.encode.embedder import Embedder
+from rushlight_rag.encode.extractor import Extractor
 from rushlight_rag.encode.languages import unread_files
 from rushlight_rag.encode.reranker import Reranker
 from rushlight_rag.errors import RagError
@@ -22,13 +23,18 @@ from rushlight_rag.errors import RagError
 logger = logging.getLogger(__name__)
 
 _IDLE_SECONDS = RagSettings().encoder_idle_seconds
-_KINDS = {"chat": "a chat model", "embedder": "an embedding model", "reranker": "a cross-encoder"}
+_KINDS = {
+    "chat": "a chat model",
+    "embedder": "an embedding model",
+    "reranker": "a cross-encoder",
+    "extractor": "an extractor",
+}
 
 
 @dataclass
 class _Loaded:
     model: InstalledModel
-    encoder: Embedder | Reranker
+    encoder: Encoder
     used_at: float
 
 
@@ -62,13 +68,18 @@ class Encoders:
 
     def get(self, name: str) -> Embedder:
         embedder = self._use(self._find(name, "embedder"))
-        assert not isinstance(embedder, Reranker)
+        assert not isinstance(embedder, Reranker | Extractor)
         return embedder
 
     def reranker(self, name: str) -> Reranker:
         reranker = self._use(self._find(name, "reranker"))
         assert isinstance(reranker, Reranker)
         return reranker
+
+    def extractor(self, name: str) -> Extractor:
+        extractor = self._use(self._find(name, "extractor"))
+        assert isinstance(extractor, Extractor)
+        return extractor
 
     def languages(self, name: str) -> tuple[str, ...]:
         try:
@@ -126,7 +137,7 @@ class Encoders:
             raise RagError("invalid_request", message)
         return model
 
-    def _use(self, model: InstalledModel) -> Embedder | Reranker:
+    def _use(self, model: InstalledModel) -> Encoder:
         if held := self._touch(model):
             return held
         with self._loading:
@@ -140,7 +151,7 @@ class Encoders:
                 self._schedule()
             return encoder
 
-    def _touch(self, model: InstalledModel) -> Embedder | Reranker | None:
+    def _touch(self, model: InstalledModel) -> Encoder | None:
         with self._lock:
             held = self._loaded.get(model.facts.id)
             if held is None or held.model != model:

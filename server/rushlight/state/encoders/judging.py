@@ -1,4 +1,4 @@
-"""The cross-encoder that helps to choose a grounded turn's sources. Answers work without it."""
+"""The cross-encoder and the extractor, which judge a grounded turn. Answers work without them."""
 
 import logging
 from collections.abc import Callable
@@ -18,9 +18,22 @@ def find_judge(encoders: Encoders, name: str | None) -> Callable[[str, str], flo
     try:
         return partial(_score, encoders.reranker(name)) if name else None
     except RagError as error:
-        is_expected = error.code == "model_not_provisioned"
-        logger.log(logging.DEBUG if is_expected else logging.WARNING, "No reranking: %s", error.message)
+        _log_going_without("reranking", error)
         return None
+
+
+def extract(encoders: Encoders, name: str | None, question: str, text: str) -> list[tuple[str, float]]:
+    """Nothing if there is no extractor to be had. It loads only now, so no first token waits for it."""
+    try:
+        return encoders.extractor(name).answers(question, text) if name else []
+    except RagError as error:
+        _log_going_without("extractor", error)
+        return []
+
+
+def _log_going_without(what: str, error: RagError) -> None:
+    is_expected = error.code == "model_not_provisioned"
+    logger.log(logging.DEBUG if is_expected else logging.WARNING, "No %s: %s", what, error.message)
 
 
 def _score(reranker: Reranker, query: str, text: str) -> float:

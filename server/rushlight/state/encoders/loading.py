@@ -10,20 +10,25 @@ from rushlight_provisioning import EncoderFacts, InstalledModel, ModelFacts
 from rushlight_rag.encode.calibration import guess_languages, measure_cosines
 from rushlight_rag.encode.card import Card, Cosines
 from rushlight_rag.encode.embedder import Embedder, OnnxEmbedder
+from rushlight_rag.encode.extractor import Extractor
 from rushlight_rag.encode.reranker import Reranker
 from rushlight_rag.encode.session import Session
 from rushlight_rag.errors import RagError
 
 logger = logging.getLogger(__name__)
 
+Encoder = Embedder | Reranker | Extractor
 
-def load_encoder(model: InstalledModel, admit_long_pass: Callable[[int], None]) -> Embedder | Reranker:
+
+def load_encoder(model: InstalledModel, admit_long_pass: Callable[[int], None]) -> Encoder:
     facts = model.facts
     assert facts.encoder
     try:
         session = Session(model.folder, facts.encoder.graph, admit_long_pass)
         if facts.kind == "reranker":
             return Reranker(session, facts.encoder.window)
+        if facts.kind == "extractor":
+            return Extractor(session, facts.encoder.window)
         return _embedder(session, facts, facts.encoder)
     except Exception as error:  # The runtime's errors share no base class.
         message = f"{facts.id} could not be loaded ({error}). Remove it, and pull it again."

@@ -1,11 +1,11 @@
-// The dialog that lists the chat models on offer, and the cross-encoder if that is missing.
+// The dialog that lists the chat models on offer, and those for documents that are missing.
 
 import { byId, el } from "../shared/dom.js";
 import { bytes, dotted } from "../shared/format.js";
 import { doesNotFit, fitBadge, isExperimental, licenceName } from "./plan.js";
 
 /** `references` are the models that the operator offers besides the presets. */
-export async function openCatalogue(api, { references = [], reranker }, isDownloading, onChoose) {
+export async function openCatalogue(api, { references = [], reranker, extractor }, isDownloading, onChoose) {
   const [dialog, list] = [byId("catalogue"), byId("plans")];
   list.replaceChildren(el("li", { class: "hint" }, "Looking…"));
   dialog.showModal();
@@ -29,7 +29,9 @@ export async function openCatalogue(api, { references = [], reranker }, isDownlo
   const suggestion = results[references.length - 1]?.value?.[0].model ?? suits;
   const refusal = [...plans.values()].find((plan) => plan.refusal)?.refusal;
   const offers = [...plans.values()].filter((plan) => plan.kind === "chat");
-  if (plans.get(reranker)?.provisioned === false) offers.push(plans.get(reranker));
+  for (const extra of [reranker, extractor]) {
+    if (plans.get(extra)?.provisioned === false) offers.push(plans.get(extra));
+  }
   list.replaceChildren(
     ...(refusal
       ? [

@@ -11,10 +11,12 @@ const REASONS = {
   embedder:
     "Searching your documents takes a small model of its own. It works with no network once installed.",
   reranker: "It picks the passages that answer an English question, so that more answers are right.",
+  extractor: "It checks an English answer against its sources, so that fewer wrong ones are cited.",
 };
+const USES = { reranker: "picks better passages", extractor: "checks answers" };
 
-/** `extra` is the plan of a model that comes with it, if one does. */
-export async function askConsent(plan, extra) {
+/** `extras` are the plans of the models that come with it. */
+export async function askConsent(plan, extras) {
   const dialog = byId("consent");
   // One question at a time, so that a click never answers a plan other than the one in view.
   while (dialog.dataset.asking) await closing(dialog);
@@ -22,7 +24,7 @@ export async function askConsent(plan, extra) {
   say(byId("consent-heading"), `Download ${plan.model}?`);
   say(byId("consent-reason"), REASONS[plan.kind]);
   byId("consent-terms").replaceChildren(
-    ...definitions([...terms(plan), ["With it", extra && extraTerms(extra)]]),
+    ...definitions([...terms(plan), ...extras.map((extra) => ["With it", extraTerms(extra)])]),
   );
   byId("consent-warnings").replaceChildren(
     ...warnings(plan).map((text) => el("p", { class: "caveat" }, text)),
@@ -56,8 +58,8 @@ function terms(plan) {
   ];
 }
 
-const extraTerms = ({ model, download_bytes: size, license }) => [
-  `${model}, which picks better passages: ${bytes(size)}, licence `,
+const extraTerms = ({ model, kind, download_bytes: size, license }) => [
+  `${model}, which ${USES[kind]}: ${bytes(size)}, licence `,
   link(license.url, licenceName(license)),
 ];
 

@@ -11,8 +11,8 @@ const POLL_MILLISECONDS = 400;
 const STAGES = { downloading: "Downloading", verifying: "Checking", converting: "Preparing" };
 const FORGOTTEN = "The server was restarted during the download. What had arrived is kept.";
 
-/** `onInstalled()` must bring `isInstalled(model)` up to date. `reranker()` is offered with an embedder. */
-export function createDownloads(api, { isInstalled, onInstalled, reranker }) {
+/** `onInstalled()` must bring `isInstalled(model)` up to date. `extras()` are offered with an embedder. */
+export function createDownloads(api, { isInstalled, onInstalled, extras }) {
   const dismissed = remembered("dismissed-jobs", [], { lasting: true });
   const wanted = new Map(); // by model: its `outcome`, how to `settle` that, its `job` and its `problem`
   const bars = new Map();
@@ -44,20 +44,20 @@ export function createDownloads(api, { isInstalled, onInstalled, reranker }) {
     try {
       const plan = await api.post("provision/plan", { model });
       if (plan.provisioned) return wish.settle(true);
-      const extra = plan.kind === "embedder" && (await extraPlan());
-      if (!(await askConsent(plan, extra))) return wish.settle(false);
+      const withIt = plan.kind === "embedder" ? await extraPlans() : [];
+      if (!(await askConsent(plan, withIt))) return wish.settle(false);
       wish.job = await startJob(plan);
-      if (extra) await startJob(extra).catch(toastFailure);
+      for (const extra of withIt) await startJob(extra).catch(toastFailure);
     } catch (error) {
       wish.problem = error.message;
     }
     await poll();
   }
 
-  /** Answers work without it, so nothing that goes wrong with it holds up the embedder. */
-  async function extraPlan() {
-    const plan = reranker() && (await api.post("provision/plan", { model: reranker() }).catch(() => null));
-    return plan && !plan.provisioned && !plan.refusal && plan;
+  /** Answers work without them, so nothing that goes wrong with one holds up the embedder. */
+  async function extraPlans() {
+    const asked = extras().map((model) => api.post("provision/plan", { model }).catch(() => null));
+    return (await Promise.all(asked)).filter((plan) => plan && !plan.provisioned && !plan.refusal);
   }
 
   /** The first frame names the job. From there it is watched like one that was found after a reload. */

@@ -20,7 +20,7 @@ export function createModels(api, isUpstream, onChange) {
   async function refresh() {
     try {
       const { data } = await api.get("models");
-      const writers = data.filter(({ kind }) => kind !== "embedder" && kind !== "reranker");
+      const writers = data.filter(({ kind }) => !["embedder", "reranker", "extractor"].includes(kind));
       models = writers.filter(({ id, root, store }) => !store && (isUpstream() || root === id));
       const usable = models.find((model) => model.loaded) ?? models.find((model) => !doesNotFit(model.fit));
       if (!current()) chosen = (usable ?? models[0])?.id ?? null;

@@ -31,7 +31,7 @@ from rushlight.settings import RagSettings
 from rushlight_rag import Citations, Grounder, InputTooLongError, StoreError
 from rushlight_rag.ground.gather import Evidence
 from rushlight_rag.ground.grounder import estimate_tokens
-from rushlight_rag.ground.reach import Rerank
+from rushlight_rag.ground.reach import Extract, Rerank
 from rushlight_rag.ground.select import Selection
 
 _COUNTS = ("asks", "grounded", "failures", "extractive_answers", "citations_attached", "citations_unresolved")
@@ -47,12 +47,14 @@ class GroundedBackend:
         documents: Documents,
         settings: RagSettings,
         find_judge: Callable[[], Rerank | None],
+        extract: Extract,
         canonical_name: Callable[[str], str],
     ) -> None:
         self._inner = inner
         self._documents = documents
         self._settings = settings
         self._find_judge = find_judge
+        self._extract = extract
         self._canonical_name = canonical_name
         self._counts: Counter[str] = Counter(dict.fromkeys(_COUNTS, 0))
         self._last: dict[str, Any] = dict.fromkeys(_LAST)
@@ -84,7 +86,7 @@ class GroundedBackend:
         count = estimate_tokens if asked.mode == "extractive" else await self._inner.token_counter(turn.model)
         pending = await asyncio.to_thread(self._documents.files_pending, asked.stores)
         grounder = make_grounder(turn, asked, self._documents, self._settings, count, pending)
-        grounder = replace(grounder, rerank=await asyncio.to_thread(self._find_judge))
+        grounder = replace(grounder, rerank=await asyncio.to_thread(self._find_judge), extract=self._extract)
         if not must_call_model(turn):  # A sentence is not what tools or a schema want.
             grounder = in_the_style_of(await asyncio.to_thread(self._canonical_name, turn.model), grounder)
         self._counts["asks"] += 1

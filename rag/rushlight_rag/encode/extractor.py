@@ -1,0 +1,32 @@
+"""Extractors, which mark the words of a passage that answer a question."""
+
+import numpy as np
+
+from rushlight_rag.encode.pairs import Pairs
+from rushlight_rag.encode.session import Session
+
+_LONGEST_ANSWER = 26  # Tokens.
+_MOST_ANSWERS = 30
+
+
+class Extractor:
+    def __init__(self, session: Session, window: int) -> None:
+        """`window` is the most tokens in one pass."""
+        self._session = session
+        self._pairs = Pairs(session, window)
+
+    def answers(self, question: str, passage: str) -> list[tuple[str, float]]:
+        """The likeliest stretches, best first, each with its chance if any of them is the answer."""
+        told, logits = self._session.tokens(passage), dict[tuple[int, int], float]()
+        for part, output in self._pairs.windows(self._session.tokens(question), told) if told else ():
+            opens, closes = output[: len(output) - self._pairs.closing_tokens][-len(part) :].T
+            for first in np.argsort(-opens)[:_MOST_ANSWERS]:
+                for last in range(first, min(first + _LONGEST_ANSWER, len(part))):
+                    span, logit = (part[first], part[last] + 1), float(opens[first] + closes[last])
+                    logits[span] = max(logits.get(span, logit), logit)
+        best = sorted(logits, key=lambda span: -logits[span])[:_MOST_ANSWERS]
+        odds = np.exp([logits[span] - logits[best[0]] for span in best])
+        return [
+            (self._session.tokenizer.decode(told[start:end]).strip(), float(each / odds.sum()))
+            for (start, end), each in zip(best, odds, strict=True)
+        ]

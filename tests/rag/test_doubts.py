@@ -1,0 +1,92 @@
+"""Answers that the sources bear out, and that are still no answer to the question."""
+
+import pytest
+
+from rushlight_rag import Grounder, Passage
+from tests.rag.asking import user
+
+PUMP = (
+    "The pump was designed by Ines Duarte in Porto. The pump was sold by Tom Reeve after the flood. "
+    "The pump has two valves. The valves of the pump run for 80 minutes."
+)
+
+
+def reasons(question, answer, text=PUMP, extract=None):
+    grounder = Grounder(lambda query, limit: [Passage(text)], extract=extract)
+    given = grounder.answer([user(question)], lambda messages: answer)
+    assert (given.text, bool(given.citations)) == (answer, not given.unsupported)
+    return " ".join(span.reason for span in given.unsupported)
+
+
+@pytest.mark.parametrize(
+    ("question", "right", "wrong", "reason"),
+    [
+        ("When was the pump sold?", "It was sold after the flood.", "It was sold by Tom Reeve.", "a time"),
+        ("How many valves has the pump?", "It has two valves.", "The valves run for 80 minutes.", "a number"),
+        (
+            "How many minutes do valves run?",
+            "They run 80 minutes.",
+            "The valves of the pump run.",
+            "a number",
+        ),
+        ("The pump was sold. Who sold it?", "Tom Reeve sold it.", "The pump was sold.", "repeats"),
+        ("Who sold the pump?", "Tom Reeve sold it.", "The passage states that the pump was sold.", "repeats"),
+    ],
+)
+def test_an_answer_must_give_the_kind_of_thing_that_was_asked_for(question, right, wrong, reason):
+    assert reasons(question, right) == ""
+    assert reason in reasons(question, wrong)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("When does the alarm sound?", "The alarm sounds in a fire."),
+        ("How many colours are there?", "The colours are red and blue."),
+        ("How many keys are there?", "There are several keys."),
+        ("There is a pump and a fan. Which is louder?", "The pump is louder."),
+        ("When was the pump sold?", "Die Pumpe wurde nach der Flut verkauft, und sie ist nicht hier."),
+    ],
+)
+def test_a_condition_a_list_a_choice_or_another_language_is_an_answer(question, answer):
+    assert reasons(question, answer, f"{answer} The pump was sold.") == ""
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "found", "is_doubted"),
+    [
+        (
+            "Who made the pump?",
+            "The pump was sold by Tom Reeve.",
+            [("Ines Duarte", 0.95), ("Tom", 0.05)],
+            True,
+        ),
+        (
+            "Who made the pump?",
+            "The pump was sold by Tom Reeve.",
+            [("Ines Duarte", 0.7), ("Tom", 0.3)],
+            False,
+        ),
+        ("Who made the pump?", "The pump was sold by Tom Reeve.", [], False),
+        ("Who made the pump?", "The pump was designed by Duarte.", [("Ines Duarte in Porto", 1)], False),
+        ("How many valves has the pump?", "The pump has 2 valves.", [("two", 1)], False),
+        ("Was the pump sold?", "The pump was sold by Tom Reeve.", [("Porto", 1)], False),
+        ("Why was the pump sold?", "The pump was sold after the flood.", [("Porto", 1)], False),
+        ("What has the pump?", "- The pump has two valves.", [("Porto", 1)], False),
+        ("What has the pump?", "1. The pump has two valves.", [("Porto", 1)], False),
+        ("Describe the pump.", "The pump has two valves.", [("Porto", 1)], False),
+    ],
+)
+def test_an_extractor_must_give_the_answer_some_chance(question, answer, found, is_doubted):
+    assert ("second reading" in reasons(question, answer, extract=lambda *_: found)) == is_doubted
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "text"),
+    [
+        ("Где собирают насос?", "Насос собирают в Твери.", "Насос собирают в Твери."),
+        ("What is the price of a pump?", "The price of a pump is 90.", "Item | Price\nPump | 90\nFan | 30"),
+    ],
+)
+def test_an_extractor_is_not_asked_about_a_table_or_another_language(question, answer, text):
+    assert reasons(question, answer, text, lambda *_: [("other", 1)]) == ""
