@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.qa import ask
-from benchmarks.qa_sets import Case, Record, read_cases
+from benchmarks.qa.asking import ask
+from benchmarks.qa.sets import Case, Record, read_cases
 from rushlight import load_settings
 from rushlight.parts import Parts
 

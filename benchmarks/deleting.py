@@ -11,7 +11,7 @@ from statistics import mean
 
 import numpy as np
 
-from benchmarks import retrieval_setup as setup
+from benchmarks.retrieval import setup
 from rushlight_rag.chunk import Chunk
 from rushlight_rag.encode.embedder import EmbedderSpec
 from rushlight_rag.index.protocol import StoredFile

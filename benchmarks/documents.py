@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from benchmarks import retrieval_setup as setup
+from benchmarks.retrieval import setup
 from rushlight_rag.read.document import CELL_SEPARATOR
 
 _RESULTS = 5

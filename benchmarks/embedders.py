@@ -14,7 +14,7 @@ from statistics import mean, median
 
 import numpy as np
 
-from benchmarks import retrieval_setup as setup
+from benchmarks.retrieval import setup
 from rushlight import load_settings
 from rushlight.state.encoders import Encoders
 from rushlight_provisioning import Provisioner

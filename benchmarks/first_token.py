@@ -13,7 +13,7 @@ from pathlib import Path
 import openai
 import psutil
 
-from benchmarks.qa_sets import SETS, Case, read_cases
+from benchmarks.qa.sets import SETS, Case, read_cases
 
 
 def cpu_seconds(pid: int) -> float:

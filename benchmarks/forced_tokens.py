@@ -8,7 +8,7 @@ from pathlib import Path
 
 import httpx
 
-from benchmarks.bfcl_cases import Case, read_cases
+from benchmarks.bfcl.cases import Case, read_cases
 from benchmarks.serving import Server, rushlight_server
 
 # Whether forced tokens go in one pass, and whether drafts are looked up in the prompt.

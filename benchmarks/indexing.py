@@ -5,7 +5,7 @@ from statistics import median
 
 import psutil
 
-from benchmarks import retrieval_setup as setup
+from benchmarks.retrieval import setup
 from tests.support.server import Running
 
 _MODEL = "smollm2-135m"

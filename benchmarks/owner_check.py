@@ -1,6 +1,6 @@
 """What finding a connection's user adds to it, with few sockets open and with many.
 
-python benchmarks/owner_check.py [--sockets 10000]
+python -m benchmarks.owner_check [--sockets 10000]
 """
 
 import argparse
@@ -13,8 +13,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from serving import rushlight_server
-
+from benchmarks.serving import rushlight_server
 from rushlight.api.http.guards.peers.identity import Endpoint, Peer
 from rushlight.api.http.guards.peers.kernel import tcp_peer
 

@@ -1,6 +1,6 @@
 """KL divergence from fp32, and how often the top token is the same, on the second half of 512-token windows.
 
-    python benchmarks/quality.py --data wiki.test.raw --reference FP32_BUNDLE --cache DIR BUILD...
+    python -m benchmarks.quality --data wiki.test.raw --reference FP32_BUNDLE --cache DIR BUILD...
 
 A build is a stored model's `fused-1` folder, its `files` for stock operators, or a GGUF file. The last needs
 llama-cpp-python; once the cache is filled, that and numpy are all that scoring one needs.

@@ -17,7 +17,7 @@ from statistics import median, quantiles
 import numpy as np
 import psutil
 
-from benchmarks import retrieval_setup as setup
+from benchmarks.retrieval import setup
 from rushlight.state.encoders import Encoders
 from rushlight_provisioning import Provisioner
 from rushlight_rag.chunk import Chunk

@@ -1,4 +1,4 @@
-"""The budget's term for all that is neither weights nor cache, fitted to benchmarks/memory.py. Pure."""
+"""The budget's term for all that is neither weights nor cache, fitted to `benchmarks.memory`. Pure."""
 
 from rushlight.settings import MIB
 from rushlight_provisioning import ModelFacts

@@ -1,10 +1,10 @@
 """Runs Schemathesis against /openapi.json, and fails on any answer that the error table does not allow.
 
     uv tool install schemathesis
-    python benchmarks/fuzz.py [--seconds 300] [SCHEMATHESIS OPTIONS]
+    python -m benchmarks.fuzz [--seconds 300] [SCHEMATHESIS OPTIONS]
 
 The server is the run's own, in a temporary data folder and with downloads off. The embedder must be
-provisioned. Random requests seldom name anything that exists, so `fuzz_hooks.py` makes most of them do so.
+provisioned. Random requests seldom name anything that exists, so `hooks.py` makes most of them do so.
 """
 
 import argparse
@@ -15,8 +15,9 @@ import tempfile
 from pathlib import Path
 
 import httpx
-from serving import rushlight_server
-from soak_home import make_home
+
+from benchmarks.serving import rushlight_server
+from benchmarks.soak.home import make_home
 
 
 def seed_documents(http: httpx.Client) -> dict[str, str]:
@@ -42,7 +43,7 @@ def main() -> None:
             rushlight_server("--threads", "1", home=Path(folder) / "home", **variables) as server,
             httpx.Client(base_url=server.url, timeout=60, trust_env=False) as http,
         ):
-            hooks = str(Path(__file__).absolute().with_name("fuzz_hooks.py"))
+            hooks = str(Path(__file__).absolute().with_name("hooks.py"))
             environment = (
                 os.environ | seed_documents(http) | {"FUZZ_MODEL": model, "SCHEMATHESIS_HOOKS": hooks}
             )

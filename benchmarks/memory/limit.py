@@ -1,6 +1,6 @@
 """Gives the server too little memory: it must refuse, or stay within the limit at the context it chose.
 
-    python benchmarks/memory_limit.py smollm2-135m --limits 400 850 900
+    python -m benchmarks.memory.limit smollm2-135m --limits 400 850 900
 
 The limit, less what the idle server holds, is posted to /v1/device, as a cgroup would report it. Nothing
 enforces it, so no privilege is needed: the peak is measured as in memory.py, and must stay below it.
@@ -11,8 +11,9 @@ import sys
 from pathlib import Path
 
 import httpx
-from memory import MIB, fill_the_context, peak_bytes, resident_bytes, use_the_extras
-from serving import rushlight_server
+
+from benchmarks.memory.probes import MIB, fill_the_context, peak_bytes, resident_bytes, use_the_extras
+from benchmarks.serving import rushlight_server
 
 
 def try_to_answer(http: httpx.Client, model: str) -> str:

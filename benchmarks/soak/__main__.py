@@ -1,6 +1,6 @@
 """Many clients send mixed turns, while they hang up, the device complains, models switch and workers die.
 
-    python benchmarks/soak.py [--turns 10000] [--clients 16]
+    python -m benchmarks.soak [--turns 10000] [--clients 16]
 
 The server and its worker are real. The two chat models are tiny and random, so that the time goes to what
 is under test. One runs on our own kernels and one on stock operators. The embedder must be provisioned; the
@@ -22,10 +22,10 @@ from pathlib import Path
 
 import httpx
 import psutil
-from serving import Server, rushlight_server
-from soak_home import make_home
-from soak_turns import KINDS, TOPICS, Ask, FaultError, check_text, make_ask, read_answer, secret_of
 
+from benchmarks.serving import Server, rushlight_server
+from benchmarks.soak.home import make_home
+from benchmarks.soak.turns import KINDS, TOPICS, Ask, FaultError, check_text, make_ask, read_answer, secret_of
 from rushlight.api.http.errors import STATUS_OF
 
 HUNG_SECONDS = 90

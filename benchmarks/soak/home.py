@@ -1,13 +1,10 @@
 """A data folder for a run that may do anything to it: tiny random chat models, and the real embedder."""
 
 import shutil
-import sys
 from pathlib import Path
 
 from rushlight import load_settings
 from rushlight_provisioning import Provisioner
-
-sys.path.append(str(Path(__file__).parents[1]))
 from tests.support.tiny import write_checkpoint
 
 

@@ -4,7 +4,7 @@ import argparse
 from collections import defaultdict
 from statistics import mean, quantiles
 
-from benchmarks import retrieval_setup as setup
+from benchmarks.retrieval import setup
 from tests.support.server import Running
 
 

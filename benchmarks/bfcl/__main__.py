@@ -10,7 +10,7 @@ from pathlib import Path
 import openai
 from jsonschema import Draft202012Validator
 
-from benchmarks.bfcl_cases import Call, Case, read_cases
+from benchmarks.bfcl.cases import Call, Case, read_cases
 from benchmarks.serving import rushlight_server
 
 # A case's modes run back to back, so that the second finds its prompt in the cache.
