@@ -99,13 +99,13 @@ class Parts:
         self.responses.erase_files(file_ids)
         self.chats.erase_files(file_ids)
 
-    def _encoder_bytes_to_come(self) -> int:
+    def _encoder_bytes_to_come(self) -> tuple[int, int]:
         try:
             embedders, rag = self.library.embedders_in_use(), self.settings.rag
             judges = filter(None, [rag.reranker, rag.extractor]) if embedders else ()
-            return self.encoders.bytes_to_come([*embedders, *judges])
+            return self.encoders.bytes_to_come(embedders), self.encoders.bytes_to_come(judges)
         except RagError:
-            return 0  # A library in trouble must not stop a chat model from loading.
+            return 0, 0  # A library in trouble must not stop a chat model from loading.
 
     async def end_turns(self) -> None:
         """Refuses new turns and ends the running ones, so that their connections can close."""

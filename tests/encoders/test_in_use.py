@@ -11,6 +11,7 @@ from rushlight.device import planner as planning
 from rushlight.device.device import Device
 from rushlight.device.workspace import encoder_bytes, resident_encoder_bytes
 from rushlight.state.encoders import Encoders
+from rushlight.state.encoders.judging import extract
 from rushlight_rag.encode.embedder import EmbedderSpec
 from rushlight_rag.errors import RagError
 from tests.support.provisioning import wait_until
@@ -41,6 +42,29 @@ def test_the_longest_unused_makes_room_and_nothing_goes_for_one_that_cannot_fit(
     assert encoders.loaded() == [first, third]
     assert encoders.room_bytes() == needed - 1 + 2 * resident_encoder_bytes(provisioner.get(first).facts)
     encoders.close()
+
+
+def test_answers_go_without_an_extractor_that_is_off_missing_or_too_large(install, provisioner, tmp_path):
+    embedder, extractor = install(), install("bert-answers")
+    encoders, device = with_memory(provisioner, tmp_path)
+    encoders.get(embedder)
+    needed = encoder_bytes(provisioner.get(extractor).facts)
+    device.post({"available_memory_bytes": needed - 1})
+    for name in (None, "tinyroberta-squad2", embedder, extractor):
+        assert (extract(encoders, name, "why", "a b"), encoders.loaded()) == ([], [embedder])
+    device.post({"available_memory_bytes": needed})
+    assert extract(encoders, extractor, "why", "a b")
+    encoders.close()
+
+
+def test_no_chat_model_is_refused_for_the_sake_of_optional_encoders(provisioner, tmp_path):
+    encoders, device = with_memory(provisioner, tmp_path)
+    device.post({"available_memory_bytes": 2**32})
+    planner, facts = encoders.planner, provisioner.plan("smollm2-135m").facts
+    planner.encoder_bytes_to_come = lambda: (0, 2**50)
+    assert (planner.decide(facts).verdict, planner.decide(facts).encoder_bytes) == ("allowed", 0)
+    planner.encoder_bytes_to_come = lambda: (2**50, 0)
+    assert planner.decide(facts).verdict == "insufficient_memory"
 
 
 def test_an_idle_one_is_unloaded_and_whoever_holds_it_can_finish(install, provisioner):

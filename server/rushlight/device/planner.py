@@ -3,6 +3,7 @@
 import platform
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from rushlight.device.budget import Budget, compute_budget, usable_bytes
 from rushlight.device.device import Device
@@ -22,8 +23,8 @@ class MemoryPlanner:
         self._settings = settings
         self._device = device
         self._override = override
-        # What the encoders that stores need, and that are not loaded, will take.
-        self.encoder_bytes_to_come: Callable[[], int] = lambda: 0
+        # What the encoders that are not loaded will take: those that stores need, and the optional ones.
+        self.encoder_bytes_to_come: Callable[[], tuple[int, int]] = lambda: (0, 0)
         machine = f"{platform.system()} {platform.machine()} {settings.engine.provider}"
         self._peaks = PeakStore(settings.home / "peaks.json", machine)
 
@@ -41,15 +42,19 @@ class MemoryPlanner:
             memory = replace(memory, available_bytes=memory.available_bytes + freed_bytes)
         # The CPU has no fp16 multiplication, so the runtime keeps an fp32 copy beside the mapped weights.
         widened = facts.precision == "fp16" and self._settings.engine.provider == "cpu"
-        budget = compute_budget(
+        price = partial(
+            compute_budget,
             replace(facts, weights_bytes=3 * facts.weights_bytes) if widened else facts,
             memory,
             self._settings.memory,
             explicit_context_tokens=self._settings.engine.context,
             peaks=self._peaks.peaks(facts),
-            encoder_bytes=max(self.encoder_bytes_to_come() - DEFAULT_EMBEDDER_BYTES, 0),
             fused=not stock and expect_kernels(facts, self._settings.engine).fused,
         )
+        needed_bytes, optional_bytes = self.encoder_bytes_to_come()
+        budget = price(encoder_bytes=max(needed_bytes + optional_bytes - DEFAULT_EMBEDDER_BYTES, 0))
+        if optional_bytes and budget.verdict == "insufficient_memory":
+            budget = price(encoder_bytes=max(needed_bytes - DEFAULT_EMBEDDER_BYTES, 0))
         if self._settings.engine.provider != "cpu":  # The cache is in the GPU's memory, which is not read.
             budget = replace(budget, spare_cache_bytes=0)
         return self._override(facts, budget) if self._override else budget

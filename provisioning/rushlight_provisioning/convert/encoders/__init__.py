@@ -1,1 +1,1 @@
-"""Convert BERT, XLM-RoBERTa and ModernBERT checkpoints to embedders and cross-encoders."""
+"""Convert BERT, XLM-RoBERTa and ModernBERT checkpoints to embedders, cross-encoders and extractors."""

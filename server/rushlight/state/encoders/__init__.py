@@ -160,17 +160,20 @@ class Encoders:
             return held.encoder
 
     def _make_room(self, facts: ModelFacts) -> None:
-        """Unloads the others, the longest unused first, but only if that is enough."""
+        """Unloads the others, the longest unused first, but only if that is enough.
+
+        An extractor displaces none: every turn would load them all anew, for a check that it can do without.
+        """
         if self.planner is None or (usable := self.planner.usable_bytes()) is None:
             return
         needed, leaving = encoder_bytes(facts), []
         with self._lock:
             for held in sorted(self._loaded.values(), key=lambda held: held.used_at):
-                if usable < needed:
+                if usable < needed and facts.kind != "extractor":
                     usable += resident_encoder_bytes(held.model.facts)
                     leaving.append(held.model.facts.id)
             if usable < needed:
-                raise _short_of_memory(facts.id, needed, usable, "choose a smaller embedder")
+                raise _short_of_memory(facts.id, needed, usable, f"choose a smaller {facts.kind}")
             for name in leaving:
                 logger.info("Unloaded %s to make room for %s.", name, facts.id)
                 del self._loaded[name]
