@@ -30,3 +30,8 @@ class Passage:
     """The least `similarity` that means anything, which depends on the embedder that measured it."""
     similarity_range: float = 0.6
     """By how much that embedder puts the right passage nearer than an unrelated one."""
+
+
+def file_of(passage: Passage) -> str:
+    """What tells its file from others. A retriever of the user's own may give no ids."""
+    return passage.file_id or passage.path or passage.title or passage.text

@@ -283,3 +283,26 @@ def test_the_other_days_of_a_diary_are_not_shown():
 def test_an_item_is_repeated_if_the_question_singles_it_out(question, favourite, expected):
     text = "These tools are supplied:\n- tk-top: fills a tank\n- tk-empty: drains a tank\n- tk-see: checks"
     assert keys(prepare(question, text, rerank=judge_for(favourite, []))) == expected
+
+
+@pytest.mark.parametrize("rerank", [None, judge_for("kilos", [])])
+def test_a_follow_up_is_declined_when_a_retriever_gives_only_blank_passages(rerank):
+    grounder = Grounder(lambda query, limit: [Passage(" ", title="pump.txt")], rerank=rerank)
+    said = [
+        user("How heavy is the pump?"),
+        {"role": "assistant", "content": "Nine."},
+        user("And its colour?"),
+    ]
+    assert grounder.prepare(said).fixed_answer == Grounder.no_match_answer
+
+
+def test_a_named_file_is_the_only_source_though_the_retriever_gives_no_ids():
+    texts = {
+        "lease.txt": "The rent is due monthly.",
+        "pets.txt": "Cats sleep.",
+        "shop.txt": "The rent is 900.",
+    }
+    passages = [Passage(text, title=title) for title, text in texts.items()]
+    grounder = Grounder(lambda query, limit: passages[:limit], top_k=2, rerank=judge_for("900", []))
+    sources = grounder.prepare([user("What is the rent in lease.txt?")]).sources
+    assert [source.title for source in sources] == ["lease.txt"]

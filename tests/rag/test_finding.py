@@ -245,3 +245,10 @@ def test_a_doubtful_match_needs_a_line_that_the_cross_encoder_accepts(library, q
     grounder = Grounder(shelf.search, shelf=shelf, rerank=lambda query, text: logit)
     assert Grounder(shelf.search, shelf=shelf).prepare([user(question)]).sources
     assert bool(grounder.prepare([user(question)]).sources) == is_answered
+
+
+@pytest.mark.parametrize("question", ["Who is he?", "is"])
+def test_a_question_with_no_word_to_search_for_is_not_weighed_by_its_words(library, question):
+    near = [Passage(f"He is who he is, said clerk {n}.", similarity=0.6, score=0.8) for n in range(5)]
+    grounder = Grounder(lambda query, limit: near, shelf=library.shelf(["docs"]), rerank=lambda *_: -30.0)
+    assert grounder.prepare([user(question)]).sources

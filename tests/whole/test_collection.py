@@ -174,3 +174,33 @@ def test_what_is_no_topic_is_not_said_to_be_in_no_file(house, question):
 )
 def test_a_summary_leaves_out_what_is_excepted(house, request_):
     assert {source.title for source in house.prepare(request_).sources} == {"boiler.txt", "lease.txt"}
+
+
+@pytest.mark.parametrize("message", ["And then?", "And thanks", "And delete them"])
+def test_what_names_no_topic_does_not_ask_for_the_list_again(house, message):
+    assert "mention" not in (house("Which files mention Weller?", message) or "")
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "files"),
+    [
+        ("What documents are there?", "Summarise them", "boiler lease claim"),
+        ("Which files mention Weller?", "And summarise those files", "boiler lease"),
+        ("Which files mention Weller?", "Summarize each of them in one sentence", "boiler lease"),
+        ("Which files don't mention Weller?", "What are they about?", "claim"),
+        ("Which files mention Weller?", "Summarise all the files", "boiler lease claim"),
+    ],
+)
+def test_the_files_of_a_list_can_be_summarised(house, first, then, files):
+    said = [asking.user(first), {"role": "assistant", "content": house(first)}, asking.user(then)]
+    prepared = house.grounder().prepare(said)
+    assert {source.title for source in prepared.sources} == {f"{name}.txt" for name in files.split()}
+    assert "from the first to the last" in prepared.prompt
+
+
+@pytest.mark.parametrize(
+    ("question", "is_cited"), [("What does claim.txt say?", True), ("What was deducted?", False)]
+)
+def test_an_extractor_has_no_say_in_a_summary(house, question, is_cited):
+    answer = house.answer(question, reply="The boiler was deducted.", extract=lambda *_: [("written", 1)])
+    assert (bool(answer.citations), bool(answer.unsupported)) == (is_cited, not is_cited)

@@ -18,7 +18,7 @@ from rushlight_rag.index.names import may_name_a_file, named_files
 from rushlight_rag.index.terms import terms
 from rushlight_rag.index.words.stems import ENGLISH, language_of
 from rushlight_rag.index.words.tokens import normalise
-from rushlight_rag.passage import Passage
+from rushlight_rag.passage import Passage, file_of
 from rushlight_rag.shelf import ShelvedFile
 
 # A longer message holds a pasted text, whose names need not all be known.
@@ -58,8 +58,13 @@ class _Found:
     files: Sequence[ShelvedFile] = ()
 
     @property
+    def named_ids(self) -> frozenset[str]:
+        held = map(file_of, self.passages) if self.name_spans else ()
+        return frozenset([*held, *(file.id for file in self.files)])
+
+    @property
     def are_named_one_by_one(self) -> bool:
-        return 1 < len({passage.file_id for passage in self.passages}) <= len(set(self.name_spans))
+        return 1 < len(set(map(file_of, self.passages))) <= len(set(self.name_spans))
 
 
 def find_evidence(question: Question, reach: Reach) -> Evidence:
@@ -92,9 +97,7 @@ def find_evidence(question: Question, reach: Reach) -> Evidence:
         question,
         found.passages,
         refusal=excuse,
-        file_ids=frozenset(filter(None, (p.file_id for p in found.passages if found.name_spans))).union(
-            file.id for file in found.files
-        ),
+        file_ids=found.named_ids,
         wants_each_file=found.are_named_one_by_one,
         admission=(lambda sources: note) if note else None,
         keywords=reading.keywords if reach.keywords is terms else None,
@@ -111,9 +114,8 @@ def _search(text: str, query: str, reach: Reach) -> _Found:
         if naming.explicit:
             read = [file.id for file in naming.files if file.searchable]
             passages = reach.search(query, read) if read else ()
-            if len(read) <= min(
-                len(set(naming.spans)), reach.limit
-            ):  # A long file must not crowd out another.
+            # A long file must not crowd out another.
+            if len(read) <= min(len(set(naming.spans)), reach.limit):
                 left_out = [file for file in read if all(p.file_id != file for p in passages)]
                 passages = [*passages, *(p for file in left_out for p in reach.search(query, [file])[:1])]
             return _Found(passages, naming.spans, naming.files)

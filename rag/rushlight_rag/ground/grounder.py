@@ -24,6 +24,7 @@ from rushlight_rag.ground.sources import Source
 from rushlight_rag.ground.talk.exchanges import needs_search
 from rushlight_rag.ground.talk.understand import understand
 from rushlight_rag.ground.whole.route import gather_whole
+from rushlight_rag.ground.whole.summary import summary_of_the_listed
 from rushlight_rag.index.terms import terms
 from rushlight_rag.shelf import Shelf
 
@@ -133,6 +134,8 @@ class Grounder:
             )
 
     def _gather(self, conversation: Conversation, reach: Reach) -> Evidence:
+        if evidence := summary_of_the_listed(conversation, reach):
+            return evidence
         needs_search = self.needs_search if self.mode == "generative" else lambda message: True
         question = understand(conversation, reach, needs_search, self.build_query)
         if question.scope == "conversation":
@@ -184,19 +187,17 @@ class Grounder:
 
     def cite(self, prepared: Selection, answer: str, *, markers: bool = True) -> Citations:
         """Switch `markers` off for JSON, where `[1]` is an array."""
-        return _cite(
-            Citer(prepared.question, prepared.sources, self.keywords, self.rerank, self.extract),
-            prepared,
-            answer,
-            not markers,
-        )
+        return _cite(self._citer(prepared), prepared, answer, not markers)
 
     def deliver(self, prepared: Selection, *, is_json: bool = False, known: str = "") -> Delivery:
         """For one answer, which may come in pieces. `known` is what else the model was told, as by a tool."""
-        citer = Citer(prepared.question, prepared.sources, self.keywords, self.rerank, self.extract)
+        citer = self._citer(prepared)
         review = Review(citer) if prepared.sources and prepared.fixed_answer is None else None
         ending = Ending(prepared.note, self.append_warning, self.append_sources, known)
         return Delivery(partial(_cite, citer, prepared), review, ending, is_json=is_json)
+
+    def _citer(self, prepared: Selection) -> Citer:
+        return Citer(prepared.question, prepared.sources, self.keywords, self.rerank, self.extract)
 
     def _no_match(self, reason: str | None) -> str:
         """A caller's own sentence, which may be in another language, is given as it is."""

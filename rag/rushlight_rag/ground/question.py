@@ -29,6 +29,8 @@ class Question:
     """The answer that it may ask to have reworked."""
     is_placed: bool = False
     """Whether the talk has shown which files it is about, however few of its own words they have."""
+    is_about_a_whole: bool = False
+    """Whether it is answered from whole files, so that no one line can be its answer."""
 
 
 def searched_part(message: str) -> str:

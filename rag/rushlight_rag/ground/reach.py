@@ -6,7 +6,7 @@ from functools import partial
 
 from rushlight_rag.ground.match.copies import search_without_copies
 from rushlight_rag.ground.overlap import Keywords
-from rushlight_rag.passage import Passage
+from rushlight_rag.passage import Passage, file_of
 from rushlight_rag.shelf import Shelf
 
 Retriever = Callable[[str, int], Sequence[Passage]]
@@ -39,7 +39,7 @@ class Reach:
 
     def prefer(self, query: str, passages: Sequence[Passage]) -> None:
         """From now on, a search of all the files for `query` gives these."""
-        self._found[query, frozenset()] = passages[: self.limit]
+        self._found[query, frozenset()] = [p for p in passages if p.text.strip()][: self.limit]
 
     def _all(self, query: str, file_ids: Collection[str]) -> Sequence[Passage]:
         if (key := (query, frozenset(file_ids))) not in self._found:
@@ -51,5 +51,5 @@ class Reach:
         if file_ids and self.shelf:
             found = self.shelf.search(query, limit, file_ids)
         else:
-            found = [p for p in self.retrieve(query, limit) if not file_ids or p.file_id in file_ids]
+            found = [p for p in self.retrieve(query, limit) if not file_ids or file_of(p) in file_ids]
         return [p for p in found if self.min_score is None or p.score >= self.min_score][:limit]

@@ -16,6 +16,7 @@ from rushlight_rag.ground.question import Question, searched_part, wants_overvie
 from rushlight_rag.ground.reach import Reach
 from rushlight_rag.ground.shown import Limits, Shown
 from rushlight_rag.ground.units import BULLET
+from rushlight_rag.passage import file_of
 
 # Shares of the best score by words, down to which a unit is kept.
 _KEPT_SHARE = 0.45
@@ -76,7 +77,7 @@ def _from_each_file(pool: Pool, picks: list[Pick], share: float) -> list[Place]:
     """The files take turns, so that each has a part of the budget."""
     by_file: dict[str, list[Pick]] = {}
     for pick in picks:
-        by_file.setdefault(pool.passages[pick.place.passage].file_id, []).append(pick)
+        by_file.setdefault(file_of(pool.passages[pick.place.passage]), []).append(pick)
     turns = zip_longest(*(near_the_best(own, share) for own in by_file.values()))
     return [place for turn in turns for place in turn if place]
 
@@ -93,9 +94,8 @@ def _as_judged(
 def _by_words(pool: Pool, picks: list[Pick]) -> tuple[list[Place], list[Place]]:
     """Words are a good guide to a row, and too poor a one to single out a sentence."""
     best = near_the_best(picks, 1)
-    return near_the_best(picks, _KEPT_SHARE), list(filter(pool.cells, best)) if len(
-        best
-    ) <= _MOST_KEYS else []
+    rows = list(filter(pool.cells, best)) if len(best) <= _MOST_KEYS else []
+    return near_the_best(picks, _KEPT_SHARE), rows
 
 
 def _second_opinion(pool: Pool, picks: list[Pick], question: str) -> list[Place]:

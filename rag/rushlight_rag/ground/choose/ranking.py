@@ -21,8 +21,6 @@ class Pick:
     place: Place
     match: float
     """Its share of the query's words, from 0 to 1."""
-    standing: float
-    """Its passage's score, as a share of the best."""
     score: float
 
 
@@ -36,7 +34,7 @@ def rank_units(pool: Pool, question: str, query: str) -> list[Pick]:
             is_row = pool.unit(place).header is not None  # A row says nothing of the next.
             near = own if is_row else max(scores[max(place.unit - 1, 0) : place.unit + 2])
             score = standing**_PASSAGE_EXPONENT * (_UNMATCHED_SCORE + own + _NEIGHBOUR_SHARE * (near - own))
-            picks.append(Pick(place, own, standing, score))
+            picks.append(Pick(place, own, score))
     return sorted(picks, key=lambda pick: -pick.score)
 
 

@@ -61,7 +61,8 @@ def least_logit(reading: Reading, named: list[Subject], reach: Reach) -> float:
         return -math.inf
     leads = list(map(_lead, reading.passages[:_CROWD]))
     stands_out = max(leads) >= 0 and not _is_crowded(leads, named)
-    if stands_out or len(reading.words) >= _WORDS_WEIGHED.stop or not (reach.shelf and reading.is_in_english):
+    is_weighed = 0 < len(reading.words) < _WORDS_WEIGHED.stop and reach.shelf and reading.is_in_english
+    if stands_out or not is_weighed:
         return -math.inf
     log_odds = _log_odds(reading, max(leads), _share(reading, reach))
     return _LOGIT_AT_EVEN_ODDS + _LOGITS_PER_LOG_ODDS * log_odds

@@ -92,7 +92,7 @@ class Judge:
 
     def doubt(self, answer: str, drawn_on: Sequence[Line]) -> str | None:
         """Why an answer that is taken from the sources may still be no answer to the question."""
-        if self._question.last_answer:
+        if self._question.last_answer or self._question.is_about_a_whole:
             return None
         claim = Claim(answer, self._asked, self._readings, self._keywords)
         return self._doubts.of(claim, drawn_on)

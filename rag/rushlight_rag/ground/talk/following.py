@@ -6,9 +6,9 @@ from dataclasses import replace
 from rushlight_rag.ground.question import Question
 from rushlight_rag.ground.reach import Reach
 from rushlight_rag.ground.talk.message import Message
-from rushlight_rag.ground.talk.pool import PASSAGES_PER_SEARCH, Pool, file_of
+from rushlight_rag.ground.talk.pool import PASSAGES_PER_SEARCH, Pool
 from rushlight_rag.ground.talk.subject import Exchange, Subject
-from rushlight_rag.passage import Passage
+from rushlight_rag.passage import Passage, file_of
 
 _CONTEXT_CHARACTERS = 200
 _OUTSIDERS_SHARE = 0.85

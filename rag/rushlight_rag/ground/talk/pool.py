@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from rushlight_rag.ground.talk.message import Word, loose_keys_of
-from rushlight_rag.passage import Passage
+from rushlight_rag.passage import Passage, file_of
 
 PASSAGES_PER_SEARCH = 24
 _NAME_WEIGHT = 2.0
@@ -67,10 +67,6 @@ class Pool:
                 times = 1 + word.is_in(self.files[file].label)
                 standings[file] += times * weight([word]) * (1 + 1 / len(holding))
         return standings
-
-
-def file_of(passage: Passage) -> str:
-    return passage.file_id or passage.path or passage.title or passage.text
 
 
 def weight(words: Iterable[Word]) -> float:

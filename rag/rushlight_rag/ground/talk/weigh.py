@@ -7,7 +7,7 @@ from rushlight_rag.ground.reach import Reach
 from rushlight_rag.ground.talk.again import with_another_name
 from rushlight_rag.ground.talk.following import Following, joined
 from rushlight_rag.ground.talk.message import Message
-from rushlight_rag.ground.talk.pool import PASSAGES_PER_SEARCH, Held, Pool, file_of
+from rushlight_rag.ground.talk.pool import PASSAGES_PER_SEARCH, Held, Pool
 from rushlight_rag.ground.talk.subject import (
     Exchange,
     Subject,
@@ -17,7 +17,7 @@ from rushlight_rag.ground.talk.subject import (
     only_names,
     trace_subject,
 )
-from rushlight_rag.passage import Passage
+from rushlight_rag.passage import Passage, file_of
 
 _EXCHANGES_PER_SEARCH = 12
 _MOST_WORDS_PER_SEARCH = 120

@@ -9,11 +9,13 @@ from rushlight_rag.ground.gather import Evidence
 from rushlight_rag.ground.question import Question
 from rushlight_rag.ground.reach import Reach
 from rushlight_rag.ground.talk import signs
+from rushlight_rag.ground.talk.exchanges import needs_search
 from rushlight_rag.ground.whole import cues
 from rushlight_rag.ground.whole.listing import listing
 from rushlight_rag.ground.whole.mentions import mentions
 from rushlight_rag.ground.whole.sought import Sought, sought_in
 from rushlight_rag.ground.wording import Wording, words_of
+from rushlight_rag.index.words.stems import is_function_word
 from rushlight_rag.shelf import Shelf, ShelvedFile
 
 _MOST_WORDS = 30
@@ -65,9 +67,10 @@ def _new_topic(text: str) -> str:
     wording.take_all(cues.LITTLE)
     left = wording.left()
     is_short = 0 < len(left) <= len(wording.words) <= _MOST_WORDS_OF_A_NEW_TOPIC
-    # "And in the Tax folder?" and "And who is she?" ask something else.
-    is_a_topic = not signs.ASKS.search(rest) and cues.INSIDE.isdisjoint(wording.words)
-    return wording.written(left[0], left[-1] + 1) if is_short and is_a_topic else ""
+    # "And in the Tax folder?", "And who is she?" and "And delete them" ask something else.
+    asks_more = signs.ASKS.search(rest) or signs.POINTS_BACK.search(rest) or cues.INSIDE & set(wording.words)
+    is_idle = not needs_search(rest) or all(map(is_function_word, wording.words))
+    return wording.written(left[0], left[-1] + 1) if is_short and not (asks_more or is_idle) else ""
 
 
 def _called_so(wording: Wording, files: Sequence[ShelvedFile]) -> list[ShelvedFile] | None:

@@ -102,5 +102,8 @@ SUMMARY_FILLERS = Phrases(
         "part, fasse, fass, gib, kurz, kurze, fais, haz, 内容, 写, 给",
     }
 )
+THE_LISTED = Phrases(
+    {"them": "them, they, these, those, both, diese, beide, ces, les deux, estos, ambos, эти, их, 它们, 这些"}
+)
 EXCEPT = Phrases({"except": "except, except for, but not, apart from, other than, excluding, außer, sauf"})
 EXHAUSTIVE = Phrases({"all": "all, every, everything, complete, entire, whole, how many times, alle, 所有"})

@@ -1,5 +1,6 @@
 """A list of files as an answer."""
 
+import re
 from collections.abc import Sequence
 
 from rushlight_rag.ground.computed import Statement
@@ -10,6 +11,7 @@ from rushlight_rag.shelf import Shelf, ShelvedFile
 
 MOST_NAMED = 100
 _ATTACHED = "Another program's collection is among the stores, and its files cannot be listed."
+_ENTRY = re.compile(r"^- (.*?)(?: \((?:not read|still being indexed).*)?$", re.MULTILINE)
 
 
 def listing(files: Sequence[ShelvedFile], shelf: Shelf, *, only_unread: bool) -> list[Statement]:
@@ -26,6 +28,12 @@ def listing(files: Sequence[ShelvedFile], shelf: Shelf, *, only_unread: bool) ->
         *map(entry_for, files[:MOST_NAMED]),
         *map(plain, closing),
     ]
+
+
+def listed_in(answer: str, shelf: Shelf) -> list[ShelvedFile]:
+    """The files that an earlier answer listed."""
+    names = set(_ENTRY.findall(answer))
+    return [file for file in shelf.files() if one_line(file.name) in names] if names else []
 
 
 def entry_for(file: ShelvedFile) -> Statement:

@@ -32,7 +32,7 @@ def gather_whole(
         or (shelf and from_tables(asked, question, reach, shelf))
     )
     if evidence:
-        return evidence
+        return replace(evidence, question=replace(evidence.question, is_about_a_whole=True))
     evidence = otherwise()
     if not asks_about_all(question.text, evidence.passages):
         return evidence

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from rushlight_rag.ground.computed import computed
+from rushlight_rag.ground.conversation import Conversation
 from rushlight_rag.ground.gather import Evidence
 from rushlight_rag.ground.overlap import Keywords
 from rushlight_rag.ground.pieces import Piece, most_that_fit
@@ -17,6 +18,7 @@ from rushlight_rag.ground.sources import Source
 from rushlight_rag.ground.tables.profile import profile
 from rushlight_rag.ground.whole import cues
 from rushlight_rag.ground.whole.digest import Digest, Line, as_sources, lines_of, shares
+from rushlight_rag.ground.whole.listing import listed_in
 from rushlight_rag.ground.wording import Wording, counted, singular, stems_of, words_of
 from rushlight_rag.index.names import named_files
 from rushlight_rag.index.words.tokens import normalise
@@ -27,6 +29,7 @@ _IN_ORDER = "Go through its parts in order, from the first to the last."
 _GIVES_A_FORM = re.compile(r"sentence|paragraph|bullet|point|word|line|list", re.IGNORECASE)
 _MOST_FILES = 24
 _MOST_WORDS = 60
+_LONGEST_POINTING_REQUEST = 200
 _MOST_WEIGHED = 2000
 _FEWEST_TOKENS_A_LINE = 3
 _MOST_CHARACTERS_A_TOKEN = 12
@@ -94,6 +97,22 @@ def summary(question: Question, earlier: str, reach: Reach) -> Evidence | None:
             replace(question, text=f"{text[:start]}the text{text[end:]}") if len(named) == 1 else question
         )
     return _of_files(question, named or files, topic if "summary" in roles or named else set(), reach, shelf)
+
+
+def summary_of_the_listed(conversation: Conversation, reach: Reach) -> Evidence | None:
+    """For "Summarise them", when the last answer was a list of files."""
+    if reach.shelf is None or len(conversation) < 2 or conversation[-2].role != "assistant":
+        return None
+    if len(request := conversation[-1].text) > _LONGEST_POINTING_REQUEST:
+        return None
+    wording = Wording(_LENGTH.sub("", request))
+    is_asked = wording.take_all(cues.THE_LISTED) and wording.take_all(cues.SUMMARY)
+    wording.take_all(cues.SUMMARY_FILLERS)
+    if not is_asked or wording.left():
+        return None
+    files = sorted(listed_in(conversation[-2].text, reach.shelf), key=lambda file: file.name.casefold())
+    question = Question(request, "passages", request, is_about_a_whole=True)
+    return _of_files(question, files, set(), reach, reach.shelf)
 
 
 def _parted(text: str) -> tuple[str, str]:
