@@ -21,17 +21,31 @@ async def in_other_words(turn):
     yield events()
 
 
-@pytest.mark.parametrize(("logit", "is_cited"), [(-8.0, False), (3.0, True)])
-def test_the_cross_encoder_tells_whether_a_line_is_on_the_same_thing(logit, is_cited):
-    backend = EnclosingBackend(
-        SimpleNamespace(open=in_other_words), lambda: lambda query, text: logit, lambda query, text: []
-    )
-    turn = Turn(
-        "any", (Message("user", "What is the payment?"),), enclosed=(Passage("The rent is 980 euros."),)
-    )
+def is_cited(*said, logit=3.0, found=()):
+    inner = SimpleNamespace(open=in_other_words)
+    backend = EnclosingBackend(inner, lambda: lambda query, text: logit, lambda query, text: found)
+    messages = tuple(Message(["user", "assistant"][at % 2], text) for at, text in enumerate(said))
 
     async def finish():
-        async with backend.open(turn) as events:
+        async with backend.open(
+            Turn("any", messages, enclosed=(Passage("The rent is 980 euros."),))
+        ) as events:
             return [event async for event in events][-1]
 
-    assert bool(asyncio.run(finish()).citations) == is_cited
+    return bool(asyncio.run(finish()).citations)
+
+
+def test_the_cross_encoder_tells_whether_a_line_is_on_the_same_thing():
+    assert [is_cited("What is the payment?", logit=logit) for logit in (-8.0, 3.0)] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("said", "is_doubted"),
+    [
+        (["What is the payment?"], True),
+        (["What does this document say?"], False),
+        (["Is there a payment?", "Yes.", "And what is it?"], False),
+    ],
+)
+def test_the_extractor_judges_neither_a_summary_nor_a_follow_up(said, is_doubted):
+    assert is_cited(*said, found=[("rent", 1.0)]) != is_doubted

@@ -29,7 +29,7 @@ _IN_ORDER = "Go through its parts in order, from the first to the last."
 _GIVES_A_FORM = re.compile(r"sentence|paragraph|bullet|point|word|line|list", re.IGNORECASE)
 _MOST_FILES = 24
 _MOST_WORDS = 60
-_LONGEST_POINTING_REQUEST = 200
+_LONGEST_BARE_REQUEST = 200
 _MOST_WEIGHED = 2000
 _FEWEST_TOKENS_A_LINE = 3
 _MOST_CHARACTERS_A_TOKEN = 12
@@ -103,16 +103,23 @@ def summary_of_the_listed(conversation: Conversation, reach: Reach) -> Evidence 
     """For "Summarise them", when the last answer was a list of files."""
     if reach.shelf is None or len(conversation) < 2 or conversation[-2].role != "assistant":
         return None
-    if len(request := conversation[-1].text) > _LONGEST_POINTING_REQUEST:
-        return None
-    wording = Wording(_LENGTH.sub("", request))
-    is_asked = wording.take_all(cues.THE_LISTED) and wording.take_all(cues.SUMMARY)
-    wording.take_all(cues.SUMMARY_FILLERS)
-    if not is_asked or wording.left():
+    request = conversation[-1].text
+    if not (asks_only_for_a_summary(request) and Wording(request).find(cues.THE_LISTED)):
         return None
     files = sorted(listed_in(conversation[-2].text, reach.shelf), key=lambda file: file.name.casefold())
     question = Question(request, "passages", request, is_about_a_whole=True)
     return _of_files(question, files, set(), reach, reach.shelf)
+
+
+def asks_only_for_a_summary(request: str) -> bool:
+    """As "What does it say?" does, which names neither a file nor a topic."""
+    if len(request) > _LONGEST_BARE_REQUEST:
+        return False
+    wording = Wording(_LENGTH.sub("", request))
+    is_asked = bool(wording.take_all(cues.SUMMARY))
+    for idle in (cues.THE_LISTED, cues.SUMMARY_FILLERS):
+        wording.take_all(idle)
+    return is_asked and not wording.left()
 
 
 def _parted(text: str) -> tuple[str, str]:

@@ -14,6 +14,7 @@ from rushlight_rag.ground.cite import Citer
 from rushlight_rag.ground.question import Question
 from rushlight_rag.ground.reach import Extract, Rerank
 from rushlight_rag.ground.units import split_units
+from rushlight_rag.ground.whole.summary import asks_only_for_a_summary
 from rushlight_rag.index.terms import terms
 
 _OPENING, _CLOSING = "<document>", "</document>"
@@ -45,7 +46,10 @@ class EnclosingBackend:
         asked = turn.question
         if _OPENING in asked:
             asked = asked.partition(_OPENING)[0] + asked.rpartition(_CLOSING)[2]
-        citer = Citer(Question(asked, "passages", asked), sources, terms, self._find_judge(), self._extract)
+        question = Question(asked, "passages", asked, is_about_a_whole=asks_only_for_a_summary(asked))
+        # An extractor would read a later question without what it leans on.
+        is_first = all(message.role != "assistant" for message in turn.messages)
+        citer = Citer(question, sources, terms, self._find_judge(), self._extract if is_first else None)
         # The model was shown no numbers, so a [1] that it writes is no marker of ours.
         return citer.cite(answer.replace("[", "(").replace("]", ")"))
 
