@@ -21,12 +21,12 @@ RELEASED_ARGUMENTS = {
 }
 
 
-def test_the_example_in_the_manual_runs(serve, script, monkeypatch, capsys):
+def test_the_example_in_the_manual_runs(serve, script, capsys):
     manual = (Path(__file__).parents[2] / "docs" / "retrieval.md").read_text("utf-8")
     example = re.search(r"## The library alone.*?```python\n(.*?)```", manual, re.DOTALL)[1]
     server = serve(script, aliases={"smollm2-360m": "tiny"})
-    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
-    monkeypatch.setenv("OPENAI_API_KEY", "unused")
+    example, addresses = re.subn(r"http://127\.0\.0\.1:8642", server.url, example)
+    assert addresses == 1
     script.say("Two years.")
 
     exec(example, names := {})
