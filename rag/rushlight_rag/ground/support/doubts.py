@@ -9,6 +9,8 @@ from rushlight_rag.ground.support.second_opinion import finds_another
 from rushlight_rag.ground.support.topic import Topic
 from rushlight_rag.ground.support.wanted import lacking
 
+_READ_OTHERWISE = "The sources have this, but a second reading of them finds another answer."
+
 
 class Doubts:
     def __init__(self, query: str, lines: Sequence[Line], topic: Topic, extract: Extract | None) -> None:
@@ -22,14 +24,14 @@ class Doubts:
             return "This only repeats the question."
         if wanted := lacking(answer):
             return f"The question asks for {wanted}, and this gives none."
+        if self._extract and not any(line.header for line in drawn_on):  # It reads no table.
+            differs = finds_another(answer, self._query, self._lines, self._extract)
+            if differs is not None:  # Its own answer is often wrong too, so that is not named.
+                return _READ_OTHERWISE if differs else None
         likeliest = [line for line in self._lines if line.is_a_key]
         is_there_too = answer.added_facts and any(
             all(map(line.holds, answer.added_facts)) for line in likeliest
         )
         if not is_there_too and self._topic.is_answered_elsewhere(drawn_on, likeliest):
             return "The sources have this, but another part of them fits the question better."
-        is_prose = not any(line.header for line in drawn_on)
-        if self._extract and is_prose and finds_another(answer, self._query, self._lines, self._extract):
-            # Its own answer is often wrong too, so that is not named.
-            return "The sources have this, but a second reading of them finds another answer."
         return None
