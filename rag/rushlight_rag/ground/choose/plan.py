@@ -39,7 +39,7 @@ def plan_sources(evidence: Evidence, reach: Reach) -> Callable[[Limits], Shown]:
             _from_each_file(pool, picks, share) if evidence.wants_each_file else near_the_best(picks, share)
         )
         return partial(fit_sources, pool, places, {}, reach.limit)
-    rerank = reach.rerank if can_judge(pool) else None
+    rerank = reach.rerank if reach.rerank and can_judge(pool) else None
     if rerank:
         for passage in reach.runners_up(query, evidence.file_ids):
             pool.add(passage)

@@ -57,7 +57,7 @@ def least_logit(reading: Reading, named: list[Subject], reach: Reach) -> float:
 
     Nothing is asked of a passage that stands out by its meaning, since it may be a paraphrase.
     """
-    if _needs_no_weighing(reading, named) or reach.min_similarity is not None:
+    if not reach.rerank or reach.min_similarity is not None or _needs_no_weighing(reading, named):
         return -math.inf
     leads = list(map(_lead, reading.passages[:_CROWD]))
     stands_out = max(leads) >= 0 and not _is_crowded(leads, named)
