@@ -3,6 +3,7 @@
 import io
 from contextlib import closing
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -94,6 +95,7 @@ def shown(grounder, *texts):
         ([*GANNET, "What is the deposit?", "503 euros.", "How many berths are there?"], "Gannet.txt"),
         ([*GANNET, "Who wrote Carmen?", "I could not find anything.", "What is the deposit?"], "Gannet.txt"),
         ([*GANNET, "And Dunlin?", "103 euros.", "What is the deposit?"], "Dunlin.txt"),
+        ([*GANNET, "Any showers?", "Only berths.", "What is the deposit?"], "Gannet.txt"),
         ([*SHOWER, *GANNET, "What is the deposit?"], "Gannet.txt"),
         (["Which boat holds 64 litres?", "Egret.", "What is the deposit?"], "Egret.txt"),
         (["What is the deposit?", "For which boat?", "Ibis"], "Ibis.txt"),
@@ -120,6 +122,25 @@ def test_a_subject_that_no_file_has_is_not_taken_for_the_one_before(grounder):
     declined = [*GANNET, "And Puffin?", "I could not find anything."]
     assert shown(grounder, *declined, "What is the deposit?") == []
     assert shown(grounder, *declined, "And Gannet?", "106 euros.", "What is the deposit?") == ["Gannet.txt"]
+
+
+def test_a_message_that_points_back_does_not_take_the_openers_place_in_the_query(grounder):
+    assert GANNET[0] in grounder.prepare(talk(*GANNET, "Is it the Gannet?", "Yes.", "Is it new?")).query
+
+
+def test_the_subjects_files_are_searched_before_an_earlier_message_is_taken_to_have_left_them():
+    def passage(name, text):
+        return Passage(text, name, file_id=name)
+
+    opening, later = passage("a", "Arden is a market town."), passage("a", "People living in Arden are 870.")
+    other = passage("b", "People living on boats pay a toll.")
+
+    def search(query, limit, file_ids=()):
+        return [opening, later] if "a" in file_ids else [other] if file_ids else [opening, other]
+
+    shelf = SimpleNamespace(search=search, files=list, unread=list, similarity=lambda *_: 0)
+    said = ["Tell me about Arden.", "A market town.", "How many people are living there?", "Lots.", "Why?"]
+    assert set(shown(Grounder(search, shelf=shelf), *said)) == {"a"}
 
 
 def test_a_name_alone_asks_the_last_question_again(grounder):

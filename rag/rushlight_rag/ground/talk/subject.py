@@ -1,6 +1,6 @@
 """Which files the talk is on. It stays with them until a message fits others clearly better."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rushlight_rag.ground.talk.message import Message, Word
@@ -36,7 +36,10 @@ class Subject:
         return [word for word in self.opener.words if word.is_name or word.is_in(label)]
 
 
-def trace_subject(exchanges: Sequence[Exchange], pool: Pool) -> Subject | None:
+def trace_subject(
+    exchanges: Sequence[Exchange], pool: Pool, look_in: Callable[[Collection[str], str], object]
+) -> Subject | None:
+    """`look_in` adds to the pool what some files have on a query."""
     subject = None
     for exchange in exchanges:
         question, answer = exchange.question, exchange.answer
@@ -52,13 +55,16 @@ def trace_subject(exchanges: Sequence[Exchange], pool: Pool) -> Subject | None:
         if subject is None:
             subject = Subject(best, question, question)
             continue
-        ours, theirs = pool.held_in(subject.files), pool.held_in(best)
+        theirs = pool.held_in(best)
+        if _has_moved(exchange, pool.held_in(subject.files), theirs):  # Only a part of ours has been seen.
+            look_in(subject.files, f"{question.text}\n{answer.text}")
+        ours = pool.held_in(subject.files)
         asked = subject.asked if only_names(question, theirs) or not question.words else question
         if _has_moved(exchange, ours, theirs):
             subject = Subject(best, question, asked)
         else:
             narrowed = best_files({file: standings[file] for file in subject.files}) or subject.files
-            opener = question if only_names(question, ours) else subject.opener
+            opener = question if only_names(question, ours) and not question.has_a_pronoun else subject.opener
             subject = Subject(narrowed, opener, asked)
     return subject
 
@@ -97,9 +103,11 @@ def _has_moved(exchange: Exchange, ours: Held, theirs: Held) -> bool:
     question, answer = exchange.question, exchange.answer
     lead = theirs.share(answer.telling) - ours.share(answer.telling)
     is_by_meaning = len(answer.telling) > 1 and ours.share(question.words) < _CLEAR_LEAD
+    is_borne_out = theirs.share(answer.telling) > 0 or theirs.share(question.telling) == 1
+    fits = lead > 0 or (lead == 0 and len(question.telling) > 1 and is_borne_out)
     return (
-        names_another(question, ours, theirs)
-        or ((lead > 0 or (lead == 0 and len(question.telling) > 1)) and fits_better(question, ours, theirs))
+        (names_another(question, ours, theirs) and lead > -_CLEAR_LEAD)
+        or (fits and fits_better(question, ours, theirs))
         or (lead >= _CLEAR_LEAD and is_by_meaning and not question.points_back)
     )
 

@@ -1,6 +1,6 @@
 """Weighs a message alone against the same message in its conversation."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from rushlight_rag.ground.question import Question
 from rushlight_rag.ground.reach import Reach
@@ -21,6 +21,7 @@ from rushlight_rag.passage import Passage, file_of
 
 _EXCHANGES_PER_SEARCH = 12
 _MOST_WORDS_PER_SEARCH = 120
+_LONGEST_QUERY = 2000  # characters
 # In cosines, as shares of the embedder's threshold.
 _NEAR_ENOUGH = 0.7
 _CLEARLY_NEARER = 0.4
@@ -40,10 +41,10 @@ class Scales:
             said = [*(each.question for each in some), some[-1].answer, *(e.offer for e in some if e.offer)]
             words = list(dict.fromkeys(word.text for message in said for word in message.words[:20]))
             if query := " ".join(words[:_MOST_WORDS_PER_SEARCH]):
-                pool.add(reach.retrieve(query[:2000], PASSAGES_PER_SEARCH))
+                pool.add(reach.retrieve(query[:_LONGEST_QUERY], PASSAGES_PER_SEARCH))
         exchanges = [each.as_meant(pool) for each in exchanges]
         self._last = exchanges[-1]
-        subject = trace_subject(exchanges, pool)
+        subject = trace_subject(exchanges, pool, self._look_in)
         self._following = Following(subject, self._last, pool, reach) if subject else None
 
     def weigh(self, message: Message) -> Question | None:
@@ -73,6 +74,10 @@ class Scales:
 
     def has_a_word_of(self, message: Message) -> bool:
         return self._pool.held_in(self._pool.files).share(message.telling) > 0
+
+    def _look_in(self, files: Collection[str], query: str) -> None:
+        if self._reach.shelf:
+            self._pool.add(self._reach.search(query[:_LONGEST_QUERY], self._pool.ids_of(files)))
 
     def _without_a_subject(self, message: Message, alone: Sequence[Passage]) -> Question | None:
         """The earlier messages share no word with any document, but may have matched by meaning."""
