@@ -21,8 +21,7 @@ _NO_STRETCH_ANSWERS = re.compile(
 )
 _ASKS = re.compile(r"\?|^\W*(?:wh|how\b)", re.IGNORECASE)
 _OPENS_A_LIST = re.compile(rf":{BULLET.pattern}|^\s\s")  # An item's number is blanked out.
-# It errs too, so it must be sure of its own answer, and give the other next to no chance.
-_SURE_CHANCE, _LEAST_CHANCE = 0.9, 0.01
+_LEAST_CHANCE = 0.01  # It errs too, so it must give an answer next to no chance.
 _LEAST_SHARE_OF_WORDS = 0.6
 _QUERY_CHARACTERS = 400
 _MOST_CHARACTERS = 6000
@@ -34,16 +33,14 @@ def finds_another(answer: Claim, query: str, lines: Sequence[Line], extract: Ext
     text = "\n".join({line.source.number: line.source.text for line in lines}.values())
     if not _ASKS.search(question) or _NO_STRETCH_ANSWERS.search(question) or wants_overview(question):
         return None
+    if answer.asked.choices:  # It finds words, and cannot compare.
+        return None
     if len(question) > _QUERY_CHARACTERS or BULLET.match(answer.text) or _OPENS_A_LIST.search(answer.text):
         return None
     if len(text) > _MOST_CHARACTERS or not all(map(is_english, (query, text, answer.text))):
         return None
     found = extract(" ".join(query.split())[-_QUERY_CHARACTERS:], text)
-    if not found:
-        return None
-    best, _ = found[0]
-    is_sure = sum(chance for words, chance in found if words in best or best in words) >= _SURE_CHANCE
-    return is_sure and sum(chance for words, chance in found if _gives(answer, words)) < _LEAST_CHANCE
+    return sum(chance for words, chance in found if _gives(answer, words)) < _LEAST_CHANCE if found else None
 
 
 def _gives(answer: Claim, words: str) -> bool:

@@ -42,7 +42,7 @@ def lacking(answer: Claim) -> str | None:
     if counted := _ASKS_A_COUNT.search(question):
         # "81 minutes" is no count of episodes. A list of them is as good as one.
         is_of_a_measure = measure_of(question, counted.end(), counted.end()) is not None
-        counts = [f for f in figures if f.kind == "number" and (is_of_a_measure or not f.measure)]
+        counts = [f for f in figures if f.kind == "number" and (is_of_a_measure or f.measure in (None, "%"))]
         return None if counts or _adds(_OF_AMOUNT, text, question) or _LISTS.search(text) else "a number"
     return None
 
