@@ -1,5 +1,6 @@
 """Which sentences and rows are chosen: by a cross-encoder, by a row's names, and by a second search."""
 
+import re
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -21,6 +22,16 @@ ACCOUNTS = (
     "Owed by us:\nRent | 920 | 900 | 2%\nWages | 1,300 | 1,250 | 4%"
 )
 TEAMS = "Team | City | Cups\nBlues | St. Louis | 1\nFlyers | Philadelphia | 2\nLeafs | Toronto | 13"
+TOOLS = [
+    "These tools are supplied:",
+    "- tk-top: fills a tank",
+    "- tk-empty: drains a tank",
+    "- tk-see: checks",
+]
+MODELS = (
+    "No. | Model | Designed | Sold | Support | Paid support\n"
+    "1 | Wren | 2011 | 2012 | 2016 | 2020\n2 | Swift | 2013 | 2014 | 2018 | 2022"
+)
 
 
 def prepare(question, text, **options):
@@ -47,8 +58,57 @@ def test_a_cross_encoder_finds_an_answer_in_other_words_and_it_is_repeated_befor
     prepared = prepare(asked, MANUAL, rerank=judge_for("kilos", []))
 
     assert "Noise stays low. It tips the scales at nine kilos." in prepared.sources[0].text
-    assert "Colours" not in prepared.sources[0].text
     assert prepared.prompt.endswith(f"It tips the scales at nine kilos.\n\nQuestion: {asked}")
+
+
+def test_a_line_that_stands_out_leaves_the_rest_of_a_long_passage_unshown():
+    filler = [f"The {colour} casing " + "is wiped down and " * 20 + "put away." for colour in ["red", "blue"]]
+    text = " ".join([MANUAL, *filler])
+    assert "casing" not in prepare("How heavy is the pump?", text, rerank=judge_for("kilos", [])).prompt
+
+
+def test_the_cross_encoder_is_told_the_file_that_a_line_speaks_for():
+    passages = [Passage("Report bugs to the list.", path=f"{tool}/README.md.gz") for tool in ["awl", "adze"]]
+    read = []
+    grounder = Grounder(lambda query, limit: passages, rerank=judge_for("adze", read))
+    assert grounder.prepare([user("Where do adze bugs go?")]).sources[0].passage == passages[1]
+    assert "adze README\nReport bugs to the list." in read
+
+
+@pytest.mark.parametrize(
+    ("question", "key"),
+    [
+        ("When was the mill built?", "The mill was built in 1820."),
+        ("Who built the mill?", "The mill was built by Ada Nowak."),
+        ("Which command built the mill?", "The mill was built with mk_mill."),
+    ],
+)
+def test_of_lines_that_fit_alike_the_one_with_the_kind_of_thing_asked_for_is_repeated(question, key):
+    ends = ["of stone", "in 1820", "by Ada Nowak", "with mk_mill"]
+    text = " ".join(f"The mill was built {end}." for end in ends)
+    assert keys(prepare(question, text, rerank=judge_for("mill", []))) == [key]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["dialout", "Full access to serial ports."],
+        ["To open serial ports, run this:", "portctl open all"],
+        ["Why are serial ports shut?", "They save power."],
+    ],
+)
+def test_a_line_is_repeated_with_the_term_before_it_and_with_what_it_leads_up_to(lines):
+    text = "\n\n".join(["Groups are listed by name.", *lines, "Printers need no group."])
+    assert keys(prepare("Serial ports?", text, rerank=judge_for("serial", []))) == lines
+
+
+@pytest.mark.parametrize(
+    ("question", "order"), [("Where do bugs go?", [2, 1]), ("Explain the bugs.", [1, 2])]
+)
+def test_the_best_source_is_read_last_though_no_line_is_repeated(question, order):
+    passages = [Passage("Bugs go to the list."), Passage("Bugs go to the tracker.", score=0.95)]
+    prepared = Grounder(lambda query, limit: passages).prepare([user(question)])
+    assert (keys(prepared), [int(n) for n in re.findall(r"\[(\d)]", prepared.prompt)]) == ([], order)
 
 
 def test_the_cross_encoder_reads_only_so_much():
@@ -101,6 +161,9 @@ def test_the_cross_encoder_is_not_asked_about_a_language_that_it_does_not_know()
         ("Tenant | Ada Nowak\nDeposit | 900\nFloor | 2", "What is the deposit?", "Deposit: 900"),
         ("Team | City\nLeafs | Toronto\nBlues | St. Louis", "Leafs' city?", "Team: Leafs; City: Toronto"),
         ("Job | Does\nsweep | ls | sort\nmop | rm", "What does sweep do?", "sweep; ls; sort"),
+        (MODELS, "When was the Swift sold?", "No.: 2; Model: Swift; Sold: 2014"),
+        (MODELS, "When does paid support for Wren end?", "No.: 1; Model: Wren; Paid support: 2020"),
+        (MODELS, "Support for Wren?", "No.: 1; Model: Wren; Support: 2016; Paid support: 2020"),
         # Another year's figure must not stand alone beside the question.
         (ACCOUNTS, "What were the fees in 2030?", "Owed to us: Fees; 31 May 2030: (empty)"),
     ],
@@ -119,7 +182,7 @@ def test_a_row_brings_the_section_that_it_stands_under():
     ("text", "question", "favourite"),
     [
         (TEAMS, "Which team has the most cups?", "Flyers"),
-        ("Pack these:\n- A towel\n- Water", "What do I pack?", "towel"),
+        ("Pack these:" + "\n- A thing that is needed" * 30 + "\n- A towel", "What do I pack?", "towel"),
     ],
 )
 def test_one_row_or_item_does_not_pass_for_all(text, question, favourite):
@@ -175,6 +238,28 @@ def test_a_name_in_the_best_passage_is_searched_with_the_words_left_over(questio
     assert ask_files(question, top_k=1)[0] == titles[:1]
 
 
+@pytest.mark.parametrize("rerank", [None, judge_for("sawmill", [])])
+@pytest.mark.parametrize(
+    ("lead", "other", "title"),
+    [
+        (
+            "The sawmill was lost in the Great flood of Arden.",
+            "The mayor was Li Wei.",
+            "Great flood of Arden",
+        ),
+        ("The sawmill was lost in a flood.", "Its mayor Li Wei rebuilt Brandt Works.", "Arden"),
+    ],
+)
+def test_either_passage_may_name_the_other(lead, other, title, rerank):
+    passages = [
+        Passage(lead, "Brandt Works.txt"),
+        Passage("The mayor was Omar Reyes.", "Cadiz.txt", score=0.5),
+        Passage(other, f"{title}.txt", score=0.4),
+    ]
+    grounder = Grounder(lambda query, limit: passages, rerank=rerank)
+    assert keys(grounder.prepare([user("Who was mayor when the sawmill was lost?")]))[-1] == other
+
+
 def test_a_question_that_its_passage_covers_is_searched_once():
     found, _, searches = ask_files("Who has written the beekeeping handbook?")
     assert (found, len(searches)) == (["handbook.txt"], 1)
@@ -211,6 +296,16 @@ def test_a_small_model_is_told_last_how_to_answer(model, is_small):
     assert prompt.endswith("in the words of that passage." if is_small else "Where are the Leafs?")
     assert "Team: Leafs; City: Toronto" in prompt
     assert "Be terse." in replace(grounder, instructions="Be terse.").prepare([user("Leafs?")]).prompt
+
+
+@pytest.mark.parametrize(("padding", "times"), [("", 2), (" I ask for a friend." * 20, 1)])
+def test_a_small_model_reads_a_short_question_before_the_passage_too_within_the_budget(padding, times):
+    grounder = in_the_style_of("smollm2-135m", Grounder(lambda query, limit: [Passage(TEAMS)], len))
+    question = f"Where are the Leafs?{padding}"
+    prepared = grounder.prepare([user(question)])
+    assert prepared.prompt.count(question) == times
+    bare = grounder.layout("", [], question)
+    assert prepared.context_tokens == len(grounder.layout("", prepared.sources, question)) - len(bare)
 
 
 @pytest.mark.parametrize(
@@ -253,7 +348,7 @@ def test_a_row_is_repeated_without_the_column_that_was_asked_for_before(follow_u
         (["log/2029-07-03.md", "log/2029-07-04.md"], "What was the rent on 4 July 2029?", [1]),
         (["Mill Lane/lease.md", "Rua Nova/lease.md"], "What is the rent at Mill Lane and Rua Nova?", [0, 1]),
         (["Mill Lane/lease.md", "Rua Nova/lease.md"], "What is the rent?", [0, 1]),
-        (["letter.md", "Rua Nova/lease.md"], "What is the rent at Rua Nova?", [0, 1]),
+        (["letter.md", "Rua Nova/lease.md"], "What is the rent at Rua Nova?", [1]),
     ],
 )
 def test_of_a_series_of_files_only_those_that_the_question_means_are_repeated(paths, question, repeated):
@@ -276,13 +371,12 @@ def test_the_other_days_of_a_diary_are_not_shown():
     [
         ("Which tool drains a tank?", "drains", ["- tk-empty: drains a tank"]),
         ("Which tool fills a tank?", "fills", ["- tk-top: fills a tank"]),
-        ("Which tools are there for a tank?", "drains", []),
-        ("Which tools are supplied?", "supplied", []),
+        ("Which tools are there for a tank?", "drains", TOOLS),
+        ("Which tools are supplied?", "supplied", TOOLS),
     ],
 )
-def test_an_item_is_repeated_if_the_question_singles_it_out(question, favourite, expected):
-    text = "These tools are supplied:\n- tk-top: fills a tank\n- tk-empty: drains a tank\n- tk-see: checks"
-    assert keys(prepare(question, text, rerank=judge_for(favourite, []))) == expected
+def test_an_item_is_repeated_alone_only_if_the_question_singles_it_out(question, favourite, expected):
+    assert keys(prepare(question, "\n".join(TOOLS), rerank=judge_for(favourite, []))) == expected
 
 
 @pytest.mark.parametrize("rerank", [None, judge_for("kilos", [])])

@@ -247,6 +247,20 @@ def test_a_doubtful_match_needs_a_line_that_the_cross_encoder_accepts(library, q
     assert bool(grounder.prepare([user(question)]).sources) == is_answered
 
 
+@pytest.mark.parametrize(("title", "is_answered"), [("Ilse Varga", True), ("Omar Reyes", False)])
+def test_a_linked_passage_with_the_rest_of_the_question_saves_a_poor_line(library, title, is_answered):
+    texts = {"book": "The beekeeping handbook is by Ilse Varga.", title: "The writer was born in Sopron."}
+    texts |= {f"note {n}": f"Shelf {n} is dusty." for n in range(3)}
+    near = [Passage(text, name, similarity=0.4, score=0.6) for name, text in texts.items()]
+    grounder = Grounder(
+        lambda query, limit: near,
+        shelf=library.shelf(["docs"]),
+        rerank=lambda query, text: -5.0 if "handbook" in text else -9.0,
+    )
+    prepared = grounder.prepare([user("Where was the writer of the beekeeping handbook born?")])
+    assert bool(prepared.sources) == is_answered
+
+
 @pytest.mark.parametrize("question", ["Who is he?", "is"])
 def test_a_question_with_no_word_to_search_for_is_not_weighed_by_its_words(library, question):
     near = [Passage(f"He is who he is, said clerk {n}.", similarity=0.6, score=0.8) for n in range(5)]

@@ -8,9 +8,9 @@ from rushlight_rag.ground.match.absent import is_absent, refusal_for, unmarked_n
 from rushlight_rag.ground.match.reading import Reading
 from rushlight_rag.ground.match.subjects import Subject, subjects
 from rushlight_rag.ground.match.unread import mention, pointers
-from rushlight_rag.ground.match.verdict import least_logit, matches
+from rushlight_rag.ground.match.verdict import Match
 from rushlight_rag.ground.overlap import Keywords
-from rushlight_rag.ground.question import Question, searched_part
+from rushlight_rag.ground.question import Question, searched_part, wants_overview
 from rushlight_rag.ground.reach import Reach
 from rushlight_rag.ground.shown import Limits, Shown
 from rushlight_rag.ground.sources import Source
@@ -85,7 +85,9 @@ def find_evidence(question: Question, reach: Reach) -> Evidence:
             named = unmarked_names(reading, reach.shelf.is_rare)
     # In English the embedder can tell. Elsewhere words must, and a follow-up's query has many idle ones.
     is_placed = question.is_placed and language_of(question.query) != ENGLISH
-    is_match = bool(found.name_spans) or is_placed or matches(reading, named, reach, follows_up=follows_up)
+    match = Match(reading, named, reach, follows_up=follows_up)
+    lines_are_judged = not wants_overview(text) and reach.judge_of(found.passages) is not None
+    is_match = bool(found.name_spans) or is_placed or match.holds(lines_are_judged=lines_are_judged)
     absent = _absent(named, reading, found, reach) if is_match else []
     if absent and (len(text) <= _LONGEST_QUESTION or absent == named):
         return Evidence(question, refusal=f"{refusal_for(absent)} {excuse}".strip())
@@ -101,7 +103,7 @@ def find_evidence(question: Question, reach: Reach) -> Evidence:
         wants_each_file=found.are_named_one_by_one,
         admission=(lambda sources: note) if note else None,
         keywords=reading.keywords if reach.keywords is terms else None,
-        least_logit=-math.inf if found.name_spans else least_logit(reading, named, reach),
+        least_logit=-math.inf if found.name_spans else match.least_logit(is_placed=question.is_placed),
     )
 
 

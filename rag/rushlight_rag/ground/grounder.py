@@ -159,7 +159,8 @@ class Grounder:
         question, extractive = evidence.question, self.mode == "extractive"
         is_rework = question.scope == "last answer"  # The model gets the conversation as it stands.
         query = None if question.scope == "conversation" else question.query
-        limits = Limits(self._context_tokens, self.max_context_tokens, self.max_source_characters)
+        context_tokens = partial(self._context_tokens, question.text)
+        limits = Limits(context_tokens, self.max_context_tokens, self.max_source_characters)
         shown = evidence.show(limits) if evidence.show else Shown()
         fixed_answer, sources = shown.answer, shown.sources or ()
         if (must_call_model or is_rework) and not extractive:
@@ -178,7 +179,7 @@ class Grounder:
             else None,
             query=query,
             sources=[*sources, *shown.further_sources] if is_computed and shown.further_sources else sources,
-            context_tokens=self._context_tokens(sources) if sources else 0,
+            context_tokens=context_tokens(sources) if sources else 0,
             failure=evidence.failure,
             note=f"\n\n{note}" if note and not is_computed else "",
             citations=shown.citations if is_computed else None,
@@ -204,8 +205,11 @@ class Grounder:
         is_usual = self.no_match_answer.startswith(Grounder.no_match_answer)
         return f"{self.no_match_answer} {reason}" if reason and is_usual else self.no_match_answer
 
-    def _context_tokens(self, sources: Sequence[Source]) -> int:
-        return self.count_tokens(self.layout("", sources, "")) - self.count_tokens(self.layout("", [], ""))
+    def _context_tokens(self, question: str, sources: Sequence[Source]) -> int:
+        """What they add to the prompt. A long question is left out, since this is asked many times."""
+        question = question if prompt.may_be_said_twice(question) else ""
+        with_them, without = (self.count_tokens(self.layout("", each, question)) for each in (sources, []))
+        return with_them - without
 
 
 def _cite(citer: Citer, prepared: Selection, answer: str, is_json: bool) -> Citations:

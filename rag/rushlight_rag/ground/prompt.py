@@ -10,6 +10,7 @@ from rushlight_rag.ground.sources import CUT_MARK, Source
 
 INSTRUCTIONS = "Answer the question using only the sources below."
 _LONGEST_PATH = 160  # characters; its end says the most
+_LONGEST_REPEATED_QUESTION = 300
 # White space, control characters, and the surrogates that stand for a name's undecodable bytes.
 _BREAKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff]+")
 
@@ -23,13 +24,19 @@ def lay_out(instructions: str, sources: Sequence[Source], question: str) -> str:
 
 def lay_out_for_a_small_model(instructions: str, sources: Sequence[Source], question: str) -> str:
     """It heeds only what it has just read. Left to itself, it answers in a word, from memory."""
-    keys = _keys(sources)
+    keys = _keys(sources[::-1])
     again = [f'The passage that answers the question:\n"{" ".join(keys)}"'] if keys else []
+    if keys and may_be_said_twice(question):
+        again.insert(0, f"Question: {question}")
     if instructions == INSTRUCTIONS:
         instructions = (
             f"Answer with a complete sentence, in the words of {'that passage' if keys else 'the sources'}."
         )
     return "\n\n".join([*_blocks(sources), *again, f"Question: {question}\n{instructions}"])
+
+
+def may_be_said_twice(question: str) -> bool:
+    return 0 < len(question) <= _LONGEST_REPEATED_QUESTION
 
 
 def _keys(sources: Sequence[Source]) -> list[str]:
@@ -38,7 +45,7 @@ def _keys(sources: Sequence[Source]) -> list[str]:
 
 def _blocks(sources: Sequence[Source]) -> list[str]:
     """The best goes nearest to the question. If none stands out, as in a summary, the order is kept."""
-    return list(map(_block, reversed(sources) if _keys(sources) else sources))
+    return list(map(_block, reversed(sources) if sources and sources[0].is_best else sources))
 
 
 def _block(source: Source) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from rushlight_rag.encode.languages import language_of
 from rushlight_rag.ground.match.copies import search_without_copies
 from rushlight_rag.ground.overlap import Keywords
 from rushlight_rag.passage import Passage, file_of
@@ -31,21 +32,23 @@ class Reach:
 
     def search(self, query: str, file_ids: Collection[str] = ()) -> Sequence[Passage]:
         """Only in `file_ids`, if there are any. Copies count once. Asking again costs nothing."""
-        return self._all(query, file_ids)[: self.limit]
+        return self.search_widely(query, file_ids)[: self.limit]
 
-    def runners_up(self, query: str, file_ids: Collection[str] = ()) -> Sequence[Passage]:
-        """Those just behind `search`'s. They are only fetched for a cross-encoder, which can sift them."""
-        return self._all(query, file_ids)[self.limit :]
-
-    def prefer(self, query: str, passages: Sequence[Passage]) -> None:
-        """From now on, a search of all the files for `query` gives these."""
-        self._found[query, frozenset()] = [p for p in passages if p.text.strip()][: self.limit]
-
-    def _all(self, query: str, file_ids: Collection[str]) -> Sequence[Passage]:
+    def search_widely(self, query: str, file_ids: Collection[str] = ()) -> Sequence[Passage]:
+        """With the runners-up. They are only fetched for a cross-encoder, which can sift them."""
         if (key := (query, frozenset(file_ids))) not in self._found:
             depth = self.limit + _RUNNERS_UP if self.rerank else self.limit
             self._found[key] = search_without_copies(partial(self._fetch, query, file_ids), query, depth)
         return self._found[key]
+
+    def judge_of(self, passages: Sequence[Passage]) -> Rerank | None:
+        """The cross-encoder knows only English."""
+        can_read = self.rerank and language_of([passage.text for passage in passages]) in ("en", None)
+        return self.rerank if can_read else None
+
+    def prefer(self, query: str, passages: Sequence[Passage]) -> None:
+        """From now on, a search of all the files for `query` gives these."""
+        self._found[query, frozenset()] = [p for p in passages if p.text.strip()][: self.limit]
 
     def _fetch(self, query: str, file_ids: Collection[str], limit: int) -> Sequence[Passage]:
         if file_ids and self.shelf:

@@ -24,6 +24,8 @@ class Source:
     """The passage of each quote, if they were gathered from several."""
     keys: tuple[str, ...] = ()
     """What in `text` most likely holds the answer. A row is written with its columns' names."""
+    is_best: bool = False
+    """Whether it is the first of sources that are ranked, as a summary's are not."""
 
     @property
     def regions(self) -> list[Region]:

@@ -18,22 +18,27 @@ Chosen = dict[int, frozenset[int]]
 
 
 def fit_sources(
-    pool: Pool, places: Sequence[Place], keys: Mapping[Place, str], most: int, limits: Limits
+    pool: Pool, places: Sequence[Place], keys: Mapping[Place, str] | None, most: int, limits: Limits
 ) -> Shown:
-    """In the order of each passage's best place. Raises `InputTooLongError` if nothing at all fits."""
+    """In the order of each passage's best place. Raises `InputTooLongError` if nothing at all fits.
+
+    `keys` is None for a broad question, where no line may pass for the whole.
+    """
+    is_ranked, lines = keys is not None, keys or {}
 
     def sources(chosen: Chosen) -> list[Source]:
         return [
             replace(
                 _source(number, pool.passages[index], pool.units[index], units),
-                keys=tuple(line for at, line in keys.items() if at.passage == index and at.unit in units),
+                keys=tuple(line for at, line in lines.items() if at.passage == index and at.unit in units),
+                is_best=is_ranked and number == 1,
             )
             for number, (index, units) in enumerate(chosen.items(), start=1)
         ]
 
     first = places[0]
     if not limits.admit(sources({first.passage: frozenset([first.unit, *pool.unit(first).needs])})):
-        keys = {}  # There is no room to say anything twice.
+        lines = {}  # There is no room to say anything twice.
     chosen: Chosen = {}
     misfits: Counter[int] = Counter()
     for place in places:

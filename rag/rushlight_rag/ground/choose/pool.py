@@ -1,5 +1,6 @@
 """The passages at hand, each cut into its sentences, items and rows."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -8,6 +9,9 @@ from rushlight_rag.ground.choose.rows import Cell, named_cells, spell_out
 from rushlight_rag.ground.overlap import Keywords
 from rushlight_rag.ground.units import Unit, split_units
 from rushlight_rag.passage import Passage
+
+_EXTENSIONS = re.compile(r"(?:\.[^\W\d]\w{0,4}){1,2}$")
+_MOST_WORDS_OF_A_PATH = 12
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class Pool:
         self.passages: list[Passage] = []
         self.units: list[list[Unit]] = []
         self.terms = cache(lambda text: frozenset(keywords(text)))
+        self.label = cache(self._label)
         for passage in passages:
             self.passages.append(passage)
             self.units.append(split_units(passage))
@@ -52,6 +57,14 @@ class Pool:
             return []
         return named_cells(self.text(Place(place.passage, header)), self.text(place))
 
+    def is_prose(self, place: Place) -> bool:
+        units = self.units[place.passage]
+        is_a_header = place.unit + 1 < len(units) and units[place.unit + 1].header == place.unit
+        return not (self.cells(place) or is_a_header or place.unit in self.unit(place).needs)
+
+    def opens_a_file(self, place: Place) -> bool:
+        return place.unit == 0 and self.passages[place.passage].position == 0
+
     def section(self, place: Place) -> str:
         section = self.unit(place).section
         return "" if section is None else self.text(Place(place.passage, section))
@@ -60,3 +73,10 @@ class Pool:
         """The unit as it reads alone: a row has its section, and its columns' names."""
         cells = self.cells(place)
         return spell_out(cells, self.section(place)) if cells else self.text(place)
+
+    def _label(self, index: int) -> str:
+        """What its lines are about without saying so: the heading, after what the path adds to that."""
+        passage = self.passages[index]
+        words = re.findall(r"[^\W_]+", _EXTENSIONS.sub("", passage.path or passage.title))
+        added = dict.fromkeys(word for word in words if self.terms(word) - self.terms(passage.heading))
+        return " ".join([*list(added)[-_MOST_WORDS_OF_A_PATH:], passage.heading]).strip()

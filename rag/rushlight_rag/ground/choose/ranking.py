@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from rushlight_rag.ground.choose.pool import Place, Pool
 from rushlight_rag.ground.overlap import Overlap
 
+KEPT_SHARE = 0.45  # Of the best score, down to which a unit is kept.
 _UNMATCHED_SCORE = 0.25
 _NEIGHBOUR_SHARE = 0.3
 _PASSAGE_EXPONENT = 3  # A score says how likely a match is, so those of the best few passages lie close.
@@ -77,8 +78,8 @@ def _matches(pool: Pool, question: str, query: str) -> list[list[float]]:
 
 
 def _weigh_in_context(pool: Pool, passage: int, weigh: Callable[[Set[str]], float]) -> list[float]:
-    """A heading speaks for all under it. A header speaks for its best rows: with none named, for all."""
-    units, heading = pool.units[passage], pool.terms(pool.passages[passage].heading)
+    """A label speaks for all under it. A header speaks for its best rows: with none named, for all."""
+    units, heading = pool.units[passage], pool.terms(pool.label(passage))
     terms = [pool.terms(pool.text(place)) | pool.terms(pool.section(place)) for place in pool.places(passage)]
     best_row: dict[int | None, float] = {}
     for unit, own in zip(units, terms, strict=True):

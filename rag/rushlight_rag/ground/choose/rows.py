@@ -7,6 +7,7 @@ from typing import NamedTuple
 from rushlight_rag.read.document import CELL_SEPARATOR
 
 _EMPTY = ("", "-")
+_MOST_CELLS_TOLD_APART = 4  # By a small model.
 
 
 class Cell(NamedTuple):
@@ -37,7 +38,8 @@ def as_asked(cells: Sequence[Cell], asked: Set[str], terms: Callable[[str], Set[
         and not any(asked & terms(cell.column) for cell in cells)
     ):
         return [Cell(cells[0].value, cells[1].value)]
-    return _in_periods(cells, asked, terms)
+    in_periods = _in_periods(cells, asked, terms)
+    return _in_named_columns(cells, asked, terms) if in_periods == list(cells) else in_periods
 
 
 def without_earlier_columns(
@@ -48,6 +50,19 @@ def without_earlier_columns(
     if not any(asked & terms(cell.column) for cell in rest):
         return list(cells)
     return [label, *(cell for cell in rest if asked & terms(cell.column) or not earlier & terms(cell.column))]
+
+
+def _in_named_columns(cells: Sequence[Cell], asked: Set[str], terms: Callable[[str], Set[str]]) -> list[Cell]:
+    """Of a wide row: what it is known by, and the columns that have the most of the question."""
+    naming = [cell for at, cell in enumerate(cells) if at == 0 or asked & terms(cell.value)]
+    hits = {cell: asked & terms(cell.column) for cell in cells if cell not in naming}
+    named = [
+        cell
+        for cell, own in hits.items()
+        if own and cell.value not in _EMPTY and not any(own < other for other in hits.values())
+    ]
+    is_wide = len(cells) > _MOST_CELLS_TOLD_APART
+    return [cell for cell in cells if not (is_wide and named) or cell in naming or cell in named]
 
 
 def _in_periods(cells: Sequence[Cell], asked: Set[str], terms: Callable[[str], Set[str]]) -> list[Cell]:

@@ -1,0 +1,64 @@
+"""The lines that are said again, just before the question."""
+
+from collections.abc import Sequence, Set
+
+from rushlight_rag.ground.choose.pool import Place, Pool
+from rushlight_rag.ground.choose.rows import as_asked, spell_out, without_earlier_columns
+from rushlight_rag.ground.question import Question, searched_part
+from rushlight_rag.ground.units import BULLET
+
+_LONGEST_LIST = 500  # characters
+_LONGEST_TERM = 40
+
+
+def key_lines(pool: Pool, places: Sequence[Place], query: str, question: Question) -> dict[Place, str]:
+    """Without any part that would pass for the whole: an item or a row that is not asked for."""
+    lines = {}
+    for place in places:
+        if pool.cells(place):
+            lines[place] = _row(pool, place, query, question)
+        else:
+            lines |= {each: pool.text(each) for each in _stretch(pool, place, searched_part(question.text))}
+    return {place: line for place, line in lines.items() if line}
+
+
+def _stretch(pool: Pool, place: Place, question: str) -> list[Place]:
+    """A sentence comes with the term that it defines, and with what it leads up to."""
+    units, needs = pool.units[place.passage], pool.unit(place).needs
+    if any(unit.header == place.unit for unit in units):
+        return []
+    if place.unit in needs:
+        if _is_singled_out(pool, place, pool.terms(question)):
+            return [place]
+        whole = [Place(place.passage, unit) for unit in needs]
+        return whole if sum(len(pool.text(each)) for each in whole) <= _LONGEST_LIST else []
+    plain = [each for each in pool.places(place.passage) if pool.is_prose(each)]
+    before, after = (Place(place.passage, place.unit + step) for step in (-1, 1))
+    return [
+        *([before] if before in plain and _is_a_term(pool.text(before)) else []),
+        place,
+        *([after] if after in plain and pool.text(place).endswith((":", "?")) else []),
+    ]
+
+
+def _is_a_term(line: str) -> bool:
+    return len(line) <= _LONGEST_TERM and line[-1].isalnum()
+
+
+def _row(pool: Pool, place: Place, query: str, question: Question) -> str:
+    own, asked = pool.terms(searched_part(question.text)), pool.terms(query)
+    if not asked & pool.terms(pool.text(place)):
+        return ""
+    cells = without_earlier_columns(
+        as_asked(pool.cells(place), asked, pool.terms), own, pool.terms(question.query) - own, pool.terms
+    )
+    return spell_out(cells, pool.section(place))
+
+
+def _is_singled_out(pool: Pool, item: Place, asked: Set[str]) -> bool:
+    """By a word of the question that the rest of its list lacks. An introduction stands for them all."""
+    whole = pool.unit(item).needs
+    rest = [pool.text(Place(item.passage, unit)) for unit in whole if unit != item.unit]
+    elsewhere = pool.terms("\n".join([pool.label(item.passage), *rest]))
+    is_introduction = item.unit == whole[0] and not BULLET.match(pool.text(item))
+    return not is_introduction and bool(asked & pool.terms(pool.text(item)) - elsewhere)
