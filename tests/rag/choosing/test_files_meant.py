@@ -68,3 +68,13 @@ def test_a_named_file_is_the_only_source_though_the_retriever_gives_no_ids():
     grounder = Grounder(lambda query, limit: passages[:limit], top_k=2, rerank=judge_for("900", []))
     sources = grounder.prepare([user("What is the rent in lease.txt?")]).sources
     assert [source.title for source in sources] == ["lease.txt"]
+
+
+@pytest.mark.parametrize("rerank", [None, judge_for("Varga", [])])
+def test_another_day_that_only_the_second_search_finds_is_not_repeated(rerank):
+    days = {"2029-07-04.md": "Met with Ilse Varga.", "2029-07-03.md": "Sold honey jars to Ilse Varga."}
+    meant, other = (Passage(text, title=name, file_id=name) for name, text in days.items())
+    grounder = Grounder(lambda query, limit: [other if "Varga" in query else meant], rerank=rerank)
+    prepared = grounder.prepare([user("Who was sold honey jars on 4 July 2029?")])
+    assert {source.text for source in prepared.sources} == set(days.values())
+    assert other.text not in keys(prepared)

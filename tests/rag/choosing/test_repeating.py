@@ -2,6 +2,8 @@
 
 import pytest
 
+from rushlight_rag import Grounder, Passage
+from tests.rag.asking import user
 from tests.rag.choosing.preparing import TEAMS, judge_for, keys, prepare
 
 TOOLS = [
@@ -54,3 +56,15 @@ def test_what_is_repeated_gives_way_to_the_budget():
 )
 def test_an_item_is_repeated_alone_only_if_the_question_singles_it_out(question, favourite, expected):
     assert keys(prepare(question, "\n".join(TOOLS), rerank=judge_for(favourite, []))) == expected
+
+
+@pytest.mark.parametrize("favourite", ["supplied", "fills", "drains", "checks"])
+def test_a_list_with_empty_lines_between_its_items_is_repeated_whole(favourite):
+    text = "\n\n".join(["Unpack the box.", *TOOLS, "Keep the box."])
+    assert keys(prepare("What is supplied?", text, rerank=judge_for(favourite, []))) == TOOLS
+
+
+def test_a_list_is_repeated_without_the_last_row_of_a_table_before_it():
+    passage = Passage("\n".join([TEAMS, "", *TOOLS[1:]]))
+    grounder = Grounder(lambda query, limit: [passage], rerank=judge_for("drains", []))
+    assert keys(grounder.prepare([user("What is there for a tank?")])) == TOOLS[1:]

@@ -12,6 +12,10 @@ ACCOUNTS = (
     "Owed by us:\nRent | 920 | 900 | 2%\nWages | 1,300 | 1,250 | 4%"
 )
 
+OFFICES = (
+    "Office | Head | Office hours | Rent | Parking rent\n"
+    "Porto | Ada | 9-5 | 700 | -\nGhent | Li | 8-4 | 650 | 40"
+)
 MODELS = (
     "No. | Model | Designed | Sold | Support | Paid support\n"
     "1 | Wren | 2011 | 2012 | 2016 | 2020\n2 | Swift | 2013 | 2014 | 2018 | 2022"
@@ -36,6 +40,14 @@ MODELS = (
         (MODELS, "When was the Swift sold?", "No.: 2; Model: Swift; Sold: 2014"),
         (MODELS, "When does paid support for Wren end?", "No.: 1; Model: Wren; Paid support: 2020"),
         (MODELS, "Support for Wren?", "No.: 1; Model: Wren; Support: 2016; Paid support: 2020"),
+        # "Office" says which row is meant, and asks for no column.
+        (OFFICES, "Who runs the Porto office?", "Office: Porto; Head: Ada; Office hours: 9-5; Rent: 700"),
+        (OFFICES, "The Porto office's hours?", "Office: Porto; Office hours: 9-5"),
+        (
+            OFFICES,
+            "Parking rent in Porto?",
+            "Office: Porto; Head: Ada; Office hours: 9-5; Rent: 700; Parking rent: (empty)",
+        ),
         # Another year's figure must not stand alone beside the question.
         (ACCOUNTS, "What were the fees in 2030?", "Owed to us: Fees; 31 May 2030: (empty)"),
     ],

@@ -24,13 +24,12 @@ def key_lines(pool: Pool, places: Sequence[Place], query: str, question: Questio
 
 def _stretch(pool: Pool, place: Place, question: str) -> list[Place]:
     """A sentence comes with the term that it defines, and with what it leads up to."""
-    units, needs = pool.units[place.passage], pool.unit(place).needs
-    if any(unit.header == place.unit for unit in units):
+    if any(unit.header == place.unit for unit in pool.units[place.passage]):
         return []
-    if place.unit in needs:
-        if _is_singled_out(pool, place, pool.terms(question)):
+    if place.unit in pool.unit(place).needs:
+        whole = _list_of(pool, place)
+        if _is_singled_out(pool, place, whole, pool.terms(question)):
             return [place]
-        whole = [Place(place.passage, unit) for unit in needs]
         return whole if sum(len(pool.text(each)) for each in whole) <= _LONGEST_LIST else []
     plain = [each for each in pool.places(place.passage) if pool.is_prose(each)]
     before, after = (Place(place.passage, place.unit + step) for step in (-1, 1))
@@ -39,6 +38,18 @@ def _stretch(pool: Pool, place: Place, question: str) -> list[Place]:
         place,
         *([after] if after in plain and pool.text(place).endswith((":", "?")) else []),
     ]
+
+
+def _list_of(pool: Pool, item: Place) -> list[Place]:
+    """With its introduction, which no row is. Bullets carry a list on across empty lines."""
+    places, needs = pool.places(item.passage), pool.unit(item).needs
+    is_bulleted = [BULLET.match(pool.text(place)) is not None for place in places]
+    first, last = needs[0], needs[-1]
+    while first > 0 and is_bulleted[first] and is_bulleted[first + 1]:
+        first -= 1
+    while last + 1 < len(places) and is_bulleted[last] and is_bulleted[last + 1]:
+        last += 1
+    return [place for place in places[first : last + 1] if not pool.cells(place)]
 
 
 def _is_a_term(line: str) -> bool:
@@ -55,10 +66,9 @@ def _row(pool: Pool, place: Place, query: str, question: Question) -> str:
     return spell_out(cells, pool.section(place))
 
 
-def _is_singled_out(pool: Pool, item: Place, asked: Set[str]) -> bool:
+def _is_singled_out(pool: Pool, item: Place, whole: Sequence[Place], asked: Set[str]) -> bool:
     """By a word of the question that the rest of its list lacks. An introduction stands for them all."""
-    whole = pool.unit(item).needs
-    rest = [pool.text(Place(item.passage, unit)) for unit in whole if unit != item.unit]
+    rest = [pool.text(place) for place in whole if place != item]
     elsewhere = pool.terms("\n".join([pool.label(item.passage), *rest]))
-    is_introduction = item.unit == whole[0] and not BULLET.match(pool.text(item))
+    is_introduction = item == whole[0] and not BULLET.match(pool.text(item))
     return not is_introduction and bool(asked & pool.terms(pool.text(item)) - elsewhere)

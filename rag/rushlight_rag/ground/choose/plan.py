@@ -38,8 +38,7 @@ def plan_sources(evidence: Evidence, reach: Reach) -> Callable[[Limits], Shown]:
     if rerank := reach.judge_of(evidence.passages):
         for passage in reach.search_widely(query, evidence.file_ids)[reach.limit :]:
             pool.add(passage)
-    siblings = unnamed_siblings(pool, question)
-    picks = _picks(pool, question, query, siblings)
+    picks = _picks(pool, question, query)
 
     def find_hops(likeliest: Sequence[Place]) -> list[Hop]:
         search = partial(reach.search_widely, file_ids=evidence.file_ids)
@@ -52,6 +51,7 @@ def plan_sources(evidence: Evidence, reach: Reach) -> Callable[[Limits], Shown]:
             return lambda limits: Shown()
     else:
         choice = by_words(pool, picks, question, find_hops)
+    siblings = unnamed_siblings(pool, question)  # The second search may have added some.
     meant = [place for place in choice.places if place.passage not in siblings]
     keys = [place for place in choice.keys if place in meant] or meant[: min(len(choice.keys), 1)]
     query += f"\n{pool.text(choice.bridge)}" if choice.bridge else ""
@@ -60,10 +60,10 @@ def plan_sources(evidence: Evidence, reach: Reach) -> Callable[[Limits], Shown]:
     return partial(fit_sources, pool, list(dict.fromkeys(places)), lines, reach.limit)
 
 
-def _picks(pool: Pool, question: str, query: str, siblings: set[int]) -> list[Pick]:
+def _picks(pool: Pool, question: str, query: str) -> list[Pick]:
     """A sibling's line with words of the question stays in view, for a comparison, but is not repeated."""
     picks = without_what_was_said(pool, rank_units(pool, question, query), question, query)
-    asked = pool.terms(question)
+    asked, siblings = pool.terms(question), unnamed_siblings(pool, question)
     return [
         pick
         for pick in picks

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from operator import attrgetter
 
 from rushlight_rag.ground.choose.rows import Cell, named_cells, spell_out
 from rushlight_rag.ground.overlap import Keywords
@@ -32,14 +33,12 @@ class Pool:
             self.passages.append(passage)
             self.units.append(split_units(passage))
 
-    def add(self, passage: Passage) -> int:
-        """Its index. Another search gives the same passage another score, so that is not compared."""
-        for index, held in enumerate(self.passages):
-            if (held.file_id, held.title, held.text) == (passage.file_id, passage.title, passage.text):
-                return index
-        self.passages.append(passage)
-        self.units.append(split_units(passage))
-        return len(self.passages) - 1
+    def add(self, passage: Passage) -> None:
+        """Unless it is here. Another search gives the same passage another score, so that is not compared."""
+        known_by = attrgetter("file_id", "title", "text")
+        if known_by(passage) not in map(known_by, self.passages):
+            self.passages.append(passage)
+            self.units.append(split_units(passage))
 
     def places(self, passage: int) -> list[Place]:
         return [Place(passage, unit) for unit in range(len(self.units[passage]))]

@@ -54,15 +54,17 @@ def without_earlier_columns(
 
 def _in_named_columns(cells: Sequence[Cell], asked: Set[str], terms: Callable[[str], Set[str]]) -> list[Cell]:
     """Of a wide row: what it is known by, and the columns that have the most of the question."""
-    naming = [cell for at, cell in enumerate(cells) if at == 0 or asked & terms(cell.value)]
-    hits = {cell: asked & terms(cell.column) for cell in cells if cell not in naming}
-    named = [
-        cell
-        for cell, own in hits.items()
-        if own and cell.value not in _EMPTY and not any(own < other for other in hits.values())
-    ]
-    is_wide = len(cells) > _MOST_CELLS_TOLD_APART
-    return [cell for cell in cells if not (is_wide and named) or cell in naming or cell in named]
+    if len(cells) <= _MOST_CELLS_TOLD_APART:
+        return list(cells)
+    given = {cell for cell in cells if asked & terms(cell.value)}
+    # In "the Porto office", "office" only says which row is meant.
+    spent = {term for cell in given for term in terms(cell.column)}
+    hits = {cell: asked & terms(cell.column) for cell in cells[1:] if cell not in given}
+    named = {
+        cell for cell, own in hits.items() if own - spent and not any(own < other for other in hits.values())
+    }
+    kept = {cells[0], *given, *named} if any(cell.value not in _EMPTY for cell in named) else set(cells)
+    return [_even_if_empty(cell) if cell in named else cell for cell in cells if cell in kept]
 
 
 def _in_periods(cells: Sequence[Cell], asked: Set[str], terms: Callable[[str], Set[str]]) -> list[Cell]:
@@ -73,9 +75,13 @@ def _in_periods(cells: Sequence[Cell], asked: Set[str], terms: Callable[[str], S
     named = {cell for cell, own in periods.items() if (own - shared) & asked}
     if not named:
         return list(cells)
-    # An empty cell that is asked for is shown, so that no other passes for it.
     return [
-        Cell(cell.column, "(empty)") if cell in named and cell.value in _EMPTY else cell
+        _even_if_empty(cell) if cell in named else cell
         for cell in cells
         if cell in named or cell not in periods
     ]
+
+
+def _even_if_empty(cell: Cell) -> Cell:
+    """An empty cell that is asked for is shown, so that no other passes for it."""
+    return Cell(cell.column, "(empty)") if cell.value in _EMPTY else cell
