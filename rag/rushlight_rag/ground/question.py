@@ -31,6 +31,8 @@ class Question:
     """Whether the talk has shown which files it is about, however few of its own words they have."""
     is_about_a_whole: bool = False
     """Whether it is answered from whole files, so that no one line can be its answer."""
+    focus: str = ""
+    """For a follow-up that needs only its subject: `query` without the last exchange."""
 
 
 def searched_part(message: str) -> str:

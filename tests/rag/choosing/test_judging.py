@@ -99,3 +99,26 @@ def test_the_line_that_gave_the_last_answer_gives_way_to_one_with_the_follow_ups
     history = [user("Who made the Quill typeface?"), {"role": "assistant", "content": said}]
     grounder = Grounder(lambda query, limit: [passage], rerank=shared_words)
     assert keys(grounder.prepare([*history, user(follow_up)])) == [key]
+
+
+@pytest.mark.parametrize(
+    ("answer", "follow_up", "is_told"),
+    [
+        ("The pump is made in Porto.", "How long is it tested for leaks?", False),
+        ("The pump is made in Porto.", "And how?", True),
+        ("Porto.", "How long is it tested for leaks?", True),
+    ],
+)
+def test_a_last_answer_in_a_whole_sentence_is_kept_from_the_judges_unless_it_is_needed(
+    answer, follow_up, is_told
+):
+    judged, extracted = [], []
+    grounder = Grounder(
+        lambda query, limit: [Passage(MANUAL)],
+        rerank=lambda query, text: judged.append(query) or 0.0,
+        extract=lambda query, text: extracted.append(query) or [],
+    )
+    said = [user("Where is the pump made?"), {"role": "assistant", "content": answer}, user(follow_up)]
+    grounder.answer(said, lambda messages: "Each pump is tested for an hour.")
+    assert (answer in judged[0], "pump" in judged[0]) == (is_told, True)
+    assert any(answer in query for query in extracted) == is_told

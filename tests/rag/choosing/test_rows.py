@@ -5,7 +5,7 @@ import pytest
 from rushlight_rag import Grounder, Passage
 from rushlight_rag.layout import Layout
 from tests.rag.asking import user
-from tests.rag.choosing.preparing import TEAMS, keys, prepare
+from tests.rag.choosing.preparing import TEAMS, judge_for, keys, prepare
 
 ACCOUNTS = (
     "- | 31 May 2031 | 31 May 2030 | Change\nOwed to us:\nRent | 410 | 380 | 8%\nFees | 75 | - | -\n"
@@ -73,3 +73,14 @@ def test_a_row_is_repeated_without_the_column_that_was_asked_for_before(follow_u
     passage = Passage(TEAMS, layout=Layout(tables=((0, len(TEAMS)),)))
     history = [user("How many cups do the Flyers have?"), {"role": "assistant", "content": "Two."}]
     assert keys(Grounder(lambda query, limit: [passage]).prepare([*history, user(follow_up)])) == [key]
+
+
+@pytest.mark.parametrize(
+    ("follow_up", "team"), [("Which city has 13 cups?", "Leafs"), ("And how many cups?", "Flyers")]
+)
+def test_the_talks_row_gives_way_to_one_that_the_follow_up_names(follow_up, team):
+    passage = Passage(TEAMS, layout=Layout(tables=((0, len(TEAMS)),)))
+    history = [user("Where are the Flyers?"), {"role": "assistant", "content": "Philadelphia."}]
+    grounder = Grounder(lambda query, limit: [passage], rerank=judge_for("Flyers", []))
+    (key,) = keys(grounder.prepare([*history, user(follow_up)]))
+    assert key.startswith(f"Team: {team}")

@@ -6,6 +6,7 @@ from rushlight_rag.ground.choose.pool import Place, Pool
 from rushlight_rag.ground.choose.rows import as_asked, spell_out, without_earlier_columns
 from rushlight_rag.ground.question import Question, searched_part
 from rushlight_rag.ground.units import BULLET
+from rushlight_rag.passage import file_of
 
 _LONGEST_LIST = 500  # characters
 _LONGEST_TERM = 40
@@ -16,7 +17,8 @@ def key_lines(pool: Pool, places: Sequence[Place], query: str, question: Questio
     lines = {}
     for place in places:
         if pool.cells(place):
-            lines[place] = _row(pool, place, query, question)
+            row = _row_meant(pool, place, question)
+            lines[row] = _row(pool, row, query, question)
         else:
             lines |= {each: pool.text(each) for each in _stretch(pool, place, searched_part(question.text))}
     return {place: line for place, line in lines.items() if line}
@@ -54,6 +56,22 @@ def _list_of(pool: Pool, item: Place) -> list[Place]:
 
 def _is_a_term(line: str) -> bool:
     return len(line) <= _LONGEST_TERM and line[-1].isalnum()
+
+
+def _row_meant(pool: Pool, row: Place, question: Question) -> Place:
+    """The talk's row gives way to the one other that a follow-up names by a whole cell."""
+    own = pool.terms(searched_part(question.text))
+    earlier = pool.terms(question.query) - own
+
+    def is_named(place: Place, by: Set[str]) -> bool:
+        return any(terms and terms <= by for terms in (pool.terms(cell.value) for cell in pool.cells(place)))
+
+    if is_named(row, own) or not is_named(row, earlier):
+        return row
+    file = file_of(pool.passages[row.passage])
+    passages = [at for at, passage in enumerate(pool.passages) if file_of(passage) == file]
+    named = [place for at in passages for place in pool.places(at) if is_named(place, own)]
+    return named[0] if len(named) == 1 else row
 
 
 def _row(pool: Pool, place: Place, query: str, question: Question) -> str:

@@ -45,7 +45,7 @@ def plan_sources(evidence: Evidence, reach: Reach) -> Callable[[Limits], Shown]:
         return second_hops(pool, question, likeliest, search) if reach.limit > 1 else []
 
     if rerank:
-        logits = judge(pool, picks, query, rerank)
+        logits = judge(pool, picks, evidence.question.focus or query, rerank)
         choice = as_judged(pool, picks, logits, has_the_kind(question, query, pool.terms), find_hops)
         if not clears(evidence.least_logit, max(logits.values()), choice.hop_share):
             return lambda limits: Shown()

@@ -51,7 +51,10 @@ class Judge:
         self._readings = [Reading(source, keywords) for source in sources]
         self._lines = [line for reading in self._readings for line in reading.lines]
         self._overlap = Overlap(line.terms for line in self._lines)
-        self._doubts = Doubts(question.query, self._lines, self._topic, extract)
+        # Given an earlier question too, an extractor often answers that one.
+        self._doubts = Doubts(
+            self._asked.text if question.focus else question.query, self._lines, self._topic, extract
+        )
 
     def verdict(self, sentence: str, *, is_marked: bool = False, only: int | None = None) -> Verdict:
         """`is_marked` says that it claims a source. With `only`, just that source counts."""

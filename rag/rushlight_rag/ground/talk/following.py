@@ -11,6 +11,7 @@ from rushlight_rag.ground.talk.subject import Exchange, Subject
 from rushlight_rag.passage import Passage, file_of
 
 _CONTEXT_CHARACTERS = 200
+_FEWEST_WORDS_OF_A_SENTENCE, _FEWEST_WORDS_OF_ITS_OWN = 5, 2
 _OUTSIDERS_SHARE = 0.85
 _LEAST_SHARE_OF_THE_OPENER = 0.5
 
@@ -46,7 +47,9 @@ class Following:
         ]
         self._reach.prefer(query, _distinct(ordered))
         is_placed = pool.held_in(files).share(self.subject.opener.words) >= _LEAST_SHARE_OF_THE_OPENER
-        return Question(message.text, "passages", query, is_placed=is_placed)
+        return Question(
+            message.text, "passages", query, is_placed=is_placed, focus=self._focus(message, query)
+        )
 
     def has_a_linked_file(self, message: Message, least_share: float) -> bool:
         """Another file on the same subject, such as a flat's inventory beside its lease."""
@@ -72,6 +75,13 @@ class Following:
         if names and known.share(names) == known.share(message.telling) == 1 and not message.has_a_pronoun:
             return f"{' '.join(word.text for word in names)}\n{message.text}"
         return joined(self.subject.opener, self._last.question, self._last.answer, message)
+
+    def _focus(self, message: Message, query: str) -> str:
+        """An answer in a whole sentence is nearly a line of the file, which a judge would only find again."""
+        is_a_sentence = len(self._last.answer.text.split()) >= _FEWEST_WORDS_OF_A_SENTENCE
+        if not is_a_sentence or len(message.words) < _FEWEST_WORDS_OF_ITS_OWN:
+            return ""
+        return min(query, joined(self.subject.opener, message), key=len)
 
     def _is_linked(self, passage: Passage) -> bool:
         """Whether it has the subject's name, or is named after what the last answer named."""
