@@ -1,11 +1,13 @@
 """A summary is given all of a short file, and of a long one something of every part, in order."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
 from rushlight_rag import Grounder, Passage
 from tests.support.documents import pdf
+from tests.support.library import ingest
 
 PLACES = [
     "Aarhus",
@@ -148,3 +150,40 @@ def test_a_bare_retriever_gives_what_it_can_and_says_so():
     parts = re.findall(r"\d+", shown(prepared))
     assert (parts, len(parts) > 1) == (sorted(parts), True)
     assert "the documents may hold more" in prepared.note
+
+
+@pytest.fixture(scope="module")
+def namesakes(asker, tmp_path_factory):
+    folder, empty = tmp_path_factory.mktemp("namesakes"), asker({})
+    for at, name in enumerate(["acme/travel-policy.txt", "data/acme.txt", "budget.txt", "garden.txt"]):
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(f"This is the text of number {at}.")
+    ingest(empty.library, folder)
+    return replace(empty, store="docs")
+
+
+@pytest.mark.parametrize(
+    ("request_", "numbers"),
+    [
+        ("Summarise the Acme travel policy", "0"),
+        ("Summarise Acme's travel policy", "0"),
+        ("Summarise the travel policy of Acme", "0"),
+        ("Summarise the Acme travel policy and the budget", "02"),
+        ("Summarise the budget and the garden", "23"),
+        ("Summarise the budget, garden and travel policy", "023"),
+        ("Summarise acme.txt travel-policy.txt", "01"),
+    ],
+)
+def test_a_word_that_describes_one_file_does_not_draw_in_another(namesakes, request_, numbers):
+    assert "".join(sorted(re.findall(r"\d", shown(namesakes.prepare(request_))))) == numbers
+
+
+@pytest.mark.parametrize("mark", ["{}. ", "({}) ", "{}、"])
+def test_every_numbered_point_of_a_long_file_is_kept(asker, mark):
+    points = [f"{mark.format(at)}Call at {place}" for at, place in enumerate(PLACES, 1)]
+    text = "\n\n".join(
+        f"{point}\n\n" + " ".join(FILLER.format(100 * at + day) for day in range(3 + 20 * (at % 3)))
+        for at, point in enumerate(points)
+    )
+    prepared = asker({"orders.txt": text}).prepare("Summarise orders.txt")
+    assert ([point for point in points if point not in shown(prepared)], bool(prepared.note)) == ([], True)

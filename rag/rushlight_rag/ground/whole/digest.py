@@ -25,6 +25,7 @@ _BACK_MATTER = re.compile(
 _SIGNPOST = re.compile(
     r"§|\b(?:Table|Figure|Appendix|Section) \w?\d|\b[Tt]his (?:section|part|chapter)\b|http"
 )
+_POINT = re.compile(r"\(?(?:\d{1,2}(?:\.\d{1,2})*|[IVX]{1,4})[.)] +\w|[\d一二三四五六七八九十]{1,2}、")
 _OPENING_SECTIONS = 2
 _USUAL_LENGTHS = range(30, 300)
 _OPENING_FACTOR = 2.0
@@ -39,6 +40,11 @@ class Line:
 
     piece: Piece
     header: Piece | None = None
+
+    @property
+    def is_a_point(self) -> bool:
+        """Whether it opens an item of a numbered list, or is a numbered heading in plain text."""
+        return self.header is None and bool(_POINT.match(self.piece.text))
 
 
 def lines_of(passages: Sequence[Passage]) -> list[Line]:
@@ -79,27 +85,36 @@ class Digest:
             standing = _standing(line) * (_OPENING_FACTOR if id(line) in openings else 1)
             return standing * sum(weights[term] for term in terms) / math.pow(max(len(terms), 1), 0.75)
 
-        for stretch in self._stretches(count):
-            picked.append(best := max(stretch, key=worth))
+        # Numbered points are the author's own outline. Where all cannot be kept, some would mislead.
+        by_point = [part for section in self._sections for part in _split_at_points(section)]
+        keeps_points = len(by_point) <= count
+        for stretch in _stretches(by_point if keeps_points else self._sections, count):
+            best = stretch[0] if keeps_points and stretch[0].is_a_point else max(stretch, key=worth)
+            picked.append(best)
             for term in self._terms[id(best)]:
                 weights[term] *= _REPEAT_FACTOR
         return picked
 
-    def _stretches(self, count: int) -> Iterator[Sequence[Line]]:
-        """A section has one of its own if there are enough, and a long one more than a short one."""
-        sections = self._sections
-        if count < len(sections) and count > _OPENING_SECTIONS * 2:  # A title and an abstract say the most.
-            yield from sections[:_OPENING_SECTIONS]
-            sections, count = sections[_OPENING_SECTIONS:], count - _OPENING_SECTIONS
-        if count < len(sections):
-            ends = list(accumulate(math.sqrt(len(section)) for section in sections))
-            starts = [0.0, *ends]
-            for _, run in groupby(range(len(sections)), lambda at: int(count * starts[at] / ends[-1])):
-                yield [line for at in run for line in sections[at]]
-            return
-        for section, share in zip(sections, shares(count, [len(each) for each in sections]), strict=True):
-            edges = [len(section) * at // share for at in range(share + 1)]
-            yield from (section[start:end] for start, end in pairwise(edges) if start < end)
+
+def _split_at_points(section: Sequence[Line]) -> list[Sequence[Line]]:
+    starts = [at for at, line in enumerate(section) if at == 0 or line.is_a_point]
+    return [section[start:end] for start, end in pairwise([*starts, len(section)])]
+
+
+def _stretches(sections: Sequence[Sequence[Line]], count: int) -> Iterator[Sequence[Line]]:
+    """A section has one of its own if there are enough, and a long one more than a short one."""
+    if count < len(sections) and count > _OPENING_SECTIONS * 2:  # A title and an abstract say the most.
+        yield from sections[:_OPENING_SECTIONS]
+        sections, count = sections[_OPENING_SECTIONS:], count - _OPENING_SECTIONS
+    if count < len(sections):
+        ends = list(accumulate(math.sqrt(len(section)) for section in sections))
+        starts = [0.0, *ends]
+        for _, run in groupby(range(len(sections)), lambda at: int(count * starts[at] / ends[-1])):
+            yield [line for at in run for line in sections[at]]
+        return
+    for section, share in zip(sections, shares(count, [len(each) for each in sections]), strict=True):
+        edges = [len(section) * at // share for at in range(share + 1)]
+        yield from (section[start:end] for start, end in pairwise(edges) if start < end)
 
 
 def shares(count: int, sizes: Sequence[float]) -> list[int]:

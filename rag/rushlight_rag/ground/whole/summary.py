@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import pairwise
 
 from rushlight_rag.ground.computed import computed
 from rushlight_rag.ground.conversation import Conversation
@@ -20,13 +21,16 @@ from rushlight_rag.ground.whole import cues
 from rushlight_rag.ground.whole.digest import Digest, Line, as_sources, lines_of, shares
 from rushlight_rag.ground.whole.listing import listed_in
 from rushlight_rag.ground.wording import Wording, counted, singular, stems_of, words_of
-from rushlight_rag.index.names import named_files
+from rushlight_rag.index.names import Naming, named_files
 from rushlight_rag.index.words.tokens import normalise
 from rushlight_rag.shelf import Shelf, ShelvedFile
 
 _IN_A_PARAGRAPH = "Write a summary of the text in one paragraph. "
 _IN_ORDER = "Go through its parts in order, from the first to the last."
 _GIVES_A_FORM = re.compile(r"sentence|paragraph|bullet|point|word|line|list", re.IGNORECASE)
+_JOINS_NAMES = re.compile(
+    r"[,;&+、和与及]|\b(?:and|or|with|plus|then|as well as|und|et|y|и)\b", re.IGNORECASE
+)
 _MOST_FILES = 24
 _MOST_WORDS = 60
 _LONGEST_BARE_REQUEST = 200
@@ -81,7 +85,7 @@ def summary(question: Question, earlier: str, reach: Reach) -> Evidence | None:
     naming = named_files(question.text, files)
     is_plain = "summary" in roles or bool(nouns) or naming.explicit
     kinds = {wording.words[found.start] for found in fillers if found.role == "file"}
-    named = list(naming.files) or _called(topic, kinds, files)
+    named = _each_once(naming, question.text) or _called(topic, kinds, files)
     topic -= {singular(word) for file in named for word in words_of(file.name)}
     if not is_plain or (topic and "summary" not in roles and not ("file" in nouns and not naming.explicit)):
         return None
@@ -136,6 +140,21 @@ def _left_out(excepted: str, files: Sequence[ShelvedFile]) -> Sequence[ShelvedFi
     wording.take_all(cues.SUMMARY_FILLERS)
     words = {singular(wording.words[at]) for at in wording.left()}
     return named_files(excepted, files).files or [f for f in files if words and words <= stems_of(f.name)]
+
+
+def _each_once(naming: Naming[ShelvedFile], request: str) -> list[ShelvedFile]:
+    """Names with no "and" between them describe one thing: "the Acme travel policy" is not also acme.csv."""
+    if naming.explicit or len(naming.spans) < 2:
+        return list(naming.files)
+    text = normalise(request)
+    ends = [a[1] for a, b in pairwise(naming.spans) if _JOINS_NAMES.search(text, a[1], b[0])]
+    kept: list[ShelvedFile] = []
+    for start, end in pairwise([0, *ends, len(text)]):
+        words, files = stems_of(text[start:end]), named_files(text[start:end], naming.files).files
+        # Of two that fit as well, the later name is the noun, and the earlier only describes it.
+        fits = [(len(words & stems_of(f.name)), named_files(text[start:end], [f]).spans[-1]) for f in files]
+        kept += [file for file, fit in zip(files, fits, strict=True) if fit == max(fits)]
+    return [file for file in naming.files if file in kept]
 
 
 def _called(topic: set[str], kinds: set[str], files: Sequence[ShelvedFile]) -> list[ShelvedFile]:
