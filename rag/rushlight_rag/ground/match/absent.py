@@ -1,18 +1,16 @@
 """Which of a question's names and codes are in none of the passages."""
 
 import re
-from collections.abc import Callable, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
 
 from rushlight_rag.ground.match.reading import Reading
 from rushlight_rag.ground.match.subjects import Subject
+from rushlight_rag.ground.match.unmarked import unmarked_names as unmarked_names
 from rushlight_rag.index.query import Word
 from rushlight_rag.index.terms import pairs
 from rushlight_rag.index.words.slips import typos
-from rushlight_rag.index.words.stems import ENGLISH_STOP_WORDS, is_everyday_english, stem
+from rushlight_rag.index.words.stems import ENGLISH_STOP_WORDS, stem
 from rushlight_rag.index.words.tokens import fold, is_unspaced, pieces, runs, squeeze
-
-_ADJECTIVE = re.compile(r"(?:ed|ing|y|ic|ble|ous|est|ive|ful|less|i[sz]e)$")
 
 
 def is_absent(subject: Subject, reading: Reading) -> bool:
@@ -32,19 +30,6 @@ def is_absent(subject: Subject, reading: Reading) -> bool:
     if len(words) > 1 and _is_a_common_word(words[0].text, reading):  # "Holiday Allowance" is no name.
         return False
     return not _is_abbreviated(subject.text, reading)
-
-
-def unmarked_names(reading: Reading, is_rare: Callable[[str], bool]) -> list[Subject]:
-    """A rare word with no capital, where the best passage has a name: "borealis pump" for "Aquilo pump"."""
-    found = []
-    for word, after in pairwise(reading.words):
-        end = word.start + len(word.text)
-        if word.terms or after.start != end + 1 or not word.text.isalpha() or _ADJECTIVE.search(word.text):
-            continue
-        rivals = re.findall(rf"(?<=\w )([A-Z]\w+) (?i:{re.escape(after.text)})\b", reading.passages[0].text)
-        if not all(map(is_everyday_english, rivals)) and is_rare(word.text):
-            found.append(Subject(word.text, word.start, end))
-    return found
 
 
 def _has_code(code: str, reading: Reading) -> bool:

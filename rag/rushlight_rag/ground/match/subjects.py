@@ -133,7 +133,7 @@ def _capitalised(words: Sequence[Run], language: str | None) -> Iterator[tuple[i
 def _groups(words: Sequence[Run], language: str | None) -> list[list[Run]]:
     groups: list[list[Run]] = []
     for word in words:
-        if _may_be_a_name(word[0], language):
+        if may_be_a_name(word[0], language):
             gap = word.string[groups[-1][-1].end() : word.start()] if groups else ""
             if language == "de" and gap == "-":  # The rest of a compound.
                 continue
@@ -144,7 +144,7 @@ def _groups(words: Sequence[Run], language: str | None) -> list[list[Run]]:
     return groups
 
 
-def _may_be_a_name(word: str, language: str | None) -> bool:
+def may_be_a_name(word: str, language: str | None) -> bool:
     if len(word) < 2 or word == word.lower() or word.lower() in _NO_NAMES or _QUANTITY.fullmatch(word):
         return False
     return not is_function_word(word.lower(), language)
