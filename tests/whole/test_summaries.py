@@ -187,3 +187,10 @@ def test_every_numbered_point_of_a_long_file_is_kept(asker, mark):
     )
     prepared = asker({"orders.txt": text}).prepare("Summarise orders.txt")
     assert ([point for point in points if point not in shown(prepared)], bool(prepared.note)) == ([], True)
+
+
+def test_a_word_before_a_name_may_be_in_the_text_instead_of_the_path(asker):
+    ask = asker({"travel-policy.txt": "Acme staff go by train.", "acme.csv": "year,sales\n2028,10\n2029,14"})
+    prepared = ask.prepare("Summarise the Acme travel policy")
+    assert (shown(prepared), "in order" in prepared.prompt) == ("Acme staff go by train.", True)
+    assert "in order" not in (ask.prepare("Summarise the Globex travel policy").prompt or "")

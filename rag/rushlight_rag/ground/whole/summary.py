@@ -87,6 +87,8 @@ def summary(question: Question, earlier: str, reach: Reach) -> Evidence | None:
     kinds = {wording.words[found.start] for found in fillers if found.role == "file"}
     named = _each_once(naming, question.text) or _called(topic, kinds, files)
     topic -= {singular(word) for file in named for word in words_of(file.name)}
+    if topic and not naming.explicit:
+        topic -= {word for file in named for word in _describing(file, question.text, shelf)}
     if not is_plain or (topic and "summary" not in roles and not ("file" in nouns and not naming.explicit)):
         return None
     if not named and (topic or "files" not in nouns):
@@ -155,6 +157,14 @@ def _each_once(naming: Naming[ShelvedFile], request: str) -> list[ShelvedFile]:
         fits = [(len(words & stems_of(f.name)), named_files(text[start:end], [f]).spans[-1]) for f in files]
         kept += [file for file, fit in zip(files, fits, strict=True) if fit == max(fits)]
     return [file for file in naming.files if file in kept]
+
+
+def _describing(file: ShelvedFile, request: str, shelf: Shelf) -> set[str]:
+    """The word before its name, if its text opens with that: Acme is no part of "the Acme travel policy"."""
+    text, spans = normalise(request), named_files(request, [file]).spans
+    before = {singular(word) for start, _ in spans for word in words_of(text[:start])[-1:]}
+    opening = shelf.passages(file.id)[:1] if before else []
+    return {word for passage in opening for word in before & stems_of(passage.text)}
 
 
 def _called(topic: set[str], kinds: set[str], files: Sequence[ShelvedFile]) -> list[ShelvedFile]:
