@@ -44,6 +44,7 @@ def test_answers_are_those_of_transformers(install, encoders, variant):
         assert words == " ".join(row["tokens"])  # The tiny tokenizer has no decoder to join them.
         assert np.log(chance / next_chance) == pytest.approx(row["lead"], abs=1e-3)
     assert extractor.answers("why", "") == []
+    assert extractor.answers("why", "a b")[-1][0] == ""  # The chance of no answer.
     assert sum(chance for _, chance in extractor.answers("why", "a b " * WINDOW)) == pytest.approx(1)
 
 

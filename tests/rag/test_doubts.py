@@ -94,3 +94,22 @@ def test_an_extractor_must_give_the_answer_some_chance(question, answer, found, 
 )
 def test_an_extractor_is_not_asked_about_a_table_or_another_language(question, answer, text):
     assert reasons(question, answer, text, lambda *_: [("other", 1)]) == ""
+
+
+@pytest.mark.parametrize(("in_quote", "is_doubted"), [([("Tom Reeve", 1)], False), ([("", 1)], True)])
+def test_an_answer_that_loses_to_another_line_stands_if_its_own_line_gives_it(in_quote, is_doubted):
+    def extract(question, text):
+        return [("Ines Duarte", 1)] if "Ines" in text else in_quote
+
+    assert bool(reasons("Who traded the pump?", "It was sold by Tom Reeve.", extract=extract)) == is_doubted
+
+
+@pytest.mark.parametrize(("logit", "is_cited"), [(8.0, False), (-1.0, True)])
+def test_no_answer_in_a_line_counts_for_more_when_the_line_has_the_questions_words(logit, is_cited):
+    grounder = Grounder(
+        lambda query, limit: [Passage(PUMP)],
+        rerank=lambda *_: logit,
+        extract=lambda *_: [("Tom Reeve", 0.01), ("flood", 0.01), ("", 0.98)],
+    )
+    given = grounder.answer([user("Who bought the pump?")], lambda messages: "It was sold by Tom Reeve.")
+    assert bool(given.citations) == is_cited

@@ -25,6 +25,43 @@ def test_only_the_same_value_is_cited(form, stated, honest, false):
     assert [each for each in honest + false if grounder.cite(prepared, form.format(each)).attached] == honest
 
 
+OFFICE = "The canteen has a boiler. Soup costs 3 euros in the canteen. The boiler's service code is VB-2210."
+
+
+def warned_of(question, answer, **judges):
+    grounder = Grounder(lambda query, limit: [Passage(OFFICE)], **judges)
+    given = grounder.answer([{"role": "user", "content": question}], lambda _: answer)
+    assert bool(given.citations) == (given.text == answer)
+    return [words for span in given.unsupported for words in span.words]
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "figure"),
+    [
+        ("How much does a coffee cost in the canteen?", "A coffee costs 3 euros in the canteen.", "3 euros"),
+        ("What is the boiler's serial number?", "The boiler's serial number is VB-2210.", "VB-2210"),
+    ],
+)
+def test_a_figure_does_not_stand_in_for_that_of_a_thing_in_no_source(question, answer, figure):
+    assert warned_of(question, answer) == [figure]
+    assert warned_of(question, figure, extract=lambda *_: [(figure, 0.01), ("", 0.99)]) == [figure]
+    # Only a model can tell that the other word is a synonym.
+    assert warned_of(question, answer, extract=lambda *_: [(figure, 0.9), ("", 0.1)]) == []
+    assert warned_of(question, answer, rerank=lambda *_: 7.0) == []
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("What is the price of soup?", "The price of soup is 3 euros."),
+        ("How much is a bowl of soup?", "A bowl of soup costs 3 euros."),
+        ("Which code identifies the boiler?", "The code that identifies the boiler is VB-2210."),
+    ],
+)
+def test_other_words_for_the_same_thing_need_no_model(question, answer):
+    assert warned_of(question, answer) == []
+
+
 @pytest.mark.parametrize(
     "answer",
     [

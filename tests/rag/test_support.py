@@ -63,6 +63,11 @@ def faults(*arguments):
         ("北京", "Beijing", "Nanjing"),
         ("Αθήνα", "Athina", "Patra"),
         ("Canada", "Canadian", "Cambodian"),
+        ("Israel", "Israelis", "Iraqis"),
+        ("170 °C", "170 degrees Celsius", "170 degrees Fahrenheit"),
+        ("--dry-run", "`--dry-run`", "`--dry-mode`"),
+        ("/etc/pump/main.conf", "/etc/pump", "/etc/main/pump.conf"),
+        ("max\\_flow", "MAX_FLOW", "flow_max"),
         ("Australia", "AUSTRALIA", "Austria"),
         ("the United States", "the U.S.", "the UK"),
         ("WHO", "the World Health Organization", "the World Trade Organization"),
@@ -307,6 +312,131 @@ def test_a_source_may_speak_of_what_another_names():
     )
 
 
+BOILER = Passage("The boiler was installed in 2027 by Anna Kovacs.", title="boiler.md")
+HOMES = Passage("Anna Kovacs lives in Szeged. Tom Baird lives in Dundee.", title="people.md")
+OTTER = Passage(
+    "The budget is 8,000 euros. The deadline is 2029-07-04. The lead is Ben Okafor.", path="Otter/a.md"
+)
+STAFF = Passage("Name | Department\nIda Roos | Sales\nBen Okafor | IT", title="staff.csv")
+
+
+@pytest.mark.parametrize(
+    ("question", "form", "right", "wrong", "passages"),
+    [
+        (
+            "Where does the person who installed the boiler live?",
+            "The person who installed the boiler lives in {}.",
+            "Szeged",
+            "Dundee",
+            [BOILER, HOMES],
+        ),
+        (
+            "Which department does the lead of Otter work in?",
+            "The lead of Otter works in the {} department.",
+            "IT",
+            "Sales",
+            [OTTER, STAFF],
+        ),
+        (
+            "Who installed the boiler?",
+            "The boiler was installed by {}.",
+            "Anna Kovacs",
+            "Tom Baird",
+            [BOILER, "Anna Kovacs has met Tom Baird."],
+        ),
+    ],
+)
+def test_a_name_that_two_lines_share_carries_a_second_hop(question, form, right, wrong, passages):
+    assert faults(question, form.format(right), *passages) == []
+    assert faults(question, form.format(wrong), *passages) == [wrong]
+
+
+@pytest.mark.parametrize(
+    ("question", "source", "first", "second", "fault"),
+    [
+        (
+            "Was kostet die Wohnung in der Lindenstraße?",
+            "Die Wohnung in der Lindenstraße kostet 850 Euro im Monat. Die Kaution beträgt 2550 Euro.",
+            "The apartment in Lindenstraße costs 850 Euro per month.",
+            "The deposit is 2550 Euro.",
+            "2550 Euro",
+        ),
+        (
+            "Какая гарантия на насос?",
+            "Гарантия на насос Волга действует два года. Насос собирают в Твери.",
+            "The guarantee is two years.",
+            "The pump is assembled in Tver.",
+            "Tver",
+        ),
+    ],
+)
+def test_in_another_language_only_the_first_sentence_is_held_to_the_question(
+    question, source, first, second, fault
+):
+    assert faults(question, f"{first} {second}", source) == []
+    assert faults(question, second, source) == [fault]
+    grounder = Grounder(lambda query, limit: [Passage(source)])
+    marked = f"{first} [1] {second} [1]"
+    assert grounder.answer([user(question)], lambda messages: marked).text == marked
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "passage", "quotes"),
+    [
+        (
+            "How do I make nano show line numbers?",
+            "To make nano show line numbers, use the --linenumbers option.",
+            "Using positionlog, making nano keep your place, you need no line number. "
+            "Pass --linenumbers to see them.",
+            ["Pass --linenumbers to see them."],
+        ),
+        (
+            "Which project is due on 4 July 2029?",
+            "The project due on 4 July 2029 is Otter, with a budget of 8,000 euros.",
+            OTTER,
+            ["The budget is 8,000 euros.", "The deadline is 2029-07-04."],
+        ),
+        ("Which project is due on 4 July 2029?", "It is Otter.", OTTER, ["The deadline is 2029-07-04."]),
+        (
+            "Who ran the club?",
+            "The club was run by Mara Voss, then Tom Baird.",
+            "The club was run by Mara Voss. Tom Baird took over. The club has a boat.",
+            ["The club was run by Mara Voss.", "Tom Baird took over."],
+        ),
+    ],
+)
+def test_the_quotes_hold_all_that_the_sentence_rests_on(question, answer, passage, quotes):
+    assert [citation.quote for citation in judged(question, answer, passage).attached] == quotes
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "source"),
+    [
+        (
+            "Is there a tool to mend files?",
+            "Yes, there is a tool to mend files.",
+            "This tool can mend files.",
+        ),
+        ("Sind Hunde im Haus erlaubt?", "Ja, Hunde sind im Haus erlaubt.", "Hunde sind im Haus erlaubt."),
+    ],
+)
+def test_a_yes_is_no_word_that_the_source_must_have(question, answer, source):
+    assert faults(question, answer, source) == []
+
+
+def test_a_name_in_the_likeliest_line_is_not_outdone_by_one_with_more_of_the_words():
+    likeliest = "Send patches to Ines Duarte."
+    source = f"{likeliest} Tom Reeve takes the mail for the project."
+
+    def is_cited(keys):
+        grounder = Grounder(lambda query, limit: [Passage(source)])
+        prepared = grounder.prepare([user("Who takes patches by mail for the project?")])
+        sources = [replace(each, keys=keys) for each in prepared.sources]
+        return bool(grounder.cite(replace(prepared, sources=sources), "Ines Duarte does.").attached)
+
+    assert (is_cited((likeliest,)), is_cited(())) == (True, False)
+
+
 def test_the_quote_is_the_row_that_holds_the_answer_with_its_columns():
     (citation,) = judged(
         "Which release ends in 2026?", "The release that ends in 2026 is Heron.", RELEASES
@@ -337,7 +467,7 @@ def test_a_true_sentence_that_misses_the_question_is_reported_but_not_called_unc
     made, lasts = "The pump is made in Porto.", "The pump is covered for two years."
     grounder = Grounder(
         lambda query, limit: [Passage(f"{made} {lasts}")],
-        rerank=lambda query, text: 8 if lasts in text else 5,
+        rerank=lambda query, text: -9 if "warranty" in query else 5,
     )
 
     def answered(text, question="How long is the warranty of the pump?"):
@@ -347,9 +477,9 @@ def test_a_true_sentence_that_misses_the_question_is_reported_but_not_called_unc
 
     assert answered(made) == (
         0,
-        ["The sources have this, but another part of them fits the question better."],
+        ["The sources have this, but no part of them fits the question."],
     )
-    assert answered(f"{lasts} {made}") == (2, [])
+    assert answered(f"{lasts} {made}", "How long is the pump covered?") == (2, [])
     assert answered("The pump is covered.", "How is the pump covered?") == (
         0,
         ["This only repeats the question."],

@@ -16,17 +16,19 @@ class Extractor:
         self._pairs = Pairs(session, window)
 
     def answers(self, question: str, passage: str) -> list[tuple[str, float]]:
-        """The likeliest stretches, best first, each with its chance if any of them is the answer."""
-        told, logits = self._session.tokens(passage), dict[tuple[int, int], float]()
-        for part, output in self._pairs.windows(self._session.tokens(question), told) if told else ():
+        """The likeliest stretches, best first, each with its chance. The last is empty: no answer at all."""
+        if not (told := self._session.tokens(passage)):
+            return []
+        logits, for_none = dict[tuple[int, int], float](), list[float]()
+        for part, output in self._pairs.windows(self._session.tokens(question), told):
+            for_none.append(float(output[0].sum()))  # SQuAD 2 teaches it to point at the first token.
             opens, closes = output[: len(output) - self._pairs.closing_tokens][-len(part) :].T
             for first in np.argsort(-opens)[:_MOST_ANSWERS]:
                 for last in range(first, min(first + _LONGEST_ANSWER, len(part))):
                     span, logit = (part[first], part[last] + 1), float(opens[first] + closes[last])
                     logits[span] = max(logits.get(span, logit), logit)
         best = sorted(logits, key=lambda span: -logits[span])[:_MOST_ANSWERS]
-        odds = np.exp([logits[span] - logits[best[0]] for span in best])
-        return [
-            (self._session.tokenizer.decode(told[start:end]).strip(), float(each / odds.sum()))
-            for (start, end), each in zip(best, odds, strict=True)
-        ]
+        stretches = [self._session.tokenizer.decode(told[start:end]).strip() for start, end in best]
+        scores = np.array([*(logits[span] for span in best), min(for_none)])
+        odds = np.exp(scores - scores.max())
+        return list(zip([*stretches, ""], map(float, odds / odds.sum()), strict=True))

@@ -71,7 +71,7 @@ class Citer:
         self._question = question
         self._keywords = keywords
         self._rerank = rerank and cache(rerank)
-        self._extract = extract
+        self._extract = extract and cache(extract)
         self._verdict = cache(self._judged)
 
     def cite(self, answer: str, *, is_json: bool = False) -> Citations:
@@ -111,8 +111,9 @@ class Citer:
                 start = marker.end
         return Citations(tuple(attached) or self.cite(answer).attached)  # A cap may have cut them all off.
 
-    def verdict(self, statement: Statement) -> Verdict:
-        return self._verdict(" ".join(statement.text.split()), bool(statement.markers), None)
+    def verdict(self, statement: Statement, only: int | None = None) -> Verdict:
+        sentence = " ".join(statement.text.split())
+        return self._verdict(sentence, bool(statement.markers), statement.follows, only)
 
     def earned(self, statement: Statement, others: Sequence[Statement]) -> dict[int, Line]:
         """Those of its markers' numbers whose source bears it out, each with the line that does."""
@@ -122,15 +123,13 @@ class Citer:
             return {}
         if not verdict.lines or self._judge.only_names_sources(statement.text):
             verdicts = [self.verdict(other) for other in others[-_NEARBY:] if other is not statement]
-            borne_out = {line.source.number: line for each in verdicts for line in each.lines}
+            borne_out = {line.source.number: line for each in verdicts for line in reversed(each.lines)}
             if any(each.reason for each in verdicts):
                 return borne_out
             closest = {s.number: self._judge.closest_line(statement.text, s) for s in named}
             return {number: line for number, line in closest.items() if line} | borne_out
-        alone = [
-            line for source in named for line in self._verdict(statement.text, True, source.number).lines
-        ]
-        return {line.source.number: line for line in [*alone, *verdict.lines]}
+        alone = [line for source in named for line in self.verdict(statement, source.number).lines]
+        return {line.source.number: line for line in reversed([*verdict.lines, *alone])}
 
     def count_unresolved(self, statements: Sequence[Statement]) -> int:
         numbers = [n for statement in statements for marker in statement.markers for n in marker.numbers]
@@ -161,8 +160,8 @@ class Citer:
             if verdict.reason or verdict.lines
         )
 
-    def _judged(self, sentence: str, is_marked: bool, only: int | None) -> Verdict:
-        verdict = self._judge.verdict(sentence, is_marked=is_marked, only=only)
+    def _judged(self, sentence: str, is_marked: bool, follows: bool, only: int | None) -> Verdict:
+        verdict = self._judge.verdict(sentence, is_marked=is_marked, follows=follows, only=only)
         is_by_wording = not verdict.lines and verdict.words in ((), (sentence,))
         if is_by_wording and only is None and self._judge.is_a_translation(sentence) and self._inherited:
             return Verdict(self._inherited)

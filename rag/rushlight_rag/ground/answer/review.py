@@ -4,6 +4,7 @@ What has been sent cannot be taken back, and a client that shows only text takes
 """
 
 import re
+from dataclasses import replace
 
 from rushlight_rag.ground.answer.statements import (
     IN_DOUBT,
@@ -88,8 +89,9 @@ class Review:
         settled = text if is_whole else _UNFINISHED.sub("", text, count=1)
         found = statements_in_line(settled, self._citer.sources, self._read_from)
         ended, pieces = found if is_whole else found[:-1], []
-        for statement in ended:
-            if statement.end > self._open_from or not self._open_from:
+        for each in ended:
+            if each.end > self._open_from or not self._open_from:
+                statement = replace(each, follows=bool(self._ended))
                 edits = self._edits(statement) if statement.markers else []
                 for marker, edited in zip(statement.markers, edits, strict=True):
                     pieces += [self._pass(marker.start), edited if self._pass(marker.end) else ""]
@@ -105,7 +107,7 @@ class Review:
     def _edits(self, statement: Statement) -> list[str]:
         verdict, earned = self._citer.verdict(statement), self._citer.earned(statement, self._ended)
         any_stands = any(number in earned for marker in statement.markers for number in marker.numbers)
-        right = [line.source.number for line in verdict.lines if line.source.number in earned]
+        right = list({line.source.number: None for line in verdict.lines if line.source.number in earned})
         instead = "" if any_stands else str(right) if right else IN_DOUBT
 
         def edited(marker: Marker) -> str:

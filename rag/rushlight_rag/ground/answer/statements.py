@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rushlight_rag.ground.sources import Source
 from rushlight_rag.sentences import split_sentences
@@ -34,6 +34,8 @@ class Statement:
     text: str
     """With blanks for the markers."""
     markers: tuple[Marker, ...] = ()
+    follows: bool = False
+    """Whether the answer has another before it."""
 
 
 def is_fence(line: str) -> bool:
@@ -42,11 +44,13 @@ def is_fence(line: str) -> bool:
 
 def find_statements(answer: str, sources: Sequence[Source]) -> Iterator[Statement]:
     """Those outside blocks of code."""
-    in_code = False
+    in_code = follows = False
     for line in re.finditer(r"[^\n]+", answer):
         in_code ^= is_fence(line[0])
         if not (in_code or is_fence(line[0])):
-            yield from statements_in_line(line[0], sources, line.start())
+            for statement in statements_in_line(line[0], sources, line.start()):
+                yield replace(statement, follows=follows)
+                follows = True
 
 
 def statements_in_json(answer: str) -> list[Statement]:

@@ -50,7 +50,7 @@ _OTHERS = {
 }
 _MEASURES = {fold(word): name for name, words in (_CURRENCIES | _OTHERS).items() for word in words.split()}
 _UNSPACED = "|".join(word for word in _MEASURES if word >= "\u3040")
-_AFTER = re.compile(rf"[-\s]?({_UNSPACED}|[%％٪€$£¥₽℃℉]|°?[^\W\d_]+)")
+_AFTER = re.compile(rf"[-\s]?(?:degrees? (?=[CF]))?({_UNSPACED}|[%％٪€$£¥₽℃℉]|°?[^\W\d_]+)")
 _BEFORE = re.compile(r"([€$£¥₽]|\b(?:EUR|USD|GBP))\s?$")
 _COUNTERS = "个個点時名人位次楼层件本度岁歳只台间"
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import pairwise
 
 from rushlight_rag.ground.names import Name, find_names
@@ -10,8 +11,10 @@ from rushlight_rag.ground.overlap import Keywords
 from rushlight_rag.ground.question import Question, searched_part
 from rushlight_rag.ground.support.figures import Figure, find_figures
 from rushlight_rag.ground.support.lines import Fact, Reading, clause_around
+from rushlight_rag.ground.support.literals import find_literals
 from rushlight_rag.ground.support.spellings import Spellings
 from rushlight_rag.ground.support.uncased import invented_names
+from rushlight_rag.ground.talk import signs
 
 # An item's number, a heading, a label in bold, "source 2", and a numbered link.
 _NO_FACTS = re.compile(
@@ -27,7 +30,9 @@ _DECLINES = re.compile(
     re.IGNORECASE,
 )
 _LEAD_IN = re.compile(
-    rf"(?:according to|based on) {_THE_SOURCES}|{_THE_SOURCES} (?:state|say)s?(?: that)?\b", re.IGNORECASE
+    rf"(?:according to|based on) {_THE_SOURCES}|{_THE_SOURCES} (?:state|say)s?(?: that)?\b"
+    rf"|^\W*(?:{signs.YES.pattern}|{signs.NO.pattern})[,，、]",
+    re.IGNORECASE,
 )
 # At a sentence's start, these have a capital and are no part of the name that follows.
 _OPENERS = """
@@ -91,6 +96,10 @@ class Claim:
         ]
         return [*spliced, *invented_names(self.text, self.asked.text, shown, known, self.keywords)]
 
+    @cached_property
+    def spellings(self) -> Spellings:
+        return Spellings(self.text)
+
     @property
     def declines(self) -> bool:
         """Whether it says only that the sources lack something, which no line of them bears out."""
@@ -118,6 +127,9 @@ class Claim:
             if not any(_spells_part(name, figure) for figure in figures)
             and (not name.is_doubtful or self._proves_a_name(name, readings))
         ]
+        literals = find_literals(self.text)
+        names = [n for n in names if not any(n.start < each.end and each.start < n.end for each in literals)]
+        names += literals
         figures = [f for f in figures if not any(n.start <= f.start and f.end <= n.end for n in names)]
         # "Name two kinds" is answered by "Two kinds are", whatever the source counts.
         figures = [f for f in figures if f.measure or not (self.spelling(f).isalpha() and self.asked.gave(f))]
@@ -156,5 +168,6 @@ def _spells_part(name: Name, figure: Figure) -> bool:
     """As "March" in a date, or "Two" at the start of a sentence."""
     if figure.kind == "date":
         return name.start < figure.end and figure.start < name.end
-    is_its_measure = figure.measure is not None and 0 <= name.start - figure.end <= 1 and len(name.words) == 1
+    measured = with_measure(name.within, figure.start, figure.end)
+    is_its_measure = figure.end <= name.start and name.end <= figure.start + len(measured)
     return is_its_measure or (figure.start <= name.start and name.end <= figure.end)

@@ -72,6 +72,20 @@ class Line:
         ]
 
     @cached_property
+    def subjects(self) -> list[Name]:
+        """The names that another line may know it by. A row has only its first cell's."""
+        if self.header:
+            return [name for name in self.names if name.start < len(_cell(self.text, 0))]
+        title = find_names(self.source.passage.heading.partition(" > ")[0])
+        return [*self.names, *(name for name in title if not name.is_doubtful)]
+
+    @cached_property
+    def in_its_setting(self) -> "Line":
+        """With all that a reader of it is shown."""
+        parts = [*self.setting.splitlines(), *self.header, self.text]
+        return Line(self.source, "\n".join(filter(None, parts)), self.keywords)
+
+    @cached_property
     def spellings(self) -> Spellings:
         return Spellings(self.text, self.source.passage.text)
 

@@ -22,25 +22,37 @@ _SHORT_SLOT = 6  # "in the" is anywhere.
 
 
 class Rivals:
-    def __init__(self, claim: Claim, lines: Sequence[Line], overlap: Overlap) -> None:
+    def __init__(self, claim: Claim, lines: Sequence[Line], overlap: Overlap, asked: Set[str]) -> None:
+        """`asked` are the question's words, if the sentence is to be read as an answer to them."""
         self._claim = claim
+        self._asked = asked
         self._lines = lines
         self._weigh = overlap.weight
         self._known = frozenset().union(*(line.all_terms for line in lines))
 
-    def outdo(self, fact: Fact, home: Line) -> bool:
+    def outdo(self, fact: Fact, home: Line, bridges: Sequence[Line]) -> bool:
+        """What the `bridges` say of the home's subject counts as the home's."""
         claim = self._claim
         if isinstance(fact, Name) and self._is_the_subject(fact, home):
             return False
         own = set(claim.keywords(claim.spelling(fact)))
-        topic = (claim.terms | claim.asked.terms) - own
+        topic = (claim.terms | self._asked) - own
         known, rivals = topic & self._known, list(self._rivals(fact))
+        if home.is_a_key:  # It was judged the best fit, and any sentence or other table has its like.
+            rivals = [
+                (line, other)
+                for line, other in rivals
+                if line.is_a_key
+                or not (isinstance(fact, Name) or (home.header and line.source is not home.source))
+            ]
+        bridged = frozenset().union(*(line.all_terms for line in bridges))
         if not home.header and (len(claim.added_facts) > 1 or len(known) > _MOST_WORDS_ON_ONE_THING):
             # A long sentence may join several lines, so a rival must stand in this fact's very place.
             slot = _slot(claim.text, fact)
             rivals = [(line, other) for line, other in rivals if slot & _slot(line.text, other)]
         return all(
-            any(self._beats(known, rival, (home, place)) for rival in rivals) for place in _places(fact, home)
+            any(self._beats(known, rival, (home, place), bridged) for rival in rivals)
+            for place in _places(fact, home)
         )
 
     def _is_the_subject(self, name: Name, home: Line) -> bool:
@@ -67,14 +79,16 @@ class Rivals:
             return set(self._claim.keywords(" ".join(other.words))) <= self._claim.terms
         return any(isinstance(fact, Figure) and other.bears_out(fact) for fact in self._claim.facts)
 
-    def _beats(self, topic: Set[str], rival: tuple[Line, Fact], place: tuple[Line, Fact]) -> bool:
+    def _beats(
+        self, topic: Set[str], rival: tuple[Line, Fact], place: tuple[Line, Fact], bridged: Set[str]
+    ) -> bool:
         if rival[0] is place[0] and not place[0].header:
             if isinstance(place[1], Name):
                 return False
             theirs, ours = (topic & line.clause_of(fact) for line, fact in (rival, place))
             return theirs > ours
         theirs, ours = (topic & line.subject_of(fact) for line, fact in (rival, place))
-        gain, loss = self._weigh(theirs - ours), self._weigh(ours - theirs)
+        gain, loss = self._weigh(theirs - ours - bridged), self._weigh(ours - theirs)
         return gain > _LEAST_GAIN * self._weigh(topic) and loss <= _MOST_LOSS * gain
 
 

@@ -1,7 +1,8 @@
-"""Whether an extractor finds another answer in the sources than the model's."""
+"""What an extractor makes of the question: which words of the sources answer it, if any do."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from rushlight_rag.ground.names import Name
 from rushlight_rag.ground.question import wants_overview
@@ -21,26 +22,61 @@ _NO_STRETCH_ANSWERS = re.compile(
 )
 _ASKS = re.compile(r"\?|^\W*(?:wh|how\b)", re.IGNORECASE)
 _OPENS_A_LIST = re.compile(rf":{BULLET.pattern}|^\s\s")  # An item's number is blanked out.
-_LEAST_CHANCE = 0.01  # It errs too, so it must give an answer next to no chance.
 _LEAST_SHARE_OF_WORDS = 0.6
 _QUERY_CHARACTERS = 400
 _MOST_CHARACTERS = 6000
+_MOST_LINES = 3
 
 
-def finds_another(answer: Claim, query: str, lines: Sequence[Line], extract: Extract) -> bool | None:
-    """None if it has no opinion. `lines` are all that the model was shown."""
+@dataclass(frozen=True)
+class Chances:
+    """Of what a text gives as the answer: the model's own, another, or none at all."""
+
+    same: float
+    other: float
+    none: float
+
+
+class SecondOpinion:
+    def __init__(self, query: str, extract: Extract | None) -> None:
+        words = " ".join(query.split())[-_QUERY_CHARACTERS:]
+        # It was trained on questions that were written out, and takes a terse one for unanswerable.
+        self._query = f"{words[:1].upper()}{words[1:].rstrip('.?! ')}?"
+        self._extract = extract
+
+    def on_sources(self, answer: Claim, lines: Sequence[Line]) -> Chances | None:
+        """`lines` are all that the model was shown."""
+        return self._on(answer, "\n".join({line.source.number: line.source.text for line in lines}.values()))
+
+    def on_lines(self, answer: Claim, lines: Sequence[Line]) -> Chances | None:
+        """With no other line to distract it."""
+        if any(line.header for line in lines):  # It reads no table.
+            return None
+        return self._on(answer, "\n".join(line.in_its_setting.text for line in lines[:_MOST_LINES]))
+
+    def _on(self, answer: Claim, text: str) -> Chances | None:
+        if not (self._extract and _may_be_a_stretch(answer)) or len(text) > _MOST_CHARACTERS:
+            return None
+        if not all(map(is_english, (self._query, text, answer.text))):
+            return None
+        if not (found := self._extract(self._query, text)):
+            return None
+        same, other = (
+            sum(chance for words, chance in found if words and _gives(answer, words) == gives)
+            for gives in (True, False)
+        )
+        return Chances(same, other, sum(chance for words, chance in found if not words))
+
+
+def _may_be_a_stretch(answer: Claim) -> bool:
     question = answer.asked.text
-    text = "\n".join({line.source.number: line.source.text for line in lines}.values())
     if not _ASKS.search(question) or _NO_STRETCH_ANSWERS.search(question) or wants_overview(question):
-        return None
+        return False
     if answer.asked.choices:  # It finds words, and cannot compare.
-        return None
-    if len(question) > _QUERY_CHARACTERS or BULLET.match(answer.text) or _OPENS_A_LIST.search(answer.text):
-        return None
-    if len(text) > _MOST_CHARACTERS or not all(map(is_english, (query, text, answer.text))):
-        return None
-    found = extract(" ".join(query.split())[-_QUERY_CHARACTERS:], text)
-    return sum(chance for words, chance in found if _gives(answer, words)) < _LEAST_CHANCE if found else None
+        return False
+    return not (
+        len(question) > _QUERY_CHARACTERS or BULLET.match(answer.text) or _OPENS_A_LIST.search(answer.text)
+    )
 
 
 def _gives(answer: Claim, words: str) -> bool:

@@ -10,6 +10,7 @@ from operator import eq
 from anyascii import anyascii
 
 from rushlight_rag.ground.names import Name
+from rushlight_rag.ground.support.literals import Literal
 from rushlight_rag.index.words.dates import find_dates
 from rushlight_rag.index.words.stems import language_of, other_script
 from rushlight_rag.index.words.tokens import UNSPACED
@@ -24,7 +25,7 @@ _VARIANT = re.compile("|".join(_VARIANTS))
 _DOUBLED = re.compile(r"([a-z])\1+")
 _VOWELS = re.compile(r"[aeiou]{0,2}")
 # A plural or a possessive; and an adjective, as Canadian, Chinese, Turkish and Berliner are.
-_DERIVED = re.compile(r"e?s|[aeiou]{0,2}(?:ns?|se|sh|r)")
+_DERIVED = re.compile(r"[ei]?s|[aeiou]{0,2}(?:ns?|se|sh|r)")
 _CASE_ENDING = re.compile(r"[aeiou]{0,2}(?:s|mi?|v|h)?")
 _DECLINE_NAMES = ("pl", "cs", "fi", "hu", "ro", "tr")
 _SHORTEST_STEM = 4
@@ -48,6 +49,8 @@ class Spellings:
             self._by_stem[piece[:_SHORTEST_STEM]].add(piece)
 
     def holds(self, name: Name) -> bool:
+        if isinstance(name, Literal):
+            return name.is_in(self._text)
         initials = "".join(word[0] for word in name.words)
         if initials in self._capitals:
             return True

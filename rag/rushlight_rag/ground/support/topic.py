@@ -15,14 +15,13 @@ _CHOICE = re.compile(r"/|\b(?:or|vs|which of|oder|ou|o|или)\b|还是", re.IGN
 _MAY_CHOOSE = re.compile(r",|\b(?:and|between)\b(?=.{0,200}[:.] (?:which|who)\b)", re.IGNORECASE)
 _ASKS_LATER = re.compile(r"[.:] (?:wh|how\b)[^.]*$", re.IGNORECASE)
 _SYNONYMS_LOGIT = -2.0
-_CLEARLY_BETTER = 1.5  # In logits.
 _MOST_LINES_WEIGHED = 3
 
 
 class Topic:
     def __init__(self, question: str, query: str, rerank: Rerank | None) -> None:
         self._query = query
-        self._asked = _subject_words(question)
+        self._asked = subject_words(question)
         # A yes, a no or one of two choices adds no word to the question.
         asks = signs.ASKS.match(question) or _ASKS_LATER.search(question)
         self.is_open = bool(asks) and not (_CHOICE.search(question) or _MAY_CHOOSE.search(question))
@@ -30,37 +29,28 @@ class Topic:
 
     def is_another(self, claim: Claim, fact: Fact, line: Line) -> bool:
         """The line has no word of what the fact is said to be: it gives 980 as the rent, not the deposit."""
-        said = _subject_words(claim.text.replace(claim.in_words(fact), " "))
-        held = keys_of("\n".join([line.setting, *line.header, line.text]))
+        said = subject_words(claim.text.replace(claim.in_words(fact), " "))
+        held = keys_of(line.in_its_setting.text)
         if not (said or self._asked) or any(word.is_in(held) for word in [*said, *self._asked]):
             return False
-        if len({tongue_of(f"{self._query}\n{claim.text}"), tongue_of(line.source.text)} - {None}) > 1:
+        if is_foreign(claim.text if tongue_of(claim.text) else self._query, line):
             return False
-        logit = self._logit(line)
+        logit = self.best_logit([line])
         return bool(said) if logit is None else logit < _SYNONYMS_LOGIT
 
-    def is_answered_elsewhere(self, drawn_on: Sequence[Line], likeliest: Sequence[Line]) -> bool:
-        """Whether the cross-encoder clearly prefers another line to all that an answer drew on."""
-        if not likeliest or len(drawn_on) > _MOST_LINES_WEIGHED or not set(drawn_on).isdisjoint(likeliest):
-            return False
-        logits = {line: logit for line in [*drawn_on, *likeliest] if (logit := self._logit(line)) is not None}
-        if len(logits) < len({*drawn_on, *likeliest}):
-            return False
-        best = max(likeliest, key=logits.__getitem__)
-        # With two hops, the line that has the question's words only leads to the file that has the answer.
-        landings = {line.source.passage.file_id for line in likeliest} - {best.source.passage.file_id}
-        return all(
-            logits[line] < logits[best] - _CLEARLY_BETTER and line.source.passage.file_id not in landings
-            for line in drawn_on
-        )
-
-    def _logit(self, line: Line) -> float | None:
-        """The cross-encoder's, if there is one and it can read both."""
-        if self._rerank is None or tongue_of(line.source.text) not in (ENGLISH, None):
+    def best_logit(self, lines: Sequence[Line]) -> float | None:
+        """The cross-encoder's, if there is one and it can read the question and any of the first lines."""
+        if self._rerank is None:
             return None
-        return self._rerank(
-            self._query, "\n".join([line.source.passage.heading, *line.header, line.lead, line.text])
-        )
+        read = [
+            line for line in lines[:_MOST_LINES_WEIGHED] if tongue_of(line.source.text) in (ENGLISH, None)
+        ]
+        return max((self._rerank(self._query, line.in_its_setting.text) for line in read), default=None)
+
+
+def is_foreign(text: str, line: Line) -> bool:
+    """Whether it is in another language than the line, so that their words cannot be compared."""
+    return len({tongue_of(text), tongue_of(line.source.text)} - {None}) > 1
 
 
 def tongue_of(text: str) -> str | None:
@@ -70,6 +60,6 @@ def tongue_of(text: str) -> str | None:
     return language_of(text) if script == "LATIN" else script
 
 
-def _subject_words(text: str) -> list[Word]:
+def subject_words(text: str) -> list[Word]:
     words = Message(text, language_of(text)).telling
     return [word for word in words if not word.is_name and word.text.isalpha()]

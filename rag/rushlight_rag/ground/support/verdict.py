@@ -12,10 +12,13 @@ from rushlight_rag.ground.reach import Extract, Rerank
 from rushlight_rag.ground.sources import Source
 from rushlight_rag.ground.support.claim import Asked, Claim
 from rushlight_rag.ground.support.doubts import Doubts
+from rushlight_rag.ground.support.figures import Figure
 from rushlight_rag.ground.support.lines import Fact, Line, Reading
+from rushlight_rag.ground.support.literals import Literal
 from rushlight_rag.ground.support.rivals import Rivals
-from rushlight_rag.ground.support.spellings import Spellings
-from rushlight_rag.ground.support.topic import Topic, tongue_of
+from rushlight_rag.ground.support.second_opinion import SecondOpinion
+from rushlight_rag.ground.support.stand_ins import StandIns
+from rushlight_rag.ground.support.topic import Topic, is_foreign, tongue_of
 
 _LEAST_SHARE_OF_CLAIM = 0.3
 _LEAST_SHARE_OF_ADDED = 0.5
@@ -23,12 +26,13 @@ _QUESTION_SHARE = 0.25
 _FEWEST_TERMS_OF_A_CLAIM = 2
 _RESTATING_SHARE = 0.5
 _MOST_WORDS_NAMED = 3
+_OF_SOMETHING_ELSE = "The sources have {} only about something else."
 
 
 @dataclass(frozen=True)
 class Verdict:
     lines: Sequence[Line] = ()
-    """Where it is borne out: the best line of each source that it needs."""
+    """Where it is borne out: the lines that it needs, best first."""
     reason: str | None = None
     """Why it is not. With neither this nor lines, it says nothing that could be checked."""
     words: tuple[str, ...] = ()
@@ -52,12 +56,16 @@ class Judge:
         self._lines = [line for reading in self._readings for line in reading.lines]
         self._overlap = Overlap(line.terms for line in self._lines)
         # Given an earlier question too, an extractor often answers that one.
-        self._doubts = Doubts(
-            self._asked.text if question.focus else question.query, self._lines, self._topic, extract
-        )
+        opinion = SecondOpinion(self._asked.text if question.focus else question.query, extract)
+        self._doubts = Doubts(self._lines, self._topic, opinion)
+        self._stand_ins = StandIns(self._asked.text, self._readings, self._topic, opinion)
 
-    def verdict(self, sentence: str, *, is_marked: bool = False, only: int | None = None) -> Verdict:
-        """`is_marked` says that it claims a source. With `only`, just that source counts."""
+    def verdict(
+        self, sentence: str, *, is_marked: bool = False, follows: bool = False, only: int | None = None
+    ) -> Verdict:
+        """`is_marked` says that it claims a source, and `follows` that it is not the answer's first.
+
+        With `only`, just that source counts."""
         readings = [each for each in self._readings if only in (None, each.source.number)]
         claim = Claim(sentence, self._asked, self._readings, self._keywords)
         if claim.declines:
@@ -65,29 +73,24 @@ class Judge:
         missing = [fact for fact in claim.facts if not self._is_held(fact, claim, readings)]
         if missing := [*missing, *claim.made_up(self._readings)]:
             return _at_fault(claim, missing, "The sources do not have {}.")
-        rivals, homes, misplaced = Rivals(claim, self._lines, self._overlap), [], []
+        homes, misplaced = [], []
         for fact in claim.added_facts:
             holding = [line for reading in readings for line in reading.lines if line.holds(fact)]
-            fitting = [
-                line
-                for line in holding
-                if not (self._strangers(claim, fact, line) or rivals.outdo(fact, line))
-            ]
-            if len(claim.added_facts) == 1:
-                fitting = [line for line in fitting if not self._topic.is_another(claim, fact, line)]
-            if fitting:
+            if fitting := [line for line in holding if self._fits(claim, fact, line, follows)]:
                 homes.append((fact, max(fitting, key=lambda line: self._affinity(claim.terms, line))))
             elif holding:  # Otherwise a label or a total holds it.
                 misplaced.append(fact)
         if misplaced:
-            return _at_fault(claim, misplaced, "The sources have {} only about something else.")
+            return _at_fault(claim, misplaced, _OF_SOMETHING_ELSE)
+        if len(homes) == 1 and not follows and self._stand_ins.has_one(claim, *homes[0]):
+            return _at_fault(claim, [homes[0][0]], _OF_SOMETHING_ELSE)
         if homes and (other := self._speaks_of_another(claim, [line for _, line in homes])):
             return Verdict(reason=f"The source says this of “{other.text}”.", words=(sentence,))
         if homes:
-            return Verdict(self._best_of_each_source(claim, homes))
+            return Verdict(self._quoted(claim, homes))
         if (closest := self._drawn_on(claim, readings)) is None:
             return self._without_a_line(sentence, claim, is_marked)
-        if strangers := self._strangers(claim, None, closest):
+        if strangers := self._strangers(claim, None, [closest, *self._bridges(claim, closest)]):
             return Verdict(
                 reason=f"The source of this does not mention {_listed(strangers)}.", words=(sentence,)
             )
@@ -126,16 +129,45 @@ class Judge:
             return any(each.shown.holds(fact) or each.holds_in_parts(fact) for each in readings)
         return any(each.whole.holds(fact) or each.holds_in_parts(fact) for each in self._readings)
 
-    def _best_of_each_source(self, claim: Claim, homes: Sequence[tuple[Fact, Line]]) -> list[Line]:
-        """A row rather than its header, and a figure's line rather than that of the name beside it."""
+    def _fits(self, claim: Claim, fact: Fact, line: Line, follows: bool) -> bool:
+        """Whether a line that holds a fact has it about the same thing."""
+        if isinstance(fact, Literal):  # It often stands alone, above what is said of it.
+            return True
+        bridges = self._bridges(claim, line)
+        # A later sentence may turn to another thing, and in another language its words cannot show that.
+        asked = frozenset() if follows and is_foreign(claim.text, line) else self._asked.terms
+        return not (
+            self._strangers(claim, fact, [line, *bridges])
+            or Rivals(claim, self._lines, self._overlap, asked).outdo(fact, line, bridges)
+            or (len(claim.added_facts) == 1 and not bridges and self._topic.is_another(claim, fact, line))
+        )
+
+    def _bridges(self, claim: Claim, home: Line) -> list[Line]:
+        """Lines that lead to it in two hops: each shares a name with it, and lacks a word that was asked."""
+        links = [n for n in home.subjects if not (self._asked.gave(n) or claim.spellings.holds(n))]
+        wanted = self._asked.terms & home.all_terms
+        return [line for line in self._lines if wanted - line.all_terms and any(map(line.holds, links))]
+
+    def _quoted(self, claim: Claim, homes: Sequence[tuple[Fact, Line]]) -> list[Line]:
+        """Lines that hold all its facts. A row comes before its header, and a figure before a name."""
 
         def rank(home: tuple[Fact, Line]) -> tuple[bool, bool, float]:
             return not home[1].header, isinstance(home[0], Name), -self._affinity(claim.terms, home[1])
 
-        best: dict[int, Line] = {}
-        for _, line in sorted(homes, key=rank):
-            best.setdefault(line.source.number, line)
-        return list(best.values())
+        # A figure of the question's is how the answer was found, unless it is only a year.
+        near = [line for line in self._lines if any(line.source is home.source for _, home in homes)]
+        given: list[tuple[Fact, Line]] = [
+            (fact, line)
+            for fact in claim.facts
+            if isinstance(fact, Figure) and fact.kind != "year" and fact not in claim.added_facts
+            for line in near
+            if line.holds(fact)
+        ]
+        quoted: list[Line] = []
+        for fact, line in [*sorted(homes, key=rank), *sorted(given, key=rank)]:
+            if not any(each.source is line.source and each.in_its_setting.holds(fact) for each in quoted):
+                quoted.append(line)
+        return quoted
 
     def _drawn_on(self, claim: Claim, readings: Sequence[Reading]) -> Line | None:
         lines = [
@@ -155,19 +187,19 @@ class Judge:
             return Verdict(reason="The sources do not say this.", words=(sentence,))
         return Verdict()
 
-    def _strangers(self, claim: Claim, fact: Fact | None, line: Line) -> list[str]:
-        """The names that the sentence is about, if the line's source is about none of them."""
+    def _strangers(self, claim: Claim, fact: Fact | None, lines: Sequence[Line]) -> list[str]:
+        """The names that the sentence is about, if the lines' sources are about none of them."""
+        own = [each for each in self._readings if any(each.source is line.source for line in lines)]
         for names in claim.subjects_of(fact):
             knowing = [each for each in self._readings if any(map(each.whole.holds, names))]
-            own = next(each for each in self._readings if each.source is line.source)
-            if own not in knowing and not any(own.speaks_of(each) or each.speaks_of(own) for each in knowing):
+            if not any(one.speaks_of(other) or other.speaks_of(one) for one in own for other in knowing):
                 return [" ".join(name.words) for name in names]
         return []
 
     def _speaks_of_another(self, claim: Claim, homes: Sequence[Line]) -> Name | None:
         """The question offers two names, and the sentence gives the one what a source has of the other."""
         own = [each.whole for each in self._readings if any(line.source is each.source for line in homes)]
-        said = Spellings(claim.text)
+        said = claim.spellings
         for pair in self._asked.choices:
             for chosen, other in (pair, pair[::-1]):
                 is_of_the_other = all(each.holds(other) and not each.holds(chosen) for each in own)
