@@ -137,7 +137,7 @@ class Grounder:
         if evidence := summary_of_the_listed(conversation, reach):
             return evidence
         needs_search = self.needs_search if self.mode == "generative" else lambda message: True
-        question = understand(conversation, reach, needs_search, self.build_query)
+        question = understand(conversation, reach, needs_search, self.build_query, self._no_match_opening)
         if question.scope == "conversation":
             return Evidence(question)
         if question.scope == "last answer":
@@ -200,9 +200,15 @@ class Grounder:
     def _citer(self, prepared: Selection) -> Citer:
         return Citer(prepared.question, prepared.sources, self.keywords, self.rerank, self.extract)
 
+    @property
+    def _no_match_opening(self) -> str:
+        """The usual sentence may have a note after it, which changes from turn to turn."""
+        is_usual = self.no_match_answer.startswith(Grounder.no_match_answer)
+        return Grounder.no_match_answer if is_usual else self.no_match_answer
+
     def _no_match(self, reason: str | None) -> str:
         """A caller's own sentence, which may be in another language, is given as it is."""
-        is_usual = self.no_match_answer.startswith(Grounder.no_match_answer)
+        is_usual = self._no_match_opening == Grounder.no_match_answer
         return f"{self.no_match_answer} {reason}" if reason and is_usual else self.no_match_answer
 
     def _context_tokens(self, question: str, sources: Sequence[Source]) -> int:

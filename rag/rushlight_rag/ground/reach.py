@@ -37,8 +37,8 @@ class Reach:
     def search_widely(self, query: str, file_ids: Collection[str] = ()) -> Sequence[Passage]:
         """With the runners-up. They are only fetched for a cross-encoder, which can sift them."""
         if (key := (query, frozenset(file_ids))) not in self._found:
-            depth = self.limit + _RUNNERS_UP if self.rerank else self.limit
-            self._found[key] = search_without_copies(partial(self._fetch, query, file_ids), query, depth)
+            fetch = partial(self._fetch, query, file_ids)
+            self._found[key] = search_without_copies(fetch, query, self._depth)
         return self._found[key]
 
     def judge_of(self, passages: Sequence[Passage]) -> Rerank | None:
@@ -48,7 +48,11 @@ class Reach:
 
     def prefer(self, query: str, passages: Sequence[Passage]) -> None:
         """From now on, a search of all the files for `query` gives these."""
-        self._found[query, frozenset()] = [p for p in passages if p.text.strip()][: self.limit]
+        self._found[query, frozenset()] = [p for p in passages if p.text.strip()][: self._depth]
+
+    @property
+    def _depth(self) -> int:
+        return self.limit + _RUNNERS_UP if self.rerank else self.limit
 
     def _fetch(self, query: str, file_ids: Collection[str], limit: int) -> Sequence[Passage]:
         if file_ids and self.shelf:

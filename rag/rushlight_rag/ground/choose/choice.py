@@ -5,12 +5,18 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 
-from rushlight_rag.ground.choose.chances import chances_of, landing_odds, own_odds, worth_showing
+from rushlight_rag.ground.choose.chances import (
+    chances_of,
+    landing_odds,
+    own_odds,
+    with_the_kind,
+    worth_showing,
+)
 from rushlight_rag.ground.choose.hop import Hop
+from rushlight_rag.ground.choose.kinds import has_the_kind
 from rushlight_rag.ground.choose.pool import Place, Pool
 from rushlight_rag.ground.choose.ranking import KEPT_SHARE, Pick, near_the_best
 
-_KEPT_SHARE_BESIDE_A_JUDGE = 0.8
 _KEY_SHARE = 0.4  # Of the best chance.
 _MOST_KEYS = 2
 _KEY_HOP_SHARE = 0.3
@@ -35,14 +41,18 @@ def as_judged(
     pool: Pool,
     picks: list[Pick],
     logits: Mapping[Place, float],
-    has_the_kind: Callable[[str], bool],
+    question: str,
+    query: str,
     find_hops: FindHops,
 ) -> Choice:
-    """Words catch some of what the judge misses."""
     # A hop starts from the line that fits best, which need not be of the answer's kind.
-    fitting = list(chances_of(own_odds(picks, logits, lambda place: False)))
-    hops, has_it = find_hops(fitting), cache(lambda place: has_the_kind(pool.reading(place)))
-    own, landed = own_odds(picks, logits, has_it), landing_odds(pool, hops, logits, has_it)
+    odds, is_of_the_kind = (
+        own_odds(pool, picks, logits, question, query),
+        has_the_kind(question, query, pool.terms),
+    )
+    fitting, has_it = list(chances_of(odds)), cache(lambda place: is_of_the_kind(pool.reading(place)))
+    hops = find_hops(fitting)
+    own, landed = with_the_kind(odds, has_it), landing_odds(pool, hops, logits, has_it)
     chances = chances_of(own, landed)
     places = worth_showing(pool, chances)
     keys = [place for place in places[:_MOST_KEYS] if chances[place] >= _KEY_SHARE * chances[places[0]]]
@@ -51,9 +61,8 @@ def as_judged(
     bridge = next((bridges[key] for key in keys if key in bridges), None)
     if all(key in bridges for key in keys):
         keys = [fitting[0], keys[0]]
-    around = [*_beside(pool, fitting[0]), *near_the_best(picks, _KEPT_SHARE_BESIDE_A_JUDGE)]
     hop_share = max((hop.share for hop in hops), default=0.0)
-    return Choice([*keys, *places, *bridges.values(), *around], keys, bridge, hop_share)
+    return Choice([*keys, *places, *bridges.values(), *_beside(pool, fitting[0])], keys, bridge, hop_share)
 
 
 def by_words(pool: Pool, picks: list[Pick], question: str, find_hops: FindHops) -> Choice:

@@ -9,7 +9,6 @@ from rushlight_rag.ground.choose.fitting import fit_sources
 from rushlight_rag.ground.choose.hop import Hop, second_hops
 from rushlight_rag.ground.choose.judging import judge
 from rushlight_rag.ground.choose.keys import key_lines
-from rushlight_rag.ground.choose.kinds import has_the_kind
 from rushlight_rag.ground.choose.pool import Place, Pool
 from rushlight_rag.ground.choose.ranking import (
     KEPT_SHARE,
@@ -46,7 +45,7 @@ def plan_sources(evidence: Evidence, reach: Reach) -> Callable[[Limits], Shown]:
 
     if rerank:
         logits = judge(pool, picks, evidence.question.focus or query, rerank)
-        choice = as_judged(pool, picks, logits, has_the_kind(question, query, pool.terms), find_hops)
+        choice = as_judged(pool, picks, logits, question, query, find_hops)
         if not clears(evidence.least_logit, max(logits.values()), choice.hop_share):
             return lambda limits: Shown()
     else:

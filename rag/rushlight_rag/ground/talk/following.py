@@ -1,6 +1,6 @@
 """The search for a message that stays on the talk's subject."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from rushlight_rag.ground.question import Question
@@ -13,7 +13,8 @@ from rushlight_rag.passage import Passage, file_of
 _CONTEXT_CHARACTERS = 200
 _FEWEST_WORDS_OF_A_SENTENCE, _FEWEST_WORDS_OF_ITS_OWN = 5, 2
 _OUTSIDERS_SHARE = 0.85
-_LEAST_SHARE_OF_THE_OPENER = 0.5
+_INSIDERS_FIRST, _OUTSIDERS_NEXT = 3, 2
+_LEAST_SHARE_OF_THE_OPENER, _LEAST_SHARE_OF_THE_ANSWER = 0.5, 0.6
 
 
 class Following:
@@ -27,28 +28,23 @@ class Following:
         """The subject's passages, and any others that have words of the message which those lack."""
         pool, files, query = self._pool, self.subject.files, self._query(message)
         inside = self.search_in(files, query)
-        share = pool.held_in(files).share(message.words)
+        share = pool.best_share(files, message.words)
         others = [*pool.add(self._reach.search(query)), *outside] if share < 1 else []
-        others = [p for p in others if file_of(p) not in files]
-        better = [p for p in others if pool.held_by(p).share(message.words) > share]
+        better = [
+            p for p in others if file_of(p) not in files and pool.held_by(p).share(message.words) > share
+        ]
         linked = list(filter(self._is_linked, better))
         top = max((passage.score for passage in inside), default=1.0)
-        ordered = [
-            *(
-                replace(passage, score=top)
-                for passage in linked[:1]
-                if pool.held_by(passage).share(message.telling) == 1
-            ),
-            *inside,
-            *(
-                replace(p, score=min(p.score, _OUTSIDERS_SHARE * top))
-                for p in [*linked, *([] if message.has_a_pronoun else better)]
-            ),
-        ]
-        self._reach.prefer(query, _distinct(ordered))
-        is_placed = pool.held_in(files).share(self.subject.opener.words) >= _LEAST_SHARE_OF_THE_OPENER
+        whole = [replace(p, score=top) for p in linked[:1] if pool.held_by(p).share(message.telling) == 1]
+        outsiders = _distinct(
+            replace(passage, score=min(passage.score, _OUTSIDERS_SHARE * top))
+            for passage in [*linked, *([] if message.has_a_pronoun else better)]
+        )
+        # A long file would fill every place.
+        first = [*whole, *inside[:_INSIDERS_FIRST], *outsiders[:_OUTSIDERS_NEXT]]
+        self._reach.prefer(query, _distinct([*first, *inside, *outsiders]))
         return Question(
-            message.text, "passages", query, is_placed=is_placed, focus=self._focus(message, query)
+            message.text, "passages", query, is_placed=self._is_placed(), focus=self._focus(message, query)
         )
 
     def has_a_linked_file(self, message: Message, least_share: float) -> bool:
@@ -78,10 +74,21 @@ class Following:
 
     def _focus(self, message: Message, query: str) -> str:
         """An answer in a whole sentence is nearly a line of the file, which a judge would only find again."""
+        if len(message.telling) >= _FEWEST_WORDS_OF_ITS_OWN and not (
+            message.has_a_pronoun or message.goes_on
+        ):
+            return message.text
         is_a_sentence = len(self._last.answer.text.split()) >= _FEWEST_WORDS_OF_A_SENTENCE
         if not is_a_sentence or len(message.words) < _FEWEST_WORDS_OF_ITS_OWN:
             return ""
         return min(query, joined(self.subject.opener, message), key=len)
+
+    def _is_placed(self) -> bool:
+        """The files have the opener's words, or bear out the answer to a question that was in other words."""
+        pool, files, told = self._pool, self.subject.files, self._last.told
+        return pool.held_in(files).share(self.subject.opener.words) >= _LEAST_SHARE_OF_THE_OPENER or (
+            len(told) > 1 and pool.best_share(files, told) >= _LEAST_SHARE_OF_THE_ANSWER
+        )
 
     def _is_linked(self, passage: Passage) -> bool:
         """Whether it has the subject's name, or is named after what the last answer named."""
@@ -98,7 +105,7 @@ def joined(*messages: Message) -> str:
     return "\n".join([*dict.fromkeys(context), last.text])
 
 
-def _distinct(passages: Sequence[Passage]) -> list[Passage]:
+def _distinct(passages: Iterable[Passage]) -> list[Passage]:
     firsts: dict[tuple[str, str], Passage] = {}
     for passage in passages:
         firsts.setdefault((file_of(passage), passage.text), passage)

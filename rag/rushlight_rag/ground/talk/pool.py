@@ -33,6 +33,7 @@ class Pool:
         self.passages: dict[str, dict[str, Passage]] = {}
         self._ids: set[str] = set()
         self._keys_of = lru_cache(None)(loose_keys_of)
+        self._held: dict[str, dict[str, Held]] = {}
 
     def add(self, passages: Sequence[Passage]) -> Sequence[Passage]:
         for passage in passages:
@@ -43,6 +44,7 @@ class Pool:
                 self._keys_of(passage.text[:_OPENING_CHARACTERS]) if passage.position == 0 else set()
             )
             self.passages.setdefault(file_of(passage), {}).setdefault(passage.text, passage)
+            self._held.setdefault(file_of(passage), {}).setdefault(passage.text, new)
             self._ids.add(passage.file_id)
         return passages
 
@@ -58,15 +60,30 @@ class Pool:
         """Empty for a retriever that gives none."""
         return self._ids.intersection(files)
 
-    def standings(self, words: Sequence[Word]) -> dict[str, float]:
-        """A word counts for more when few files have it, and again when a file is named after it."""
-        standings = dict.fromkeys(self.files, 0.0)
-        for word in words:
-            holding = [file for file, held in self.files.items() if word.is_in(held.text)]
-            for file in holding:
-                times = 1 + word.is_in(self.files[file].label)
-                standings[file] += times * weight([word]) * (1 + 1 / len(holding))
-        return standings
+    def best_share(self, files: Collection[str], words: Sequence[Word]) -> float:
+        """In one passage, since a long file has most words somewhere."""
+        return max((held.share(words) for file in files for held in self._held[file].values()), default=0.0)
+
+    def standings(
+        self, words: Sequence[Word], lesser: Sequence[Word] = (), times: float = 0
+    ) -> dict[str, float]:
+        """By each file's best passage. The `lesser` words count so many `times`.
+
+        A word counts for more when few files have it, and again when a file is named after it.
+        """
+        worth = {
+            word: each * weight([word]) * (1 + 1 / holders)
+            for some, each in ((lesser, times), (words, 1.0))
+            for word in some
+            if (holders := sum(word.is_in(held.text) for held in self.files.values()))
+        }
+        return {
+            file: max(
+                sum(each * (word.is_in(held.text) + word.is_in(held.label)) for word, each in worth.items())
+                for held in passages.values()
+            )
+            for file, passages in self._held.items()
+        }
 
 
 def weight(words: Iterable[Word]) -> float:

@@ -4,9 +4,11 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rushlight_rag.ground.talk.message import Message, Word
-from rushlight_rag.ground.talk.pool import Held, Pool
+from rushlight_rag.ground.talk.pool import Held, Pool, weight
 
-_ANSWER_WEIGHT = 0.3  # An answer may be wrong, so it settles little more than a tie.
+# An answer may be wrong. So one word of it settles little more than a tie, and a long one counts as a few.
+_WEIGHT_OF_ONE_WORD, _MOST_WORDS_TOLD = 0.3, 4
+_LEAST_SHARE_BORNE_OUT, _LEAST_GAIN, _FEWEST_WORDS_GAINED = 0.5, 0.15, 1.5
 _TIED_SHARE = 0.97
 _CLEAR_LEAD = 0.45  # As a share of a message's words.
 
@@ -17,6 +19,13 @@ class Exchange:
     answer: Message
     offer: Message | None = None
     """That of the answer before, if the question may be a yes to it."""
+    is_declined: bool = False
+
+    @property
+    def told(self) -> list[Word]:
+        """What the answer adds to the question."""
+        asked = {key for word in self.question.words for key in word.keys}
+        return [word for word in self.answer.words if not word.is_in(asked)]
 
     def as_meant(self, pool: Pool) -> "Exchange":
         is_a_yes = self.offer and not pool.held_in(pool.files).share(self.question.telling)
@@ -43,29 +52,29 @@ def trace_subject(
     subject = None
     for exchange in exchanges:
         question, answer = exchange.question, exchange.answer
-        by_question, by_answer = pool.standings(question.words), pool.standings(answer.words)
         if subject and _names_a_stranger(question, pool):
             subject = replace(subject, opener=question)  # What follows is declined as that was.
             continue
-        # However long an answer is, it weighs as one word.
-        scale = _ANSWER_WEIGHT / max(len(answer.words), 1)
-        standings = {file: by_question[file] + scale * by_answer[file] for file in pool.files}
-        if not (best := best_files(standings)) or not (any(by_question.values()) or answer.telling):
+        if subject and exchange.is_declined:
+            continue
+        told = exchange.told
+        weight_of_the_answer = min(1, _MOST_WORDS_TOLD / len(told)) if len(told) > 1 else _WEIGHT_OF_ONE_WORD
+        standings = pool.standings(question.words, told, weight_of_the_answer)
+        is_heard_of = pool.held_in(pool.files).share(question.words) or answer.telling
+        if not ((best := best_files(standings)) and is_heard_of):
             continue
         if subject is None:
             subject = Subject(best, question, question)
             continue
-        theirs = pool.held_in(best)
-        if _has_moved(exchange, pool.held_in(subject.files), theirs):  # Only a part of ours has been seen.
+        if _has_moved(exchange, pool, subject.files, best):  # Only a part of ours has been seen.
             look_in(subject.files, f"{question.text}\n{answer.text}")
-        ours = pool.held_in(subject.files)
-        asked = subject.asked if only_names(question, theirs) or not question.words else question
-        if _has_moved(exchange, ours, theirs):
-            subject = Subject(best, question, asked)
+        asked = subject.asked if only_names(question, pool.held_in(best)) or not question.words else question
+        if _has_moved(exchange, pool, subject.files, best):
+            subject = Subject(best, subject.opener if question.points_back else question, asked)
         else:
             narrowed = best_files({file: standings[file] for file in subject.files}) or subject.files
-            opener = question if only_names(question, ours) and not question.has_a_pronoun else subject.opener
-            subject = Subject(narrowed, opener, asked)
+            reopens = only_names(question, pool.held_in(subject.files)) and not question.has_a_pronoun
+            subject = Subject(narrowed, question if reopens else subject.opener, asked)
     return subject
 
 
@@ -98,15 +107,25 @@ def _names_a_stranger(message: Message, pool: Pool) -> bool:
     return message.goes_on and only_names(message, Held()) and known.share(message.telling) < 1
 
 
-def _has_moved(exchange: Exchange, ours: Held, theirs: Held) -> bool:
+def _is_told_by(exchange: Exchange, pool: Pool, old: Collection[str], new: Collection[str]) -> bool:
+    """Whether a passage of the new files bears the answer out, and has more of it and its question."""
+    said = [*exchange.question.words, *exchange.told]
+    gain = pool.best_share(new, said) - pool.best_share(old, said)
+    is_borne_out = pool.best_share(new, exchange.told) >= _LEAST_SHARE_BORNE_OUT
+    return is_borne_out and gain >= _LEAST_GAIN and gain * weight(said) >= _FEWEST_WORDS_GAINED
+
+
+def _has_moved(exchange: Exchange, pool: Pool, old: Collection[str], new: Collection[str]) -> bool:
     """A question that matched by meaning alone shows where it led only by its answer."""
     question, answer = exchange.question, exchange.answer
+    ours, theirs = pool.held_in(old), pool.held_in(new)
     lead = theirs.share(answer.telling) - ours.share(answer.telling)
     is_by_meaning = len(answer.telling) > 1 and ours.share(question.words) < _CLEAR_LEAD
     is_borne_out = theirs.share(answer.telling) > 0 or theirs.share(question.telling) == 1
     fits = lead > 0 or (lead == 0 and len(question.telling) > 1 and is_borne_out)
     return (
-        (names_another(question, ours, theirs) and lead > -_CLEAR_LEAD)
+        _is_told_by(exchange, pool, old, new)
+        or (names_another(question, ours, theirs) and lead > -_CLEAR_LEAD)
         or (fits and fits_better(question, ours, theirs))
         or (lead >= _CLEAR_LEAD and is_by_meaning and not question.points_back)
     )

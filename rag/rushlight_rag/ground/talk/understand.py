@@ -30,6 +30,7 @@ def understand(
     reach: Reach,
     is_searched: Callable[[str], bool],
     build_query: Callable[[Sequence[str]], str] | None,
+    no_match_answer: str,
 ) -> Question:
     """A `build_query` takes the place of all that is made of the earlier messages."""
     if not conversation:
@@ -41,17 +42,19 @@ def understand(
     asked = [said.text for said in conversation if said.role == "user"]
     query = build_query(asked) if build_query else searched_part(text)
     alone = Question(text, "passages", query)
-    return _in_context(alone, earlier, reach) or alone if earlier else alone
+    return _in_context(alone, earlier, reach, no_match_answer) or alone if earlier else alone
 
 
-def _in_context(alone: Question, earlier: Sequence[tuple[str, str]], reach: Reach) -> Question | None:
+def _in_context(
+    alone: Question, earlier: Sequence[tuple[str, str]], reach: Reach, no_match_answer: str
+) -> Question | None:
     text, asked, last_answer = alone.text, alone.query, earlier[-1][1]
     language = language_of(asked) or language_of(" ".join([asked, *(each for each, _ in earlier[::-1])]))
     message, offer = Message(asked, language), offer_in(last_answer, is_taken_up=is_yes(asked))
     rework = replace(alone, scope="last answer", last_answer=last_answer) if last_answer else None
     if rework and _asks_to_rework(message) and not message.telling:
         return rework
-    scales = Scales(_exchanges(earlier, language), reach)
+    scales = Scales(_exchanges(earlier, language, no_match_answer), reach)
     weighed = scales.weigh(message)
     if weighed and scales.has_words_of(message):
         is_bare = weighed.text == asked and weighed.query != asked
@@ -77,13 +80,17 @@ def _in_context(alone: Question, earlier: Sequence[tuple[str, str]], reach: Reac
     return weighed and replace(weighed, text=text)
 
 
-def _exchanges(earlier: Sequence[tuple[str, str]], language: str | None) -> list[Exchange]:
+def _exchanges(
+    earlier: Sequence[tuple[str, str]], language: str | None, no_match_answer: str
+) -> list[Exchange]:
     exchanges, offer = [], ""
     for asked, answer in earlier:
         question = Message(asked, language)
         may_take_it_up = offer and may_be_yes(question) and not (is_no(question) or _asks_to_rework(question))
         offered = Message(offer, language) if may_take_it_up else None
-        exchanges.append(Exchange(question, Message(gist(answer), language), offered))
+        is_declined = bool(no_match_answer) and answer.startswith(no_match_answer)
+        told = Message("" if is_declined else gist(answer), language)
+        exchanges.append(Exchange(question, told, offered, is_declined))
         offer = offer_in(answer)
     return exchanges
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Sequence
 
+from rushlight_rag.ground.match.reading import Reading
 from rushlight_rag.ground.question import Question
 from rushlight_rag.ground.reach import Reach
 from rushlight_rag.ground.talk.again import with_another_name
 from rushlight_rag.ground.talk.following import Following, joined
+from rushlight_rag.ground.talk.leaving import log_odds_of_leaving, nearness
 from rushlight_rag.ground.talk.message import Message
 from rushlight_rag.ground.talk.pool import PASSAGES_PER_SEARCH, Held, Pool
 from rushlight_rag.ground.talk.subject import (
@@ -21,11 +23,13 @@ from rushlight_rag.passage import Passage, file_of
 
 _EXCHANGES_PER_SEARCH = 12
 _MOST_WORDS_PER_SEARCH = 120
+_EXCHANGES_SEARCHED_ALONE = 2
 _LONGEST_QUERY = 2000  # characters
 # In cosines, as shares of the embedder's threshold.
 _NEAR_ENOUGH = 0.7
 _CLEARLY_NEARER = 0.4
 _STRONG_SCORE = 0.5
+_SURELY_STAYS, _SURELY_LEAVES = -3, 1  # In log odds.
 _MOST_UNKNOWN_SHARE = 0.5
 _MOST_WORDS_OF_A_VAGUE_QUESTION = 2
 
@@ -42,8 +46,11 @@ class Scales:
             words = list(dict.fromkeys(word.text for message in said for word in message.words[:20]))
             if query := " ".join(words[:_MOST_WORDS_PER_SEARCH]):
                 pool.add(reach.retrieve(query[:_LONGEST_QUERY], PASSAGES_PER_SEARCH))
+        answered = [each for each in exchanges if not each.is_declined]
+        for each in answered[-_EXCHANGES_SEARCHED_ALONE:]:
+            pool.add(reach.search(f"{each.question.text}\n{each.answer.text}"[:_LONGEST_QUERY]))
+        self._last = (answered or exchanges)[-1].as_meant(pool)
         exchanges = [each.as_meant(pool) for each in exchanges]
-        self._last = exchanges[-1]
         subject = trace_subject(exchanges, pool, self._look_in)
         self._following = Following(subject, self._last, pool, reach) if subject else None
 
@@ -59,9 +66,12 @@ class Scales:
         inside = following.search_in(subject.files, message.text) if message.words else []
         ours = pool.held_in(subject.files)
         outside = [passage for passage in alone if file_of(passage) not in subject.files]
+        odds = log_odds_of_leaving(message, pool, inside, outside)
         if rival := next((each for each in outside if self._leads_away(message, ours, inside, each)), None):
-            return self._turned_to(message, following, rival)
-        if self._stays(message, subject, inside):
+            if odds is None or odds > _SURELY_STAYS or names_another(message, ours, pool.held_by(rival)):
+                return self._turned_to(message, following, rival, is_sure=(odds or 0) > _SURELY_LEAVES)
+            return following.question(message, outside)
+        if (odds or 0) <= 0 and self._stays(message, subject, inside):
             return following.question(message, outside)
         return Question(message.text, "passages", message.text) if self._finds(message, outside) else None
 
@@ -103,13 +113,13 @@ class Scales:
         gain = theirs.share(words) - max(
             (self._pool.held_by(each).share(words) for each in inside), default=0.0
         )
-        lead = _nearness([rival]) - _nearness(inside)
+        lead = nearness([rival]) - nearness(inside)
         if message.points_back or gain < 0 or (gain == 0 and theirs.share(words) == 1):
             return False
         if len(words) > _MOST_WORDS_OF_A_VAGUE_QUESTION and rival.score >= _STRONG_SCORE:
             return gain + lead >= _CLEARLY_NEARER
         # One word in common, with nothing else alike, is chance.
-        is_near = _nearness([rival]) >= 1
+        is_near = nearness([rival]) >= 1
         is_far_ahead = is_near and lead >= 2 * _CLEARLY_NEARER and rival.score >= _STRONG_SCORE
         return is_far_ahead or (
             fits_better(message, ours, theirs) and lead >= 0 and (is_near or len(words) > 1)
@@ -123,7 +133,12 @@ class Scales:
             said = [*subject.opener.words, *subject.asked.words, *filter(None, [message.opening])]
             manner = [word for word in said if not (word.is_name or word.is_in(known.text))]
             telling = [word for word in telling if word not in manner]
-        lacking = [word for word in telling if not word.is_in(ours.text)]
+        slips = {word.text for word in Reading(message.text, inside).words if word.is_guessed and word.terms}
+        lacking = [
+            word
+            for word in telling
+            if not (word.is_in(ours.text) or (word.text in slips and not word.is_name))
+        ]
         if any(word.is_name for word in lacking) and not message.points_back:
             return False
         is_vague = (
@@ -134,14 +149,16 @@ class Scales:
             or message.goes_on
             or len(lacking) <= _MOST_UNKNOWN_SHARE * len(telling)
             or is_vague
-            or _nearness(inside) >= _NEAR_ENOUGH
+            or nearness(inside) >= _NEAR_ENOUGH
         )
 
     def _finds(self, message: Message, passages: Sequence[Passage]) -> bool:
         shares = (self._pool.held_by(passage).share(message.words) for passage in passages)
-        return max(shares, default=0.0) >= _MOST_UNKNOWN_SHARE or _nearness(passages) >= 1
+        return max(shares, default=0.0) >= _MOST_UNKNOWN_SHARE or nearness(passages) >= 1
 
-    def _turned_to(self, message: Message, following: Following, rival: Passage) -> Question:
+    def _turned_to(
+        self, message: Message, following: Following, rival: Passage, *, is_sure: bool
+    ) -> Question:
         pool, subject = self._pool, following.subject
         ours, theirs = pool.held_in(subject.files), pool.held_by(rival)
         if only_names(message, theirs):
@@ -154,15 +171,8 @@ class Scales:
                 meant = with_another_name(subject.asked, ours, message, held)
                 text = f"{message.text} {meant}" if meant else message.text
                 return Question(text, "passages", query, is_placed=True)
-        elif not names_another(message, ours, theirs) and following.has_a_linked_file(
+        elif not (is_sure or names_another(message, ours, theirs)) and following.has_a_linked_file(
             message, theirs.share(message.words)
         ):
             return following.question(message)
         return Question(message.text, "passages", message.text)
-
-
-def _nearness(passages: Sequence[Passage]) -> float:
-    """1 is where a match by meaning begins."""
-    return max(
-        (p.similarity / p.min_similarity for p in passages if p.similarity and p.min_similarity), default=0.0
-    )
