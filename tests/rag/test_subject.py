@@ -1,0 +1,109 @@
+"""Which files a talk is on, and when it leaves them, over a retriever whose cosines are given."""
+
+import pytest
+
+from rushlight_rag import Grounder, Passage
+from rushlight_rag.index.terms import terms
+from tests.rag.test_conversation import shown, talk
+
+NO_MATCH = Grounder.no_match_answer
+HIRE = ["What does it cost to hire Gannet?", "106 euros a day."]
+GANNET = "The boat Gannet. Hire costs 106 euros a day. The deposit is 506 euros. The tank holds 66 litres."
+
+
+def passage(file, text, similarity=None):
+    return Passage(text, file, file_id=file, similarity=similarity)
+
+
+def over(*passages, **options):
+    """Those with most of the query's words come first."""
+
+    def retrieve(query, limit):
+        return sorted(passages, key=lambda p: -len(set(terms(query)) & set(terms(p.text))))[:limit]
+
+    return Grounder(retrieve, **options)
+
+
+@pytest.mark.parametrize(
+    ("no_match_answer", "reply"),
+    [
+        (NO_MATCH, NO_MATCH),
+        (NO_MATCH, f"{NO_MATCH} No file mentions Carmen."),
+        (f"{NO_MATCH} 2 files are still being read.", f"{NO_MATCH} 3 files are still being read."),
+        ("Dazu steht nichts in den Akten.", "Dazu steht nichts in den Akten."),
+    ],
+    ids=["usual", "with a reason", "with a note that changes", "the caller's own"],
+)
+def test_a_declined_exchange_is_kept_out_of_the_query(no_match_answer, reply):
+    grounder = over(passage("a", GANNET), no_match_answer=no_match_answer)
+    query = grounder.prepare(talk(*HIRE, "Who wrote Carmen?", reply, "Is it new?")).query
+    assert query.splitlines() == [*HIRE, "Is it new?"]
+
+
+def test_an_empty_no_match_answer_does_not_make_every_exchange_a_declined_one():
+    grounder = over(passage("a", GANNET), no_match_answer="")
+    assert HIRE[1] in grounder.prepare(talk(*HIRE, "Is it new?")).query
+
+
+def test_a_declined_exchange_does_not_move_the_subject():
+    grounder = over(passage("a", GANNET), passage("b", "The boat Heron. The deposit is 507 euros."))
+    assert shown(grounder, *HIRE, "Who built Heron?", NO_MATCH, "What is the deposit?") == ["a"]
+
+
+def test_the_subject_is_the_file_with_the_words_in_one_passage():
+    scattered = ["The ferry is blue.", "Winter is mild.", "Tickets are sold here.", "A timetable hangs here."]
+    grounder = over(
+        *(passage("almanac", text) for text in scattered),
+        passage("crossing", "In winter, ferry tickets are 4 euros."),
+    )
+    said = ["Is there a winter timetable for ferry tickets?", "Yes.", "Why?"]
+    assert shown(grounder, *said) == ["crossing"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "file"),
+    [
+        ("The harbour office refunds it by bank transfer within ten days.", "b"),
+        ("The harbour.", "a"),
+        ("A pigeon brings golden coins from the harbour every spring.", "a"),
+    ],
+)
+def test_a_long_answer_moves_the_subject_to_a_file_that_bears_it_out(answer, file):
+    refunds = "The harbour office refunds a deposit by bank transfer within ten days."
+    grounder = over(passage("a", GANNET), passage("b", refunds))
+    assert shown(grounder, *HIRE, "What about the deposit?", answer, "Why?") == [file]
+
+
+@pytest.mark.parametrize(
+    ("question", "other"),
+    [
+        ("And the tank gauge?", "A tank gauge hangs by the pump."),
+        ("How many litres does the tank hold?", "The tank by the pump holds 900 litres."),
+    ],
+)
+@pytest.mark.parametrize(("similarity", "leaves"), [(0.42, False), (0.85, True)])
+def test_only_a_clearly_nearer_passage_leads_away_from_the_subject(question, other, similarity, leaves):
+    grounder = over(passage("a", GANNET, 0.4), passage("b", other, similarity))
+    assert (grounder.prepare(talk(*HIRE, question)).query == question) == leaves
+
+
+@pytest.mark.parametrize(("word", "stays"), [("depsoit", True), ("quasar", False)])
+def test_a_typo_stays_on_the_subject_as_an_unknown_word_does_not(word, stays):
+    prepared = over(passage("a", GANNET, 0.1)).prepare(talk(*HIRE, f"What is the {word}?"))
+    assert ("Gannet" in prepared.query, bool(prepared.sources)) == (stays, stays)
+
+
+@pytest.mark.parametrize(
+    ("ending", "leaves"),
+    [("this year", True), ("this month", True), ("this week", True), ("for this", False)],
+)
+def test_this_year_is_no_pronoun(ending, leaves):
+    grounder = over(passage("a", GANNET), passage("b", "The regatta is on 9 June."))
+    question = f"When is the regatta {ending}?"
+    assert (grounder.prepare(talk(*HIRE, question)).query == question) == leaves
+
+
+def test_a_long_file_leaves_a_place_for_another_with_words_that_it_lacks():
+    log = [passage("a", f"Hire of Gannet for day {number} cost 106 euros.") for number in range(8)]
+    grounder = over(*log, passage("b", "Diesel for Gannet is at the pump."))
+    assert "b" in shown(grounder, *HIRE, "Does it burn diesel?")
