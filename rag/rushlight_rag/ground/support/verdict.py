@@ -5,24 +5,20 @@ from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 from functools import cache
 
-from rushlight_rag.ground.names import Name
-from rushlight_rag.ground.overlap import Keywords, Overlap
+from rushlight_rag.ground.overlap import Keywords
 from rushlight_rag.ground.question import Question
 from rushlight_rag.ground.reach import Extract, Rerank
 from rushlight_rag.ground.sources import Source
 from rushlight_rag.ground.support.claim import Asked, Claim
 from rushlight_rag.ground.support.doubts import Doubts
-from rushlight_rag.ground.support.figures import Figure
+from rushlight_rag.ground.support.homes import Homes
 from rushlight_rag.ground.support.lines import Fact, Line, Reading
-from rushlight_rag.ground.support.literals import Literal
-from rushlight_rag.ground.support.rivals import Rivals
 from rushlight_rag.ground.support.second_opinion import SecondOpinion
 from rushlight_rag.ground.support.stand_ins import StandIns
-from rushlight_rag.ground.support.topic import Topic, is_foreign, tongue_of
+from rushlight_rag.ground.support.topic import Topic, tongue_of
 
 _LEAST_SHARE_OF_CLAIM = 0.3
 _LEAST_SHARE_OF_ADDED = 0.5
-_QUESTION_SHARE = 0.25
 _FEWEST_TERMS_OF_A_CLAIM = 2
 _RESTATING_SHARE = 0.5
 _MOST_WORDS_NAMED = 3
@@ -51,14 +47,14 @@ class Judge:
         self._keywords = keywords = _remembering(keywords)
         self._question = question
         self._asked = Asked(question, keywords)
-        self._topic = Topic(self._asked.text, question.query, rerank)
+        topic = Topic(self._asked.text, question.query, rerank)
         self._readings = [Reading(source, keywords) for source in sources]
         self._lines = [line for reading in self._readings for line in reading.lines]
-        self._overlap = Overlap(line.terms for line in self._lines)
+        self._homes = Homes(self._asked, self._readings, topic)
         # Given an earlier question too, an extractor often answers that one.
         opinion = SecondOpinion(self._asked.text if question.focus else question.query, extract)
-        self._doubts = Doubts(self._lines, self._topic, opinion)
-        self._stand_ins = StandIns(self._asked.text, self._readings, self._topic, opinion)
+        self._doubts = Doubts(self._lines, topic, opinion)
+        self._stand_ins = StandIns(self._asked.text, self._readings, topic, opinion)
 
     def verdict(
         self, sentence: str, *, is_marked: bool = False, follows: bool = False, only: int | None = None
@@ -76,21 +72,21 @@ class Judge:
         homes, misplaced = [], []
         for fact in claim.added_facts:
             holding = [line for reading in readings for line in reading.lines if line.holds(fact)]
-            if fitting := [line for line in holding if self._fits(claim, fact, line, follows)]:
-                homes.append((fact, max(fitting, key=lambda line: self._affinity(claim.terms, line))))
+            if home := self._homes.of(claim, fact, holding, follows):
+                homes.append((fact, home))
             elif holding:  # Otherwise a label or a total holds it.
                 misplaced.append(fact)
         if misplaced:
             return _at_fault(claim, misplaced, _OF_SOMETHING_ELSE)
         if len(homes) == 1 and not follows and self._stand_ins.has_one(claim, *homes[0]):
             return _at_fault(claim, [homes[0][0]], _OF_SOMETHING_ELSE)
-        if homes and (other := self._speaks_of_another(claim, [line for _, line in homes])):
+        if homes and (other := self._homes.speak_of_another(claim, [line for _, line in homes])):
             return Verdict(reason=f"The source says this of “{other.text}”.", words=(sentence,))
         if homes:
-            return Verdict(self._quoted(claim, homes))
+            return Verdict(self._homes.quoted(claim, homes))
         if (closest := self._drawn_on(claim, readings)) is None:
             return self._without_a_line(sentence, claim, is_marked)
-        if strangers := self._strangers(claim, None, [closest, *self._bridges(claim, closest)]):
+        if strangers := self._homes.strangers_to(claim, closest):
             return Verdict(
                 reason=f"The source of this does not mention {_listed(strangers)}.", words=(sentence,)
             )
@@ -106,7 +102,7 @@ class Judge:
     def closest_line(self, sentence: str, source: Source) -> Line | None:
         terms = set(self._keywords(sentence))
         lines = [line for line in self._lines if line.source is source]
-        return max(lines, key=lambda line: self._affinity(terms, line), default=None)
+        return self._homes.closest(terms, lines)
 
     def only_names_sources(self, sentence: str) -> bool:
         labels = set(self._keywords(" ".join(["source", *(each.label for each in self._readings)])))
@@ -129,46 +125,6 @@ class Judge:
             return any(each.shown.holds(fact) or each.holds_in_parts(fact) for each in readings)
         return any(each.whole.holds(fact) or each.holds_in_parts(fact) for each in self._readings)
 
-    def _fits(self, claim: Claim, fact: Fact, line: Line, follows: bool) -> bool:
-        """Whether a line that holds a fact has it about the same thing."""
-        if isinstance(fact, Literal):  # It often stands alone, above what is said of it.
-            return True
-        bridges = self._bridges(claim, line)
-        # A later sentence may turn to another thing, and in another language its words cannot show that.
-        asked = frozenset() if follows and is_foreign(claim.text, line) else self._asked.terms
-        return not (
-            self._strangers(claim, fact, [line, *bridges])
-            or Rivals(claim, self._lines, self._overlap, asked).outdo(fact, line, bridges)
-            or (len(claim.added_facts) == 1 and not bridges and self._topic.is_another(claim, fact, line))
-        )
-
-    def _bridges(self, claim: Claim, home: Line) -> list[Line]:
-        """Lines that lead to it in two hops: each shares a name with it, and lacks a word that was asked."""
-        links = [n for n in home.subjects if not (self._asked.gave(n) or claim.spellings.holds(n))]
-        wanted = self._asked.terms & home.all_terms
-        return [line for line in self._lines if wanted - line.all_terms and any(map(line.holds, links))]
-
-    def _quoted(self, claim: Claim, homes: Sequence[tuple[Fact, Line]]) -> list[Line]:
-        """Lines that hold all its facts. A row comes before its header, and a figure before a name."""
-
-        def rank(home: tuple[Fact, Line]) -> tuple[bool, bool, float]:
-            return not home[1].header, isinstance(home[0], Name), -self._affinity(claim.terms, home[1])
-
-        # A figure of the question's is how the answer was found, unless it is only a year.
-        near = [line for line in self._lines if any(line.source is home.source for _, home in homes)]
-        given: list[tuple[Fact, Line]] = [
-            (fact, line)
-            for fact in claim.facts
-            if isinstance(fact, Figure) and fact.kind != "year" and fact not in claim.added_facts
-            for line in near
-            if line.holds(fact)
-        ]
-        quoted: list[Line] = []
-        for fact, line in [*sorted(homes, key=rank), *sorted(given, key=rank)]:
-            if not any(each.source is line.source and each.in_its_setting.holds(fact) for each in quoted):
-                quoted.append(line)
-        return quoted
-
     def _drawn_on(self, claim: Claim, readings: Sequence[Reading]) -> Line | None:
         lines = [
             line
@@ -177,7 +133,7 @@ class Judge:
             or _draws_on(reading.shown.terms, claim.terms, claim.added_terms)
             for line in reading.lines
         ]
-        return max(lines, key=lambda line: self._affinity(claim.terms, line), default=None)
+        return self._homes.closest(claim.terms, lines)
 
     def _without_a_line(self, sentence: str, claim: Claim, is_marked: bool) -> Verdict:
         """Where no capital shows a name, a source's sentence with its one new word changed still does."""
@@ -186,33 +142,6 @@ class Judge:
         if claim.added_terms and (restates or (is_marked and not claim.only_points)):
             return Verdict(reason="The sources do not say this.", words=(sentence,))
         return Verdict()
-
-    def _strangers(self, claim: Claim, fact: Fact | None, lines: Sequence[Line]) -> list[str]:
-        """The names that the sentence is about, if the lines' sources are about none of them."""
-        own = [each for each in self._readings if any(each.source is line.source for line in lines)]
-        for names in claim.subjects_of(fact):
-            knowing = [each for each in self._readings if any(map(each.whole.holds, names))]
-            if not any(one.speaks_of(other) or other.speaks_of(one) for one in own for other in knowing):
-                return [" ".join(name.words) for name in names]
-        return []
-
-    def _speaks_of_another(self, claim: Claim, homes: Sequence[Line]) -> Name | None:
-        """The question offers two names, and the sentence gives the one what a source has of the other."""
-        own = [each.whole for each in self._readings if any(line.source is each.source for line in homes)]
-        said = claim.spellings
-        for pair in self._asked.choices:
-            for chosen, other in (pair, pair[::-1]):
-                is_of_the_other = all(each.holds(other) and not each.holds(chosen) for each in own)
-                if said.holds(chosen) and not said.holds(other) and is_of_the_other:
-                    return other
-        return None
-
-    def _affinity(self, terms: Set[str], line: Line) -> float:
-        """The question breaks ties, which a one-word answer makes common."""
-        share = self._overlap.share
-        own = (share(terms, line.terms) + share(terms, line.all_terms)) / 2
-        asked = (share(self._asked.terms, line.all_terms) + share(self._asked.all_terms, line.all_terms)) / 2
-        return own + _QUESTION_SHARE * asked
 
 
 def _remembering(keywords: Keywords) -> Callable[[str], tuple[str, ...]]:
