@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -46,6 +47,14 @@ def test_answers_are_those_of_transformers(install, encoders, variant):
     assert extractor.answers("why", "") == []
     assert extractor.answers("why", "a b")[-1][0] == ""  # The chance of no answer.
     assert sum(chance for _, chance in extractor.answers("why", "a b " * WINDOW)) == pytest.approx(1)
+
+
+def test_white_space_does_not_pass_for_no_answer(install, encoders, monkeypatch):
+    extractor = encoders.extractor(install("bert-answers"))
+    *_, no_answer = extractor.answers("why", "a b")
+    blank = Mock(wraps=extractor._session.tokenizer, decode=lambda tokens: "\n")
+    monkeypatch.setattr(extractor._session, "tokenizer", blank)
+    assert extractor.answers("why", "a b") == [no_answer]
 
 
 def test_loud_channels_survive_the_rounding(install, provisioner, encoders, tmp_path):

@@ -99,7 +99,18 @@ def test_an_extractor_is_not_asked_about_a_table_or_another_language(question, a
 @pytest.mark.parametrize(("in_quote", "is_doubted"), [([("Tom Reeve", 1)], False), ([("", 1)], True)])
 def test_an_answer_that_loses_to_another_line_stands_if_its_own_line_gives_it(in_quote, is_doubted):
     def extract(question, text):
-        return [("Ines Duarte", 1)] if "Ines" in text else in_quote
+        return [("Ines Duarte", 1), ("", 0)] if "Ines" in text else in_quote
+
+    assert bool(reasons("Who traded the pump?", "It was sold by Tom Reeve.", extract=extract)) == is_doubted
+
+
+@pytest.mark.parametrize("collect", [list, iter])
+@pytest.mark.parametrize(("name", "is_doubted"), [("Ines Duarte", True), ("Tom Reeve", False)])
+def test_an_extractor_that_always_answers_is_judged_by_its_reading_of_all_the_sources(
+    name, is_doubted, collect
+):
+    def extract(question, text):
+        return collect([(name if name in text else "Tom Reeve", 1)])
 
     assert bool(reasons("Who traded the pump?", "It was sold by Tom Reeve.", extract=extract)) == is_doubted
 

@@ -45,6 +45,8 @@ def warned_of(question, answer, **judges):
 def test_a_figure_does_not_stand_in_for_that_of_a_thing_in_no_source(question, answer, figure):
     assert warned_of(question, answer) == [figure]
     assert warned_of(question, figure, extract=lambda *_: [(figure, 0.01), ("", 0.99)]) == [figure]
+    for silent_on_no_answer in ([], [(figure, 1.0)]):
+        assert warned_of(question, answer, extract=lambda *_, found=silent_on_no_answer: found) == [figure]
     # Only a model can tell that the other word is a synonym.
     assert warned_of(question, answer, extract=lambda *_: [(figure, 0.9), ("", 0.1)]) == []
     assert warned_of(question, answer, rerank=lambda *_: 7.0) == []

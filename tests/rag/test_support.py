@@ -68,6 +68,11 @@ def faults(*arguments):
         ("--dry-run", "`--dry-run`", "`--dry-mode`"),
         ("/etc/pump/main.conf", "/etc/pump", "/etc/main/pump.conf"),
         ("max\\_flow", "MAX_FLOW", "flow_max"),
+        ("--dry-run", "--dry-run", "--dry"),
+        ("pump_max_flow", "pump_max_flow", "max_flow"),
+        ("_max_flow_", "max_flow", "max_flo"),
+        ("https://example.com/api/pumps", "/api/pumps", "/api/pump"),
+        ("ines_duarte@example.com", "ines_duarte@example.com", "ines_duarte@example.org"),
         ("Australia", "AUSTRALIA", "Austria"),
         ("the United States", "the U.S.", "the UK"),
         ("WHO", "the World Health Organization", "the World Trade Organization"),
@@ -378,6 +383,11 @@ def test_in_another_language_only_the_first_sentence_is_held_to_the_question(
     grounder = Grounder(lambda query, limit: [Passage(source)])
     marked = f"{first} [1] {second} [1]"
     assert grounder.answer([user(question)], lambda messages: marked).text == marked
+    # A translation inherits the line that the second sentence was cited from.
+    prepared = grounder.prepare([user(question)])
+    reworked = replace(prepared, question=replace(prepared.question, last_answer=f"{first} {second}"))
+    (citation,) = grounder.cite(reworked, "这是上面回答的翻译。").attached
+    assert citation.quote == source.partition(". ")[2]
 
 
 @pytest.mark.parametrize(

@@ -31,4 +31,6 @@ class Extractor:
         stretches = [self._session.tokenizer.decode(told[start:end]).strip() for start, end in best]
         scores = np.array([*(logits[span] for span in best), min(for_none)])
         odds = np.exp(scores - scores.max())
-        return list(zip([*stretches, ""], map(float, odds / odds.sum()), strict=True))
+        *chances, none = map(float, odds / odds.sum())
+        # A stretch of white space would pass for the last.
+        return [*(found for found in zip(stretches, chances, strict=True) if found[0]), ("", none)]

@@ -71,7 +71,8 @@ class Citer:
         self._question = question
         self._keywords = keywords
         self._rerank = rerank and cache(rerank)
-        self._extract = extract and cache(extract)
+        # Each reading is used more than once, which a generator would not survive.
+        self._extract = extract and cache(lambda question, text: tuple(extract(question, text)))
         self._verdict = cache(self._judged)
 
     def cite(self, answer: str, *, is_json: bool = False) -> Citations:
@@ -143,7 +144,8 @@ class Citer:
     def _inherited(self) -> list[Line]:
         """What bore out the answer that is being reworked."""
         earlier = find_statements(self._question.last_answer, self.sources)
-        lines = (line for statement in earlier for line in self._judge.verdict(statement.text).lines)
+        verdicts = (self._judge.verdict(each.text, follows=each.follows) for each in earlier)
+        lines = (line for verdict in verdicts for line in verdict.lines)
         return list({line.source.number: line for line in lines}.values())
 
     def _doubted(self, statements: Sequence[Statement]) -> tuple[Unsupported, ...]:

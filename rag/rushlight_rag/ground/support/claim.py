@@ -127,9 +127,9 @@ class Claim:
             if not any(_spells_part(name, figure) for figure in figures)
             and (not name.is_doubtful or self._proves_a_name(name, readings))
         ]
-        literals = find_literals(self.text)
-        names = [n for n in names if not any(n.start < each.end and each.start < n.end for each in literals)]
-        names += literals
+        addresses = [name for name in names if "@" in name.text]  # Each is held whole, domain and all.
+        literals = [each for each in find_literals(self.text) if not _overlaps(each, addresses)]
+        names = [*(name for name in names if not _overlaps(name, literals)), *literals]
         figures = [f for f in figures if not any(n.start <= f.start and f.end <= n.end for n in names)]
         # "Name two kinds" is answered by "Two kinds are", whatever the source counts.
         figures = [f for f in figures if f.measure or not (self.spelling(f).isalpha() and self.asked.gave(f))]
@@ -149,6 +149,10 @@ class Claim:
 
 def _sure(names: Sequence[Name]) -> list[Name]:
     return [name for name in names if not name.is_doubtful]
+
+
+def _overlaps(name: Name, others: Sequence[Name]) -> bool:
+    return any(name.start < other.end and other.start < name.end for other in others)
 
 
 def _is_spliced(name: Name, readings: Sequence[Reading]) -> bool:

@@ -50,9 +50,11 @@ class Doubts:
 
 def _log_odds(in_sources: Chances, in_quote: Chances, logit: float) -> float:
     """The extractor misses many a reworded answer. But none in a line that fits well is a near miss."""
+    if in_sources.none is None and in_quote.none is None:
+        in_quote = in_sources  # One that must always answer finds the answer in any line that it is left.
     return (
         _AT_FIRST
         + _PER_SHARE_OF_SOURCES * (in_sources.same and in_sources.same / (in_sources.same + in_sources.other))
         + _PER_LOG_CHANCE_IN_QUOTE * math.log(in_quote.same + _LEAST_CHANCE)
-        + _PER_LOGIT_OF_A_NEAR_MISS * in_quote.none * max(logit, 0.0)
+        + _PER_LOGIT_OF_A_NEAR_MISS * (in_quote.none or 0.0) * max(logit, 0.0)
     )

@@ -34,7 +34,8 @@ class Chances:
 
     same: float
     other: float
-    none: float
+    none: float | None
+    """None if the extractor does not say."""
 
 
 class SecondOpinion:
@@ -65,7 +66,8 @@ class SecondOpinion:
             sum(chance for words, chance in found if words and _gives(answer, words) == gives)
             for gives in (True, False)
         )
-        return Chances(same, other, sum(chance for words, chance in found if not words))
+        for_none = [chance for words, chance in found if not words]
+        return Chances(same, other, sum(for_none) if for_none else None)
 
 
 def _may_be_a_stretch(answer: Claim) -> bool:

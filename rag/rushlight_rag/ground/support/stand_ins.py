@@ -35,7 +35,7 @@ class StandIns:
             return False
         if not self._absent or not re.search(r"\d", claim.spelling(fact)) or is_foreign(claim.text, line):
             return False
-        if chances := self._opinion.on_lines(claim, [line]):
+        if (chances := self._opinion.on_lines(claim, [line])) and chances.none is not None:
             return chances.none > _NO_ANSWER
         logit = self._topic.best_logit([line])
         return (logit is None or logit < _SURE_LOGIT) and self._takes_the_subjects_place(claim, fact, line)
