@@ -31,6 +31,7 @@ FOLDER = {
     "一.txt": "邻居的狗每晚九点散步。",
     "二.txt": "图书馆上午十点开放。",
     "三.txt": "星河公司的年假是十二天。",
+    "四.txt": "青龙水泵的保修期是两年。",
     "Osprey manual.pdf": "%PDF-1.7\nThis is where the file was cut off.",
 }
 NO_MATCH = Grounder.no_match_answer
@@ -134,6 +135,7 @@ def test_every_file_that_holds_some_words_is_listed(library):
         ("Сколько действует гарантия на котёл Зефир?", "Зефир"),
         ("蓝海公司的年假是几天？", "蓝海"),
         ("What is the rent in contract.pdf?", "contract.pdf"),
+        ("白虎水泵的保修期多久？", "白虎"),
     ],
 )
 def test_a_name_that_no_file_has_is_declined_by_name(ask, question, name):

@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from rushlight_rag.ground.match.absent import is_absent, refusal_for, unmarked_names
+from rushlight_rag.ground.match.absent import is_absent, refusal_for
 from rushlight_rag.ground.match.reading import Reading
 from rushlight_rag.ground.match.subjects import Subject, subjects
+from rushlight_rag.ground.match.unmarked import unmarked_names
 from rushlight_rag.ground.match.unread import mention, pointers
 from rushlight_rag.ground.match.verdict import Match
 from rushlight_rag.ground.overlap import Keywords
@@ -81,7 +82,7 @@ def find_evidence(question: Question, reach: Reach) -> Evidence:
     if not (named or found.name_spans):
         if follows_up:  # It is as unanswerable as the question that opened its subject.
             named = subjects(reading.question.partition("\n")[0], reading.language)
-        elif reach.shelf and reading.is_in_english:
+        elif reach.shelf:
             named = unmarked_names(reading, reach.shelf.is_rare)
     # In English the embedder can tell. Elsewhere words must, and a follow-up's query has many idle ones.
     is_placed = question.is_placed and language_of(question.query) != ENGLISH

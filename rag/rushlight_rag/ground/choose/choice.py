@@ -70,7 +70,9 @@ def by_words(pool: Pool, picks: list[Pick], question: str, find_hops: FindHops) 
     best = near_the_best(picks, 1)
     rows = list(filter(pool.cells, best)) if len(best) <= _MOST_KEYS else []
     places = [*near_the_best(picks, KEPT_SHARE), *_second_opinion(pool, picks, question)]
-    if not (hops := find_hops(places)):
+    hops = find_hops(places)
+    places += _beside(pool, places[0])
+    if not hops:
         return Choice(places, rows)
     landings = list(islice(hops[0].landings, _LANDINGS))
     places[1:1] = [hops[0].bridge, *landings]

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from rushlight_rag.ground.match.reading import Reading
 from rushlight_rag.ground.match.subjects import Subject
-from rushlight_rag.ground.match.unmarked import unmarked_names as unmarked_names
 from rushlight_rag.index.query import Word
 from rushlight_rag.index.terms import pairs
 from rushlight_rag.index.words.slips import typos
