@@ -86,7 +86,9 @@ def shown(grounder, *texts):
         ([*GANNET, "How many litres does the tank hold?"], "Gannet.txt"),
         ([*WILLET, "How many litres does the tank hold?"], "Willet.txt"),
         ([*GANNET, "Is it French?"], "Gannet.txt"),
+        ([*GANNET, "How many litres does the tank on the boat hold?"], "Gannet.txt"),
         ([*GANNET, "Why?"], "Gannet.txt"),
+        ([*GANNET, "And Heron?", Grounder.no_match_answer, "What is the deposit?"], "Heron.txt"),
         ([*GANNET, "Thanks!", "You are welcome.", "What is the deposit?"], "Gannet.txt"),
         (
             [*GANNET, *["What is the deposit?", "I am not sure."] * 20, "How many berths are there?"],

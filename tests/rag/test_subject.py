@@ -95,12 +95,16 @@ def test_a_typo_stays_on_the_subject_as_an_unknown_word_does_not(word, stays):
 
 @pytest.mark.parametrize(
     ("ending", "leaves"),
-    [("this year", True), ("this month", True), ("this week", True), ("for this", False)],
+    [("this year", True), ("this week", True), ("this morning", True), ("for this", False)],
 )
 def test_this_year_is_no_pronoun(ending, leaves):
     grounder = over(passage("a", GANNET), passage("b", "The regatta is on 9 June."))
     question = f"When is the regatta {ending}?"
     assert (grounder.prepare(talk(*HIRE, question)).query == question) == leaves
+
+
+def test_this_is_a_pronoun_before_a_word_that_only_begins_like_a_period():
+    assert "Gannet" in over(passage("a", GANNET)).prepare(talk(*HIRE, "Is this monthly, or weekly?")).query
 
 
 def test_a_long_file_leaves_a_place_for_another_with_words_that_it_lacks():

@@ -32,7 +32,7 @@ class Question:
     is_about_a_whole: bool = False
     """Whether it is answered from whole files, so that no one line can be its answer."""
     focus: str = ""
-    """For a follow-up that needs only its subject: `query` without the last exchange."""
+    """For a follow-up that needs less than `query`: the message, alone or after its subject's opener."""
 
 
 def searched_part(message: str) -> str:

@@ -14,7 +14,9 @@ Retriever = Callable[[str, int], Sequence[Passage]]
 Rerank = Callable[[str, str], float]
 """A cross-encoder's logit for a query and a text: above 0, the text more likely answers it than not."""
 Extract = Callable[[str, str], Sequence[tuple[str, float]]]
-"""The stretches of a text that may answer a question, best first, each with its chance."""
+"""The stretches of a text that may answer a question, best first, each with its chance.
+
+An empty one has the chance that the text holds no answer."""
 
 _RUNNERS_UP = 7
 

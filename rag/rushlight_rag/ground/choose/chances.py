@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from rushlight_rag.ground.choose.hop import Hop
 from rushlight_rag.ground.choose.pool import Place, Pool
 from rushlight_rag.ground.choose.ranking import Pick
+from rushlight_rag.passage import Passage
 
 _PER_LOGIT, _PER_MATCH, _PER_LOG_OF_RANK, _FOR_THE_KIND = 0.26, 1.0, -0.2, 1.6
 # The best logits lie close together, so a small shortfall among them says more.
@@ -56,10 +57,15 @@ def _passage_log_odds(pool: Pool, indexes: Set[int], asked: Set[str]) -> dict[in
     nearest = max(passage.similarity or 0 for passage in passages.values())
     return {
         index: _PER_LOG_OF_RANK * math.log1p(index)
-        + _PER_NEARNESS * ((passage.similarity or 0) - nearest) / passage.similarity_range
+        + _PER_NEARNESS * _gap(passage, nearest)
         + _PER_SHARE_IN_THE_PASSAGE * _share(asked, pool.terms(passage.text) | pool.terms(pool.label(index)))
         for index, passage in passages.items()
     }
+
+
+def _gap(passage: Passage, nearest: float) -> float:
+    """A retriever need not give a cosine, and the lack of one says nothing."""
+    return 0.0 if passage.similarity is None else (passage.similarity - nearest) / passage.similarity_range
 
 
 def _share(terms: Set[str], held: Set[str]) -> float:

@@ -9,6 +9,7 @@ from rushlight_rag.passage import Passage
 
 _BIAS, _FOR_A_PRONOUN, _FOR_GOING_ON, _PER_LOG_OF_WORDS = -11.1, -3.35, -3.1, 5.5
 _PER_SHARE_GAINED, _PER_NEARNESS_OUTSIDE, _PER_NEARNESS_INSIDE = 2.2, 3.25, -1.2
+_LEAST_LEAD = 0.2
 
 
 def log_odds_of_leaving(
@@ -21,7 +22,7 @@ def log_odds_of_leaving(
         max((pool.held_by(passage).share(message.telling) for passage in passages), default=0.0)
         for passages in (inside, outside)
     )
-    return (
+    odds = (
         _BIAS
         + _FOR_A_PRONOUN * message.has_a_pronoun
         + _FOR_GOING_ON * message.goes_on
@@ -30,6 +31,9 @@ def log_odds_of_leaving(
         + _PER_NEARNESS_OUTSIDE * nearness(outside)
         + _PER_NEARNESS_INSIDE * nearness(inside)
     )
+    # A long message fits the subject's look-alikes as well as it fits the subject, which is no reason to go.
+    is_a_tie = theirs <= ours and nearness(outside) - nearness(inside) < _LEAST_LEAD
+    return min(odds, 0) if is_a_tie else odds
 
 
 def nearness(passages: Sequence[Passage]) -> float:

@@ -52,8 +52,9 @@ YOU = _any_of(
     "you du ihr (?-i:Sie) tu vous puedes podrías pode puoi potresti je ты вы можешь можете 你 您 能"
 )
 POINTS_BACK = _any_of(
-    "(?-i:[Ii]ts?) they them their s?he him his her this(?!_(?:year|month|week)) that these those",
-    "the_same ihn ihm ihre[mnrs]?",
+    "(?-i:[Ii]ts?) they them their s?he him his her that these those the_same",
+    r"this(?!_(?:year|month|week(?:end)?|morning|afternoon|evening)\b)",
+    "ihn ihm ihre[mnrs]?",
     r"seine[mnrs]? diese[mnrs]? dort da(?:von|für|mit|zu) (?:es|er|sie|das)(?=\W{0,3}$) ça cela celui celle",
     "(?<=-)(?:il|elle)s? eso esto ello él ella isso isto ele ela questo quello он она оно",
     "они его её ее их ему",

@@ -29,7 +29,7 @@ class Exchange:
 
     def as_meant(self, pool: Pool) -> "Exchange":
         is_a_yes = self.offer and not pool.held_in(pool.files).share(self.question.telling)
-        return Exchange(self.offer, self.answer) if self.offer and is_a_yes else self
+        return replace(self, question=self.offer, offer=None) if self.offer and is_a_yes else self
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,6 @@ def trace_subject(
         if subject and _names_a_stranger(question, pool):
             subject = replace(subject, opener=question)  # What follows is declined as that was.
             continue
-        if subject and exchange.is_declined:
-            continue
         told = exchange.told
         weight_of_the_answer = min(1, _MOST_WORDS_TOLD / len(told)) if len(told) > 1 else _WEIGHT_OF_ONE_WORD
         standings = pool.standings(question.words, told, weight_of_the_answer)
@@ -65,6 +63,8 @@ def trace_subject(
             continue
         if subject is None:
             subject = Subject(best, question, question)
+            continue
+        if exchange.is_declined and not only_names(question, pool.held_in(best)):
             continue
         if _has_moved(exchange, pool, subject.files, best):  # Only a part of ours has been seen.
             look_in(subject.files, f"{question.text}\n{answer.text}")
