@@ -19,7 +19,7 @@ _GENERAL = frozenset().union(cues.ROW_NOUNS, cues.PEOPLE, *(hints for _, hints i
 class Finding:
     file_ids: Sequence[str]
     passages: Sequence[Passage]
-    """All that the searches gave, best first."""
+    """The topic's, and then all that the searches gave, best first."""
     is_named: bool
 
 
@@ -41,7 +41,9 @@ def lists(text: str) -> bool:
     return bool(roles & {"which", "who"}) or wording.words[:2] in cues.WHAT_ARE
 
 
-def find_tables(asked: Sequence[str], files: Mapping[str, ShelvedFile], reach: Reach) -> Finding:
+def find_tables(
+    asked: Sequence[str], topic: Sequence[Passage], files: Mapping[str, ShelvedFile], reach: Reach
+) -> Finding:
     """`asked` are a question and those that it may vary, the latest last."""
     namings = [named_files(text, list(files.values())) for text in reversed(asked)]
     explicit = next(([file.id for file in each.files] for each in namings if each.explicit), [])
@@ -55,9 +57,10 @@ def find_tables(asked: Sequence[str], files: Mapping[str, ShelvedFile], reach: R
         found += passages
         hits += [p.file_id for p in passages if may_hold_a_table(p) and _touches(text, p)]
     named = [file.id for each in namings for file in each.files if is_a_sheet(file.title)]
-    wanted = [*hits[:1], *(each for each in named if each in explicit or not explicit), *hits]
+    ours = [p.file_id for p in topic if may_hold_a_table(p)]
+    wanted = [*ours, *hits[:1], *(each for each in named if each in explicit or not explicit), *hits]
     file_ids = [file_id for file_id in dict.fromkeys(wanted) if file_id in files]
-    return Finding(file_ids[:_MOST_FILES], found, bool(explicit))
+    return Finding(file_ids[:_MOST_FILES], [*topic, *found], bool(explicit))
 
 
 def _touches(text: str, passage: Passage) -> bool:

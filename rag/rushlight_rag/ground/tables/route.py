@@ -12,15 +12,17 @@ from rushlight_rag.ground.reach import Reach
 from rushlight_rag.ground.tables import cues
 from rushlight_rag.ground.tables.caveats import differing_total
 from rushlight_rag.ground.tables.finding import Finding, calculates, find_tables, lists
-from rushlight_rag.ground.tables.grids import is_all_tables, may_hold_a_table, table_spans
+from rushlight_rag.ground.tables.grids import is_all_tables, may_hold_a_table
 from rushlight_rag.ground.tables.plan import Plan
 from rushlight_rag.ground.tables.planning import plan_for
 from rushlight_rag.ground.tables.records import read_tables
 from rushlight_rag.ground.tables.saying import MOST_TABLES, Candidate, statements_of
 from rushlight_rag.ground.tables.table import Table
+from rushlight_rag.ground.tables.topic import is_near, leads_to, prose, topic_of
+from rushlight_rag.ground.talk.exchanges import needs_search
 from rushlight_rag.ground.wording import stems_of, words_of
+from rushlight_rag.index.names import named_files
 from rushlight_rag.passage import Passage
-from rushlight_rag.sentences import split_sentences
 from rushlight_rag.shelf import Shelf, ShelvedFile
 
 _MOST_WORDS = 60
@@ -30,10 +32,12 @@ _DIGITS = re.compile(r"\d+")
 
 def from_tables(asked: Sequence[str], question: Question, reach: Reach, shelf: Shelf) -> Evidence | None:
     """`asked` are the user's last few messages."""
-    if not (asked := _thread(asked)):
+    asked = [*filter(needs_search, asked[:-1]), asked[-1]]
+    if not (thread := _thread(asked)):
         return None
     files = {file.id: file for file in shelf.files() if file.searchable}
-    finding, read = find_tables(asked, files, reach), partial(_candidates, asked, shelf)
+    topic = topic_of(asked, question, reach)
+    finding, read = find_tables(thread, topic, files, reach), partial(_candidates, thread, topic, shelf)
     best = _best([each for file_id in finding.file_ids for each in read(files[file_id])])
     if not best or not _is_the_subject(best[0], finding, question.text):
         return None
@@ -55,7 +59,11 @@ def _thread(asked: Sequence[str]) -> Sequence[str]:
     return [*thread, asked[-1]] if is_asked and len(words_of(asked[-1])) <= _MOST_WORDS else []
 
 
-def _candidates(asked: Sequence[str], shelf: Shelf, file: ShelvedFile) -> Iterator[Candidate]:
+def _candidates(
+    asked: Sequence[str], topic: Sequence[Passage], shelf: Shelf, file: ShelvedFile
+) -> Iterator[Candidate]:
+    """A table outside the talk's topic counts only if one of the messages names it."""
+    rivals = () if any(passage.file_id == file.id for passage in topic) else topic
     passages = shelf.passages(file.id)
     tables = read_tables(passages)
     has_no_prose = is_all_tables(passages)
@@ -65,13 +73,19 @@ def _candidates(asked: Sequence[str], shelf: Shelf, file: ShelvedFile) -> Iterat
         own_title = table.title.partition(" > ")[2]
         subject = context if has_no_prose else stems_of(own_title)
         plan = None
-        for text in asked:
+        is_named = False
+        for turn, text in enumerate(asked, 1):
             # "sales.csv" is one word, which says nothing of a column called Sales.
             bare = (
                 re.sub(re.escape(file.title), " ", text, flags=re.IGNORECASE) if "." in file.title else text
             )
             plan = plan_for(bare, table, context, subject, plan) if words_of(bare) else None
-        if plan and not (table.periods and differing_total(plan)):
+            if not plan or (plan.unknown and turn < len(asked)):  # The talk has turned to something else.
+                is_named = False
+            if rivals and not is_named:
+                is_led_to = plan is not None and leads_to(plan, bare, context, rivals)
+                is_named = is_led_to or named_files(text, [file]).explicit
+        if plan and (is_named or not rivals) and not (table.periods and differing_total(plan)):
             yield Candidate(file, plan, _place(file, table, is_alone=len(tables) == 1), has_no_prose)
 
 
@@ -117,14 +131,14 @@ def _is_the_subject(candidate: Candidate, finding: Finding, text: str) -> bool:
         if not elsewhere.isdisjoint(stems_of(" ".join(plan.unknown))):
             return False
     elif not plan.fit:
-        is_rivalled = any(_is_near(each) and not may_hold_a_table(each) for each in found[:first])
+        is_rivalled = any(is_near(each) and not may_hold_a_table(each) for each in found[:first])
         if is_rivalled or not (candidate.is_all_tables or first == 0):
             return False
     wanted, figures = stems_of(text) - cues.FILLERS - {"many", "much", "which", "who"}, _DIGITS.findall(text)
     return not any(
         wanted <= stems_of(sentence) and set(_DIGITS.findall(sentence)).difference(figures)
         for passage in found[: first + 1]
-        for sentence in _prose(passage)
+        for sentence in prose(passage)
     )
 
 
@@ -132,14 +146,3 @@ def _accounts_for_all(plan: Plan) -> bool:
     """Among prose, a table needs a whole header, and each word must name something in it."""
     is_headed = all(plan.table.rows[0].names[1:])
     return is_headed and bool(plan.rows) and not (plan.is_loose or plan.unknown or plan.is_guessed)
-
-
-def _is_near(passage: Passage) -> bool:
-    return passage.similarity is not None and passage.similarity >= passage.min_similarity
-
-
-def _prose(passage: Passage) -> Iterator[str]:
-    rows = table_spans(passage)
-    for start, end in split_sentences(passage.text):
-        if not any(first <= start < last for first, last in rows):
-            yield passage.text[start:end]
