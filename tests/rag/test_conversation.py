@@ -205,6 +205,19 @@ def test_a_yes_takes_up_the_offer(grounder, history, offer, yes, file):
     assert shown(grounder, history[0], f"{history[1]} {offer}", yes)[0] == file
 
 
+@pytest.mark.parametrize(
+    ("offer", "yes", "asked"),
+    [
+        (STORM, "Yes please", "where to gather when a storm warning sounds?"),
+        (STORM, "Yes, for Friday", "where to gather when a storm warning sounds? Yes, for Friday"),
+        ("Want the storm warning, which is new?", "ok", "Want the storm warning, which is new?"),
+    ],
+)
+def test_the_model_is_asked_what_was_offered_and_no_bare_yes(grounder, offer, yes, asked):
+    prepared = grounder.prepare(talk(SHOWER[0], f"{SHOWER[1]} {offer}", yes))
+    assert prepared.messages[-1]["content"].endswith(f"Question: {asked}")
+
+
 def test_a_no_needs_no_search_and_an_offer_that_was_taken_up_becomes_the_subject(grounder):
     offered = [SHOWER[0], f"{SHOWER[1]} Shall I tell you about the boat Heron?"]
     refused = grounder.prepare(talk(*offered, "No, thanks."))

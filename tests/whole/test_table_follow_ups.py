@@ -97,6 +97,7 @@ def test_a_follow_up_on_prose_is_not_answered_from_a_table(talk, turns):
         ((ECO, "And the total in calls.csv?"), "63"),
         ((ECO, "And how many staff are in Legal?"), "staff.csv"),
         ((ECO, "Which employee is the highest paid one?"), "Sue Park"),
+        ((ECO, "And the total for IT?"), "113000"),
         ((ECO, "How many staff are there?"), "staff.csv"),
         ((GYM, "And the cheapest product?"), "Kettle"),
         ((ECO, SALARY, "And the lowest?"), "Omar Lind"),

@@ -15,6 +15,7 @@ from rushlight_rag.sentences import split_sentences
 _OF_COST = cues.MEANINGS["price"][1]
 _OF_ANYTHING = cues.FILLERS | cues.ROWS | _OF_COST | {"time", "thing", "take"}
 _FIGURE = re.compile(r"\d[\d.,]*")
+_INITIALS = re.compile(r"\b[A-Z]{2,}\b")
 _MONEY = re.compile(r"[$€£¥]")
 
 
@@ -35,9 +36,9 @@ def _own_words(text: str) -> set[str]:
     wording = Wording(text)
     wording.take_all(cues.OPERATIONS)
     wording.take_all(cues.COMPARISONS)
-    return {
-        singular(wording.words[at]) for at in wording.left() if wording.words[at].isalpha()
-    } - _OF_ANYTHING
+    left = {singular(wording.words[at]) for at in wording.left() if wording.words[at].isalpha()}
+    initials = [] if text.isupper() else _INITIALS.findall(text)  # "IT" is no pronoun.
+    return (left - _OF_ANYTHING).union(map(str.lower, initials))
 
 
 def leads_to(plan: Plan, text: str, name: Set[str], topic: Sequence[Passage]) -> bool:

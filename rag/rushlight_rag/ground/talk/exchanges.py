@@ -43,6 +43,11 @@ def offer_in(answer: str, *, is_taken_up: bool = False) -> str:
     return last if signs.QUESTION_MARK.search(last) or (is_taken_up and others) else ""
 
 
+def what_is_offered(offer: str) -> str:
+    """Without an English "Shall I tell you", which a model may answer with a yes."""
+    return signs.OFFERS_TO_TELL.sub("", offer)
+
+
 def gist(answer: str) -> str:
     """Without its offer, which says where the talk might go and not where it is."""
     return MARKER.sub("", answer.removesuffix(offer_in(answer))[:_ANSWER_CHARACTERS]).strip()

@@ -64,6 +64,11 @@ GOES_ON = re.compile(
     r"\W*(?:(?:and|but|also|so|(?:what|how) about|und|aber|et|mais|y|pero|e|ma|а|и|но)\b|那|还有|では)",
     re.IGNORECASE,
 )
+OFFERS_TO_TELL = re.compile(
+    r"^[\w ,'’]{0,50}?\b(?:(?:tell|show) you|know|explain|look up|find out|check|say|hear) "
+    r"(?=(?:who|what|which|when|where|why|how)\b)",
+    re.IGNORECASE,
+)
 REWORKS = _any_of(
     "translat* rephrase reword rewrite reformat shorten shorter simplif* simpler simply repeat concise*",
     "your_(?:last_)?(?:answer|reply|response) übersetz* kürze* einfacher umformul* wiederhol* antwort tradu*",

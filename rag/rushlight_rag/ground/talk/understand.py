@@ -15,6 +15,7 @@ from rushlight_rag.ground.talk.exchanges import (
     may_be_yes,
     needs_search,
     offer_in,
+    what_is_offered,
 )
 from rushlight_rag.ground.talk.meaning import purpose_of
 from rushlight_rag.ground.talk.message import Message
@@ -73,7 +74,9 @@ def _in_context(
         offered = Message(offer, language)
         if taken_up := scales.weigh(offered) or scales.as_a_follow_up(offered):
             is_placed = taken_up.is_placed or scales.has_a_word_of(offered)
-            return replace(taken_up, text=f"{offer} {text}", is_placed=is_placed)
+            # A small model that is shown the yes says it back.
+            wanted = f"{what_is_offered(offer)} {text if message.telling and not is_yes(asked) else ''}"
+            return replace(taken_up, text=wanted.strip(), is_placed=is_placed)
     # An order is most likely about the answer, in words unknown here.
     if rework and is_short and message.is_an_order and (guess := scales.as_a_follow_up(message)):
         return replace(guess, text=text, last_answer=last_answer)
