@@ -64,6 +64,18 @@ def test_a_short_file_is_shown_whole_and_alone(ask, request_):
     assert (shown(prepared), prepared.note, prepared.fixed_answer) == (GARDEN, "", None)
 
 
+@pytest.mark.parametrize(
+    ("request_", "told"),
+    [
+        ("Summarise garden.md", []),
+        ("Fasse garden.md zusammen", ["German"]),
+        ("请总结一下garden.md", ["Chinese"]),
+    ],
+)
+def test_a_summary_is_asked_for_in_the_requests_language(ask, request_, told):
+    assert re.findall(r"Answer in (\w+)", ask.prepare(request_).prompt) == told
+
+
 def test_every_section_of_a_long_file_is_shown_in_order_and_the_answer_says_it_is_a_part(ask):
     prepared = ask.prepare("Summarise voyage.md")
     assert re.findall("|".join(PLACES), shown(prepared)) == PLACES

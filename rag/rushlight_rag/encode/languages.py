@@ -30,10 +30,10 @@ _LANGUAGE_OF_SCRIPT = {
     "GUJARATI": "gu",
     "MYANMAR": "my",
 }
-_NAMES = {
-    "ar": "Arabic", "bg": "Bulgarian", "cs": "Czech", "da": "Danish", "de": "German", "el": "Greek",
-    "en": "English", "es": "Spanish", "fa": "Persian", "fi": "Finnish", "fr": "French", "he": "Hebrew",
-    "hi": "Hindi", "hr": "Croatian", "hu": "Hungarian", "id": "Indonesian", "it": "Italian",
+LANGUAGE_NAMES = {
+    "ar": "Arabic", "bg": "Bulgarian", "ca": "Catalan", "cs": "Czech", "da": "Danish", "de": "German",
+    "el": "Greek", "en": "English", "es": "Spanish", "fa": "Persian", "fi": "Finnish", "fr": "French",
+    "he": "Hebrew", "hi": "Hindi", "hr": "Croatian", "hu": "Hungarian", "id": "Indonesian", "it": "Italian",
     "ja": "Japanese", "ko": "Korean", "nl": "Dutch", "no": "Norwegian", "pl": "Polish", "pt": "Portuguese",
     "ro": "Romanian", "ru": "Russian", "sk": "Slovak", "sr": "Serbian", "sv": "Swedish", "th": "Thai",
     "tr": "Turkish", "uk": "Ukrainian", "vi": "Vietnamese", "zh": "Chinese",
@@ -50,7 +50,9 @@ class LanguageNotice:
 
     def message(self, store: str) -> str:
         count = sum(self.files.values())
-        languages = ", ".join(dict.fromkeys(_NAMES.get(code, "another language") for code in self.files))
+        languages = ", ".join(
+            dict.fromkeys(LANGUAGE_NAMES.get(code, "another language") for code in self.files)
+        )
         finding = (
             f"{count} {'file is' if count == 1 else 'files are'} in {languages}, which {self.embedder} "
             "cannot read, so search finds little there but exact words."

@@ -6,6 +6,7 @@ Earlier messages are never rewritten, so an engine can keep them in its cache.
 import re
 from collections.abc import Sequence
 
+from rushlight_rag.ground.language import language_asked_in
 from rushlight_rag.ground.sources import CUT_MARK, Source
 
 INSTRUCTIONS = "Answer the question using only the sources below."
@@ -29,8 +30,11 @@ def lay_out_for_a_small_model(instructions: str, sources: Sequence[Source], ques
     if keys and may_be_said_twice(question):
         again.insert(0, f"Question: {question}")
     if instructions == INSTRUCTIONS:
+        # It answers in the language of its instructions, unless another is named.
+        language = language_asked_in(question, sources)
         instructions = (
-            f"Answer with a complete sentence, in the words of {'that passage' if keys else 'the sources'}."
+            f"Answer {f'in {language}, ' if language else ''}with a complete sentence, "
+            f"in the words of {'that passage' if keys else 'the sources'}."
         )
     return "\n\n".join([*_blocks(sources), *again, f"Question: {question}\n{instructions}"])
 

@@ -10,6 +10,7 @@ from itertools import pairwise
 from rushlight_rag.ground.computed import computed
 from rushlight_rag.ground.conversation import Conversation
 from rushlight_rag.ground.gather import Evidence
+from rushlight_rag.ground.language import language_asked_in
 from rushlight_rag.ground.overlap import Keywords
 from rushlight_rag.ground.pieces import Piece, most_that_fit
 from rushlight_rag.ground.question import Question
@@ -27,6 +28,7 @@ from rushlight_rag.shelf import Shelf, ShelvedFile
 
 _IN_A_PARAGRAPH = "Write a summary of the text in one paragraph. "
 _IN_ORDER = "Go through its parts in order, from the first to the last."
+_FOR_ITS_NAME = "the text"
 _GIVES_A_FORM = re.compile(r"sentence|paragraph|bullet|point|word|line|list", re.IGNORECASE)
 _JOINS_NAMES = re.compile(
     r"[,;&+、和与及]|\b(?:and|or|with|plus|then|as well as|und|et|y|и)\b", re.IGNORECASE
@@ -100,7 +102,9 @@ def summary(question: Question, earlier: str, reach: Reach) -> Evidence | None:
     ):  # A small model that is given a file's name answers with it.
         text, (start, end) = normalise(question.text), naming.spans[0]
         question = (
-            replace(question, text=f"{text[:start]}the text{text[end:]}") if len(named) == 1 else question
+            replace(question, text=f"{text[:start]}{_FOR_ITS_NAME}{text[end:]}")
+            if len(named) == 1
+            else question
         )
     return _of_files(question, named or files, topic if "summary" in roles or named else set(), reach, shelf)
 
@@ -248,6 +252,8 @@ def _show(subject: _Subject, request: str, limits: Limits) -> Shown:
         sources = most_that_fit(digest, min(len(lines), limits.tokens // _FEWEST_TOKENS_A_LINE) or 1, limits)
     notes = [_how_much(subject, sources, lines), subject.caveat]
     instructions = _IN_ORDER if _GIVES_A_FORM.search(request) else _IN_A_PARAGRAPH + _IN_ORDER
+    if language := language_asked_in(request.replace(_FOR_ITS_NAME, " "), sources):
+        instructions += f" Answer in {language}."
     return Shown(sources, instructions=instructions, note=" ".join(filter(None, notes)))
 
 

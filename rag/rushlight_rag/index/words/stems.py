@@ -100,7 +100,7 @@ def language_of(text: str) -> str | None:
     english = sum(common[word] for word in common.keys() & ENGLISH_STOP_WORDS)
     if english >= max(_PLAINLY_ENGLISH_SHARE * len(words), _FEWEST_PLAINLY_ENGLISH):
         return ENGLISH
-    telling = {language: common.keys() & _function_words(language) for language in LATIN_LANGUAGES}
+    telling = {language: common.keys() & function_words(language) for language in LATIN_LANGUAGES}
     counts = {language: sum(common[word] for word in found) for language, found in telling.items()}
     best = max(counts, key=counts.__getitem__)
     if english >= counts[best]:
@@ -117,14 +117,14 @@ def is_function_word(word: str, language: str | None = None) -> bool:
         return True
     script = script_of(word)
     lists = [language] if script == "LATIN" and language in LATIN_LANGUAGES else _LISTS_OF_SCRIPT.get(script)
-    return any(word.lower() in _function_words(each) for each in lists or ())
+    return any(word.lower() in function_words(each) for each in lists or ())
 
 
 def is_everyday_english(word: str) -> bool:
     """A far longer list than the stop words, with such verbs as "tell" and "show"."""
-    return word.lower() in _function_words(ENGLISH)
+    return word.lower() in function_words(ENGLISH)
 
 
 @cache
-def _function_words(language: str) -> frozenset[str]:
+def function_words(language: str) -> frozenset[str]:
     return frozenset(get_stop_words("nb" if language == "no" else language, cache=False))
