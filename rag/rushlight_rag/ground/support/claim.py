@@ -59,14 +59,14 @@ class Asked:
             for first, second in pairwise(self.names)
             if _OR.fullmatch(first.within[first.end : second.start])
         ]
-        self._figures = find_figures(question)
+        self.figures = find_figures(question)
         self.context = f"{query}\n{question}"
         self._spellings = Spellings(self.context)
 
     def gave(self, fact: Fact) -> bool:
         if isinstance(fact, Name):
             return self._spellings.holds(fact)
-        return any(figure.bears_out(fact) for figure in self._figures)
+        return any(figure.bears_out(fact) for figure in self.figures)
 
 
 class Claim:
@@ -95,6 +95,10 @@ class Claim:
             name for name in self.added_facts if isinstance(name, Name) and _is_spliced(name, readings)
         ]
         return [*spliced, *invented_names(self.text, self.asked.text, shown, known, self.keywords)]
+
+    @property
+    def figures(self) -> list[Figure]:
+        return [fact for fact in self.facts if isinstance(fact, Figure)]
 
     @cached_property
     def spellings(self) -> Spellings:

@@ -8,6 +8,7 @@ from rushlight_rag.ground.support.claim import Asked, Claim
 from rushlight_rag.ground.support.figures import Figure
 from rushlight_rag.ground.support.lines import Fact, Line, Reading
 from rushlight_rag.ground.support.literals import Literal
+from rushlight_rag.ground.support.numbering import Numbering
 from rushlight_rag.ground.support.rivals import Rivals
 from rushlight_rag.ground.support.topic import Topic, is_foreign
 
@@ -15,7 +16,8 @@ _QUESTION_SHARE = 0.25
 
 
 class Homes:
-    def __init__(self, asked: Asked, readings: Sequence[Reading], topic: Topic) -> None:
+    def __init__(self, asked: Asked, readings: Sequence[Reading], topic: Topic, numbering: Numbering) -> None:
+        self._numbering = numbering
         self._asked = asked
         self._readings = readings
         self._topic = topic
@@ -69,6 +71,8 @@ class Homes:
         """Whether a line that holds a fact has it about the same thing."""
         if isinstance(fact, Literal):  # It often stands alone, above what is said of it.
             return True
+        if self._is_misnumbered(claim, fact, line, follows):
+            return False
         bridges = self._bridges(claim, line)
         # A later sentence may turn to another thing, and in another language its words cannot show that.
         asked = frozenset() if follows and is_foreign(claim.text, line) else self._asked.terms
@@ -77,6 +81,15 @@ class Homes:
             or Rivals(claim, self._lines, self._overlap, asked).outdo(fact, line, bridges)
             or (len(claim.added_facts) == 1 and not bridges and self._topic.is_another(claim, fact, line))
         )
+
+    def _is_misnumbered(self, claim: Claim, fact: Fact, line: Line, follows: bool) -> bool:
+        numbering = self._numbering
+        said = numbering.find(claim.text, claim.figures)
+        if own := [each for each in said if each.figure == fact]:
+            return not numbering.holds(line, own[0])
+        if not (said or follows) and isinstance(fact, Figure):  # A bare date is that of what was asked about.
+            said = numbering.find(self._asked.text, self._asked.figures)
+        return numbering.is_of_another(line, said)
 
     def _bridges(self, claim: Claim, home: Line) -> list[Line]:
         """Lines that lead to it in two hops: each shares a name with it, and lacks a word that was asked."""

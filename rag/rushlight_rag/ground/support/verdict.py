@@ -13,6 +13,7 @@ from rushlight_rag.ground.support.claim import Asked, Claim
 from rushlight_rag.ground.support.doubts import Doubts
 from rushlight_rag.ground.support.homes import Homes
 from rushlight_rag.ground.support.lines import Fact, Line, Reading
+from rushlight_rag.ground.support.numbering import Numbering
 from rushlight_rag.ground.support.second_opinion import SecondOpinion
 from rushlight_rag.ground.support.stand_ins import StandIns
 from rushlight_rag.ground.support.topic import Topic, tongue_of
@@ -50,7 +51,8 @@ class Judge:
         topic = Topic(self._asked.text, question.query, rerank)
         self._readings = [Reading(source, keywords) for source in sources]
         self._lines = [line for reading in self._readings for line in reading.lines]
-        self._homes = Homes(self._asked, self._readings, topic)
+        self._numbering = Numbering(self._readings)
+        self._homes = Homes(self._asked, self._readings, topic, self._numbering)
         # Given an earlier question too, an extractor often answers that one.
         opinion = SecondOpinion(self._asked.text if question.focus else question.query, extract)
         self._doubts = Doubts(self._lines, topic, opinion)
@@ -66,9 +68,8 @@ class Judge:
         claim = Claim(sentence, self._asked, self._readings, self._keywords)
         if claim.declines:
             return Verdict()
-        missing = [fact for fact in claim.facts if not self._is_held(fact, claim, readings)]
-        if missing := [*missing, *claim.made_up(self._readings)]:
-            return _at_fault(claim, missing, "The sources do not have {}.")
+        if missing := self._missing(claim, readings):
+            return _reported(missing, "The sources do not have {}.")
         homes, misplaced = [], []
         for fact in claim.added_facts:
             holding = [line for reading in readings for line in reading.lines if line.holds(fact)]
@@ -119,6 +120,14 @@ class Judge:
             return False
         return tongue_of(sentence) != tongue_of(f"{last_answer}\n{self._question.query}")
 
+    def _missing(self, claim: Claim, readings: Sequence[Reading]) -> list[str]:
+        facts = [fact for fact in claim.facts if not self._is_held(fact, claim, readings)]
+        numbered = self._numbering.find(claim.text, [each for each in claim.figures if each not in facts])
+        return [
+            *map(claim.in_words, [*facts, *claim.made_up(self._readings)]),
+            *(claim.text[n.start : n.figure.end] for n in numbered if not self._numbering.is_held(n)),
+        ]
+
     def _is_held(self, fact: Fact, claim: Claim, readings: Sequence[Reading]) -> bool:
         """What the question gave may lie in a part of a passage that the model was not shown."""
         if fact in claim.added_facts:
@@ -149,7 +158,11 @@ def _remembering(keywords: Keywords) -> Callable[[str], tuple[str, ...]]:
 
 
 def _at_fault(claim: Claim, facts: Sequence[Fact], reason: str) -> Verdict:
-    words = tuple(dict.fromkeys(map(claim.in_words, facts)))
+    return _reported([claim.in_words(fact) for fact in facts], reason)
+
+
+def _reported(faults: Sequence[str], reason: str) -> Verdict:
+    words = tuple(dict.fromkeys(faults))
     return Verdict(reason=reason.format(_listed(words)), words=words)
 
 
