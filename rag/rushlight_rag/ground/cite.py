@@ -5,7 +5,12 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Literal
 
-from rushlight_rag.ground.answer.statements import Statement, find_statements, statements_in_json
+from rushlight_rag.ground.answer.statements import (
+    Statement,
+    find_shell_lines,
+    find_statements,
+    statements_in_json,
+)
 from rushlight_rag.ground.overlap import Keywords
 from rushlight_rag.ground.question import Question
 from rushlight_rag.ground.reach import Extract, Rerank
@@ -77,9 +82,9 @@ class Citer:
 
     def cite(self, answer: str, *, is_json: bool = False) -> Citations:
         statements = statements_in_json(answer) if is_json else list(find_statements(answer, self.sources))
+        attached, unsupported = list[Citation](), [] if is_json else self._unsupported_code(answer)
         if doubted := self._doubted(statements):
-            return Citations(unsupported=doubted)
-        attached, unsupported = list[Citation](), list[Unsupported]()
+            return Citations(unsupported=_in_order([*doubted, *unsupported]))
         for at, statement in enumerate(statements):
             verdict = self.verdict(statement)
             if verdict.reason:
@@ -99,7 +104,7 @@ class Citer:
             ]
             span = statement.start, statement.end
             attached += marked or [_citation(*span, line, "attributed") for line in verdict.lines]
-        return Citations(tuple(attached), self.count_unresolved(statements), tuple(unsupported))
+        return Citations(tuple(attached), self.count_unresolved(statements), _in_order(unsupported))
 
     def cite_as_marked(self, answer: str) -> Citations:
         """For text that code took from the sources, each part with its marker at the end."""
@@ -148,6 +153,13 @@ class Citer:
         lines = (line for verdict in verdicts for line in verdict.lines)
         return list({line.source.number: line for line in lines}.values())
 
+    def _unsupported_code(self, answer: str) -> list[Unsupported]:
+        return [
+            Unsupported(*line.span(), verdict.reason, verdict.words)
+            for line, is_for_a_shell in find_shell_lines(answer)
+            if (verdict := self._judge.verdict_on_code(line[0], is_for_a_shell)).reason
+        ]
+
     def _doubted(self, statements: Sequence[Statement]) -> tuple[Unsupported, ...]:
         """An answer that misses the question is not cited, however true, unless markers have gone out."""
         if len(statements) > _MOST_SENTENCES_DOUBTED or any(each.markers for each in statements):
@@ -171,6 +183,10 @@ class Citer:
 
     def _named(self, numbers: Sequence[int]) -> list[Source]:
         return [self.sources[number - 1] for number in numbers if 1 <= number <= len(self.sources)]
+
+
+def _in_order(spans: Sequence[Unsupported]) -> tuple[Unsupported, ...]:
+    return tuple(sorted(spans, key=lambda span: span.start_index))
 
 
 def _citation(start: int, end: int, line: Line, method: Literal["marker", "attributed"]) -> Citation:

@@ -13,6 +13,8 @@ IN_DOUBT = "[?]"
 MARKER = re.compile(r"\[(\d{1,3}(?:, ?\d{1,3}){0,15}|\?)\](?!\()")
 
 _FENCES = ("```", "~~~")
+_SHELLS = ("sh", "bash", "zsh", "shell")
+_MAY_BE_A_SHELL = ("", "console", "text")
 # Code that is never closed runs to the line's end, so that no later text changes what came before it.
 _INLINE_CODE = re.compile(r"``.*?(?:``|$)|`[^`]*`?")
 _JSON_KEY = re.compile(r'(?<=[{,\s])"[^"\n]{1,80}"(?=\s*:)')
@@ -51,6 +53,16 @@ def find_statements(answer: str, sources: Sequence[Source]) -> Iterator[Statemen
             for statement in statements_in_line(line[0], sources, line.start()):
                 yield replace(statement, follows=follows)
                 follows = True
+
+
+def find_shell_lines(answer: str) -> Iterator[tuple[re.Match[str], bool]]:
+    """Those in blocks of code that may be for a shell, and whether the block says that it is."""
+    language = None
+    for line in re.finditer(r"\S[^\n]*", answer):
+        if is_fence(line[0]):
+            language = line[0].strip("`~ \r").lower() if language is None else None
+        elif language in _SHELLS or language in _MAY_BE_A_SHELL:
+            yield line, language in _SHELLS
 
 
 def statements_in_json(answer: str) -> list[Statement]:

@@ -10,6 +10,7 @@ from rushlight_rag.ground.question import Question
 from rushlight_rag.ground.reach import Extract, Rerank
 from rushlight_rag.ground.sources import Source
 from rushlight_rag.ground.support.claim import Asked, Claim
+from rushlight_rag.ground.support.commands import Commands
 from rushlight_rag.ground.support.doubts import Doubts
 from rushlight_rag.ground.support.homes import Homes
 from rushlight_rag.ground.support.lines import Fact, Line, Reading
@@ -23,6 +24,7 @@ _LEAST_SHARE_OF_ADDED = 0.5
 _FEWEST_TERMS_OF_A_CLAIM = 2
 _RESTATING_SHARE = 0.5
 _MOST_WORDS_NAMED = 3
+_NOT_THERE = "The sources do not have {}."
 _OF_SOMETHING_ELSE = "The sources have {} only about something else."
 
 
@@ -52,6 +54,7 @@ class Judge:
         self._readings = [Reading(source, keywords) for source in sources]
         self._lines = [line for reading in self._readings for line in reading.lines]
         self._numbering = Numbering(self._readings)
+        self._commands = Commands(self._asked.text, self._readings)
         self._homes = Homes(self._asked, self._readings, topic, self._numbering)
         # Given an earlier question too, an extractor often answers that one.
         opinion = SecondOpinion(self._asked.text if question.focus else question.query, extract)
@@ -68,8 +71,8 @@ class Judge:
         claim = Claim(sentence, self._asked, self._readings, self._keywords)
         if claim.declines:
             return Verdict()
-        if missing := self._missing(claim, readings):
-            return _reported(missing, "The sources do not have {}.")
+        if missing := [*self._missing(claim, readings), *self._commands.invented_in(sentence, follows)]:
+            return _reported(missing, _NOT_THERE)
         homes, misplaced = [], []
         for fact in claim.added_facts:
             holding = [line for reading in readings for line in reading.lines if line.holds(fact)]
@@ -92,6 +95,11 @@ class Judge:
                 reason=f"The source of this does not mention {_listed(strangers)}.", words=(sentence,)
             )
         return Verdict([closest])
+
+    def verdict_on_code(self, line: str, is_for_a_shell: bool) -> Verdict:
+        """A line in a block of code is never cited, but may give a command that no source does."""
+        invented = self._commands.invented(line, is_sure=is_for_a_shell)
+        return _reported(invented, _NOT_THERE) if invented else Verdict()
 
     def doubt(self, answer: str, drawn_on: Sequence[Line]) -> str | None:
         """Why an answer that is taken from the sources may still be no answer to the question."""
