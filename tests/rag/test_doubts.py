@@ -4,6 +4,7 @@ import pytest
 
 from rushlight_rag import Grounder, Passage
 from tests.rag.asking import user
+from tests.rag.test_support import judged
 
 PUMP = (
     "The pump was designed by Ines Duarte in Porto. The pump was sold by Tom Reeve after the flood. "
@@ -124,3 +125,38 @@ def test_no_answer_in_a_line_counts_for_more_when_the_line_has_the_questions_wor
     )
     given = grounder.answer([user("Who bought the pump?")], lambda messages: "It was sold by Tom Reeve.")
     assert bool(given.citations) == is_cited
+
+
+KETTLE = Passage("The Kestrel kettle holds 1.7 litres. It is made in Porto.", title="kettle.md")
+TOASTER = Passage("The Heron toaster has four slots. It is made in Leeds.", title="toaster.md")
+KITCHEN = Passage("The kitchen has a kettle.", title="kitchen.md")
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "reason"),
+    [
+        ("How many litres does the toaster hold?", "The Kestrel kettle holds 1.7 litres.", "toaster.md"),
+        ("Where is the toaster made?", "The Kestrel kettle is made in Porto.", "toaster.md"),
+        ("How many litres does the kettle hold?", "The Heron toaster has four slots.", "number of litres"),
+        (
+            "According to toaster.md, how many litres does the kettle hold?",
+            "The Heron toaster has four slots.",
+            "number of litres",
+        ),
+        ("How many litres does the kettle hold?", "The Kestrel kettle holds 1.7 litres.", None),
+        ("How many slots has the toaster?", "The Heron toaster has four slots.", None),
+        ("What holds water, unlike the toaster?", "The Kestrel kettle holds 1.7 litres.", None),
+        ("Which holds more, the kettle or the toaster?", "The Kestrel kettle holds 1.7 litres.", None),
+        ("What in the kitchen holds water?", "The Kestrel kettle holds 1.7 litres.", None),
+    ],
+)
+def test_a_true_sentence_on_another_thing_is_no_answer(question, answer, reason):
+    found = judged(question, answer, KETTLE, TOASTER, KITCHEN)
+    assert bool(found.attached) == (reason is None)
+    assert [(reason in span.reason, span.words) for span in found.unsupported] == [(True, ())] * bool(reason)
+
+
+@pytest.mark.parametrize("amount", ["3 decades", "30", "three working years"])
+def test_an_amount_may_be_in_another_unit_or_in_none(amount):
+    answer = f"The pump lasts {amount}."
+    assert reasons("How many years does the pump last?", answer, answer) == ""

@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 
 from rushlight_rag.ground.support.claim import Claim
-from rushlight_rag.ground.support.lines import Line
+from rushlight_rag.ground.support.lines import Line, Reading
+from rushlight_rag.ground.support.other_file import passed_over
 from rushlight_rag.ground.support.second_opinion import Chances, SecondOpinion
 from rushlight_rag.ground.support.topic import Topic
 from rushlight_rag.ground.support.wanted import lacking
@@ -22,8 +23,9 @@ _LEAST_FITTING_LOGIT = -4.0
 
 
 class Doubts:
-    def __init__(self, lines: Sequence[Line], topic: Topic, opinion: SecondOpinion) -> None:
-        self._lines = lines
+    def __init__(self, readings: Sequence[Reading], topic: Topic, opinion: SecondOpinion) -> None:
+        self._readings = readings
+        self._lines = [line for reading in readings for line in reading.lines]
         self._topic = topic
         self._opinion = opinion
 
@@ -32,6 +34,8 @@ class Doubts:
             return "This only repeats the question."
         if wanted := lacking(answer):
             return f"The question asks for {wanted}, and this gives none."
+        if title := passed_over(answer, drawn_on, self._readings):
+            return f"The question is on the subject of “{title}”, and this is on another."
         in_quote = self._opinion.on_lines(answer, drawn_on)
         if in_quote and (in_sources := self._opinion.on_sources(answer, self._lines)):
             if _log_odds(in_sources, in_quote, self._topic.best_logit(drawn_on) or 0.0) < _LEAST_LOG_ODDS:

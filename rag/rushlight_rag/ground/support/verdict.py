@@ -58,7 +58,7 @@ class Judge:
         self._homes = Homes(self._asked, self._readings, topic, self._numbering)
         # Given an earlier question too, an extractor often answers that one.
         opinion = SecondOpinion(self._asked.text if question.focus else question.query, extract)
-        self._doubts = Doubts(self._lines, topic, opinion)
+        self._doubts = Doubts(self._readings, topic, opinion)
         self._stand_ins = StandIns(self._asked.text, self._readings, topic, opinion)
 
     def verdict(

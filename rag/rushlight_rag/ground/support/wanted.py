@@ -4,7 +4,7 @@ import re
 
 from rushlight_rag.ground.numbers.measures import measure_of
 from rushlight_rag.ground.support.claim import Claim
-from rushlight_rag.ground.support.figures import find_figures
+from rushlight_rag.ground.support.figures import Figure, find_figures
 from rushlight_rag.index.words.dates import month_of
 from rushlight_rag.index.words.stems import is_english
 
@@ -27,6 +27,10 @@ _OF_AMOUNT = re.compile(
     r"dozens|hundreds|thousands|unlimited|indefinitely|forever|life\w*|until|depend\w*|var(?:y|ies))\b",
     re.IGNORECASE,
 )
+_COUNTED = re.compile(r" ([a-z]{3,}[^\Wsu]s)\b")  # A plural, and too long to be a unit's short form.
+_OTHER_UNITS = re.compile(
+    r"(?:decade|centurie|night|season|term|gallon|pint|quart|yard|stone|cent|degree|\w*(?:byte|litre|liter|gram))s"
+)
 _LISTS = re.compile(r"\band\b|[;\n]")
 
 
@@ -43,8 +47,18 @@ def lacking(answer: Claim) -> str | None:
         # "81 minutes" is no count of episodes. A list of them is as good as one.
         is_of_a_measure = measure_of(question, counted.end(), counted.end()) is not None
         counts = [f for f in figures if f.kind == "number" and (is_of_a_measure or f.measure in (None, "%"))]
+        if is_of_a_measure and counts and all(_counts_things(each, answer) for each in counts):
+            return f"a number of {question[counted.end() :].split()[0].rstrip('?.,')}"
         return None if counts or _adds(_OF_AMOUNT, text, question) or _LISTS.search(text) else "a number"
     return None
+
+
+def _counts_things(figure: Figure, answer: Claim) -> bool:
+    """As "four slots" does, which is no number of litres. What follows it may yet name the unit."""
+    counted = _COUNTED.match(answer.text, figure.end)
+    if figure.measure or not counted or _OTHER_UNITS.fullmatch(counted[1]):
+        return False
+    return not answer.asked.terms.intersection(answer.keywords(answer.text[figure.end :]))
 
 
 def _adds(words: re.Pattern[str], answer: str, question: str) -> bool:
