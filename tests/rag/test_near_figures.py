@@ -75,3 +75,42 @@ def test_a_models_own_decline_is_neither_cited_nor_warned_of(answer):
     grounder = Grounder(lambda query, limit: [Passage("The sources come with no support contract.")])
     given = grounder.answer([{"role": "user", "content": "What does support cost?"}], lambda _: answer)
     assert (given.text, given.citations, given.unsupported) == (answer, (), ())
+
+
+DELAY = "When delay is larger than 2147483647 or less than 1, the delay will be set to 1."
+POST = "A parcel of up to 2 kg costs 4 euros. A parcel of over 2 kg costs 6 euros."
+
+
+@pytest.mark.parametrize(
+    ("source", "question", "answer", "is_cited"),
+    [
+        (
+            DELAY,
+            "What if I pass a delay of 0?",
+            "If you pass a delay of 0, the delay will be set to 1.",
+            True,
+        ),
+        (
+            DELAY,
+            "What if I pass a delay of 7?",
+            "If you pass a delay of 7, the delay will be set to 1.",
+            False,
+        ),
+        (DELAY, "What if I pass a small delay?", "If you pass a delay of 0, it will be set to 1.", False),
+        (POST, "What does a parcel of 3 kg cost?", "A parcel of 3 kg costs 6 euros.", True),
+        (POST, "What does a parcel of 3 kg cost?", "A parcel of 3 kg costs 4 euros.", False),
+        (POST, "What does a parcel of 3 lb cost?", "A parcel of 3 lb costs 6 euros.", False),
+        (POST, "Is the limit for a parcel 3 kg?", "Yes, the limit for a parcel is 3 kg.", False),
+        (POST.replace(". A", ", and a"), "What does 3 kg cost?", "A parcel of 3 kg costs 4 euros.", False),
+        (
+            "A parcel of no more than 2 kg costs 4 euros.",
+            "What does 3 kg cost?",
+            "3 kg costs 4 euros.",
+            False,
+        ),
+    ],
+)
+def test_the_questions_own_figure_may_lie_in_a_rules_range(source, question, answer, is_cited):
+    grounder = Grounder(lambda query, limit: [Passage(source)])
+    given = grounder.answer([{"role": "user", "content": question}], lambda _: answer)
+    assert (bool(given.citations), given.text == answer) == (is_cited, is_cited)

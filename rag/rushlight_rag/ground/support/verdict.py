@@ -12,9 +12,11 @@ from rushlight_rag.ground.sources import Source
 from rushlight_rag.ground.support.claim import Asked, Claim
 from rushlight_rag.ground.support.commands import Commands
 from rushlight_rag.ground.support.doubts import Doubts
+from rushlight_rag.ground.support.figures import Figure
 from rushlight_rag.ground.support.homes import Homes
 from rushlight_rag.ground.support.lines import Fact, Line, Reading
 from rushlight_rag.ground.support.numbering import Numbering
+from rushlight_rag.ground.support.ranges import covers
 from rushlight_rag.ground.support.second_opinion import SecondOpinion
 from rushlight_rag.ground.support.stand_ins import StandIns
 from rushlight_rag.ground.support.topic import Topic, tongue_of
@@ -71,7 +73,10 @@ class Judge:
         claim = Claim(sentence, self._asked, self._readings, self._keywords)
         if claim.declines:
             return Verdict()
-        if missing := [*self._missing(claim, readings), *self._commands.invented_in(sentence, follows)]:
+        if missing := [
+            *self._missing(claim, readings, follows),
+            *self._commands.invented_in(sentence, follows),
+        ]:
             return _reported(missing, _NOT_THERE)
         homes, misplaced = [], []
         for fact in claim.added_facts:
@@ -128,13 +133,29 @@ class Judge:
             return False
         return tongue_of(sentence) != tongue_of(f"{last_answer}\n{self._question.query}")
 
-    def _missing(self, claim: Claim, readings: Sequence[Reading]) -> list[str]:
+    def _missing(self, claim: Claim, readings: Sequence[Reading], follows: bool) -> list[str]:
         facts = [fact for fact in claim.facts if not self._is_held(fact, claim, readings)]
         numbered = self._numbering.find(claim.text, [each for each in claim.figures if each not in facts])
+        facts = [fact for fact in facts if not self._is_a_covered_case(fact, claim, readings, follows)]
         return [
             *map(claim.in_words, [*facts, *claim.made_up(self._readings)]),
             *(claim.text[n.start : n.figure.end] for n in numbered if not self._numbering.is_held(n)),
         ]
+
+    def _is_a_covered_case(
+        self, fact: Fact, claim: Claim, readings: Sequence[Reading], follows: bool
+    ) -> bool:
+        """The question's own figure, if all that the sentence adds is from a rule whose range has it."""
+        if not isinstance(fact, Figure) or fact in claim.added_facts or not claim.added_facts:
+            return False
+        is_negative = claim.text[: fact.start].endswith(("-", "−"))
+        if is_negative or self._numbering.find(claim.text, [fact]):
+            return False
+        rules = [line for reading in readings for line in reading.lines if covers(line, fact)]
+        return all(
+            self._homes.of(claim, added, [line for line in rules if line.holds(added)], follows)
+            for added in claim.added_facts
+        )
 
     def _is_held(self, fact: Fact, claim: Claim, readings: Sequence[Reading]) -> bool:
         """What the question gave may lie in a part of a passage that the model was not shown."""
