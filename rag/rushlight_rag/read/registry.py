@@ -63,7 +63,7 @@ FORMATS = (
     Format("mbox", 1, sniff.is_mailbox, _reader("mail.eml", "read_mbox")),
     Format("eml", 1, sniff.is_message, _reader("mail.eml", "read_eml")),
     Format(
-        "markdown", 2, sniff.text_named(".md", ".markdown", ".mdx"), _reader("web.markdown", "read_markdown")
+        "markdown", 3, sniff.text_named(".md", ".markdown", ".mdx"), _reader("web.markdown", "read_markdown")
     ),
     Format("csv", 2, sniff.text_named(".csv", ".tsv"), _reader("sheets.delimited", "read_csv")),
     Format("html", 2, sniff.is_html, _reader("web.html", "read_page")),

@@ -144,6 +144,25 @@ def test_a_page_whose_text_is_elsewhere_says_so(document, content):
     ]
 
 
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        (
+            "````{tab} Linux\n```\n~/.cache/pip\n```\n\nOr **$XDG**.\n````",
+            ["Linux: ~/.cache/pip", "Or $XDG."],
+        ),
+        ("````{tab-set}\n```{tab-item} A <b\n:sync: a\n\nOne\n```\n````", ["A <b: One"]),
+        ("```{note} Mind the *gap*.\n```", ["Note: Mind the gap."]),
+        ("```{admonition} 1. Why?\n---\nclass: tip\n---\nBecause.\n```", ["1. Why? Because."]),
+        ("```{versionadded} 6.0\n\n```", ["Added in version 6.0"]),
+        ("```{code-block} python\n# a *b*\n```", ["# a *b*"]),
+        ("```{option} --force\n# a *b*\nc\n```", ["--force:", "# a *b*", "c"]),
+    ],
+)
+def test_markdown_keeps_the_title_of_a_directive(lines, text, shown):
+    assert lines("a.md", text) == shown
+
+
 def test_markdown_changes_no_figure(lines):
     assert lines("a.md", "2*3*4 is *not* 10[^1]\n\n[^1]: Gross")[0] == "2*3*4 is not 10[^1]"
 

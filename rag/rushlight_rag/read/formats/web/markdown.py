@@ -9,6 +9,7 @@ from markdown_it.token import Token
 from rushlight_rag.read.document import Paragraph
 from rushlight_rag.read.formats.encodings import decode
 from rushlight_rag.read.formats.text import paragraphs
+from rushlight_rag.read.formats.web.directives import with_directives_opened
 from rushlight_rag.read.formats.web.html import html_parts
 from rushlight_rag.read.source import Part, Source
 
@@ -31,7 +32,7 @@ def read_markdown(source: Source) -> Iterator[Part]:
         text = text[front_matter.end() :]
     parser = MarkdownIt("js-default", {"html": True})
     found: dict[str, dict[str, dict[str, str]]] = {}
-    tokens = parser.parse(text, found)
+    tokens = with_directives_opened(parser, text, found)
     # `<name>` and `List<String>` are the writer's words, which an HTML parser would swallow as tags.
     for token in tokens:
         if token.type == "html_block" and not (
