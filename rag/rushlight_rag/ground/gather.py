@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from rushlight_rag.ground.match.absent import is_absent, refusal_for
 from rushlight_rag.ground.match.reading import Reading
+from rushlight_rag.ground.match.spelling import Spelling
 from rushlight_rag.ground.match.subjects import Subject, subjects
 from rushlight_rag.ground.match.unmarked import unmarked_names
 from rushlight_rag.ground.match.unread import mention, pointers
@@ -49,6 +50,8 @@ class Evidence:
     """In place of the usual ones: these know the passages' language, and the question's typos."""
     least_logit: float = -math.inf
     """If the cross-encoder gives no line as much, the passages do not match after all."""
+    spelling: Spelling | None = None
+    """How the cross-encoder is to be given the question."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,8 @@ def find_evidence(question: Question, reach: Reach) -> Evidence:
             named = unmarked_names(reading, reach.shelf.is_rare)
     # In English the embedder can tell. Elsewhere words must, and a follow-up's query has many idle ones.
     is_placed = question.is_placed and language_of(question.query) != ENGLISH
-    match = Match(reading, named, reach, follows_up=follows_up)
+    spelling = Spelling(reading, lambda word: reach.shelf is not None and reach.shelf.is_rare(word))
+    match = Match(reading, named, reach, spelling, follows_up=follows_up)
     lines_are_judged = not wants_overview(text) and reach.judge_of(found.passages) is not None
     is_match = bool(found.name_spans) or is_placed or match.holds(lines_are_judged=lines_are_judged)
     absent = _absent(named, reading, found, reach) if is_match else []
@@ -105,6 +109,7 @@ def find_evidence(question: Question, reach: Reach) -> Evidence:
         admission=(lambda sources: note) if note else None,
         keywords=reading.keywords if reach.keywords is terms else None,
         least_logit=-math.inf if found.name_spans else match.least_logit(is_placed=question.is_placed),
+        spelling=spelling,
     )
 
 

@@ -37,6 +37,7 @@ def plan_sources(evidence: Evidence, reach: Reach) -> Callable[[Limits], Shown]:
     if rerank := reach.judge_of(evidence.passages):
         for passage in reach.search_widely(query, evidence.file_ids)[reach.limit :]:
             pool.add(passage)
+        rerank = evidence.spelling.given_to(rerank) if evidence.spelling else rerank
     picks = _picks(pool, question, query)
 
     def find_hops(likeliest: Sequence[Place]) -> list[Hop]:

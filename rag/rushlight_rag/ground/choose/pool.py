@@ -9,9 +9,11 @@ from operator import attrgetter
 from rushlight_rag.ground.choose.rows import Cell, named_cells, spell_out
 from rushlight_rag.ground.overlap import Keywords
 from rushlight_rag.ground.units import Unit, split_units
+from rushlight_rag.index.words.dates import find_dates
 from rushlight_rag.passage import Passage
 
 _EXTENSIONS = re.compile(r"(?:\.[^\W\d]\w{0,4}){1,2}$")
+_WORD = re.compile(r"[^\W_]+")
 _MOST_WORDS_OF_A_PATH = 12
 
 
@@ -76,6 +78,15 @@ class Pool:
     def _label(self, index: int) -> str:
         """What its lines are about without saying so: the heading, after what the path adds to that."""
         passage = self.passages[index]
-        words = re.findall(r"[^\W_]+", _EXTENSIONS.sub("", passage.path or passage.title))
+        words = _words_of(_EXTENSIONS.sub("", passage.path or passage.title))
         added = dict.fromkeys(word for word in words if self.terms(word) - self.terms(passage.heading))
         return " ".join([*list(added)[-_MOST_WORDS_OF_A_PATH:], passage.heading]).strip()
+
+
+def _words_of(path: str) -> list[str]:
+    """A date is one word, so that none of its figures is dropped as a repeat."""
+    words, at = [], 0
+    for date in find_dates(path):
+        words += [*_WORD.findall(path, at, date.start), path[date.start : date.end]]
+        at = date.end
+    return words + _WORD.findall(path, at)

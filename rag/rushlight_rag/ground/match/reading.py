@@ -1,16 +1,18 @@
 """A question's words, looked for in the passages at hand just as a store looks for them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from rushlight_rag.ground.overlap import Overlap
 from rushlight_rag.index.keywords import searched_text, usual_language
 from rushlight_rag.index.query import Word, read_query
 from rushlight_rag.index.terms import indexed_terms, terms
-from rushlight_rag.index.words.slips import beginnings
+from rushlight_rag.index.words.slips import beginnings, may_be_a_slip
 from rushlight_rag.index.words.stems import ENGLISH, is_english, language_of, other_script, stem
 from rushlight_rag.index.words.tokens import fold, is_unspaced, normalise, runs
 from rushlight_rag.passage import Passage
+
+_SHORTEST_JUMBLED = 7
 
 
 class Reading:
@@ -29,7 +31,14 @@ class Reading:
         self.words = self.words_of(question)
 
     def words_of(self, text: str) -> Sequence[Word]:
-        return read_query(text, self._held.intersection).words
+        """Among so few passages, a looser guess than the store's is safe."""
+        words = read_query(text, self._held.intersection).words
+        for word in words:
+            if not word.terms and len(word.text) >= _SHORTEST_JUMBLED and may_be_a_slip(fold(word.text)):
+                moved = _with_a_letter_moved(fold(word.text))
+                word.terms = self._held.intersection(stem(each, self.language) for each in moved)
+                word.is_guessed = bool(word.terms)
+        return words
 
     def has_together(self, words: Sequence[Word]) -> bool:
         return any(all(word.terms & held for word in words) for held in self.terms)
@@ -59,20 +68,30 @@ class Reading:
         """`terms` in the passages' language. The question's typos and beginnings become their words."""
         return [meant for term in terms(text, self.language) for meant in self._meant.get(term, [term])]
 
+    def guesses_at(self, word: Word) -> list[str]:
+        """The words that it may stand for, as the passages write them, the best passage's first."""
+        return [each for each, term in self._stems.items() if word.terms & {term, *beginnings(fold(each))}]
+
+    @cached_property
+    def _stems(self) -> dict[str, str]:
+        written = (run[0] for text in self.texts for run in runs(text) if not is_unspaced(run))
+        return {word: stem(word, self.language) for word in dict.fromkeys(written)}
+
     @cached_property
     def _meant(self) -> dict[str, list[str]]:
-        guessed = [word for word in self.words if word.is_guessed]
-        written = (
-            {run[0] for text in self.texts for run in runs(text) if not is_unspaced(run)} if guessed else ()
-        )
-        own = {word: stem(word, self.language) for word in written}
         meant = {
-            stem(word.text, self.language): sorted(
-                {term for each, term in own.items() if word.terms & {term, *beginnings(fold(each))}}
-            )
-            for word in guessed
+            stem(word.text, self.language): sorted({self._stems[each] for each in self.guesses_at(word)})
+            for word in self.words
+            if word.is_guessed
         }
         return {term: others for term, others in meant.items() if others}
+
+
+def _with_a_letter_moved(folded: str) -> Iterator[str]:
+    """By two places, as in "tostaer". The first letter stays."""
+    for at in range(1, len(folded) - 2):
+        head, (first, second, third), tail = folded[:at], list(folded[at : at + 3]), folded[at + 3 :]
+        yield from (head + second + third + first + tail, head + third + first + second + tail)
 
 
 def _title(passage: Passage) -> str:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from rushlight_rag.ground.match.absent import is_absent
 from rushlight_rag.ground.match.reading import Reading
+from rushlight_rag.ground.match.spelling import Spelling
 from rushlight_rag.ground.match.subjects import Subject
 from rushlight_rag.ground.overlap import Overlap
 from rushlight_rag.ground.reach import Reach
@@ -32,9 +33,12 @@ _LOGITS_PER_HOP_SHARE = 10.7
 
 
 class Match:
-    def __init__(self, reading: Reading, named: list[Subject], reach: Reach, *, follows_up: bool) -> None:
+    def __init__(
+        self, reading: Reading, named: list[Subject], reach: Reach, spelling: Spelling, *, follows_up: bool
+    ) -> None:
         """`named` are the question's names and codes."""
         self._reading, self._named, self._reach, self._follows_up = reading, named, reach, follows_up
+        self._spelling = spelling
         self._leads = list(map(_lead, reading.passages[:_CROWD]))
         self._is_crowded = len(self._leads) == _CROWD and (min(self._leads) >= _CROWDED_LEAD or bool(named))
 
@@ -56,7 +60,8 @@ class Match:
         if is_match or not (reach.rerank and reading.is_in_english) or lead < _LEAD_WORTH_JUDGING:
             return is_match
         is_a_paraphrase = not self._named and (lead >= 0 or not self._is_crowded)
-        logit = reach.rerank(reading.question, f"{passages[0].heading}\n{passages[0].text}")
+        rerank = self._spelling.given_to(reach.rerank)
+        logit = rerank(reading.question, f"{passages[0].heading}\n{passages[0].text}")
         return logit >= (_MAY_ANSWER if is_a_paraphrase else _ANSWERS)
 
     def least_logit(self, *, is_placed: bool) -> float:
