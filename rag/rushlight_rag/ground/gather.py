@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from rushlight_rag.ground.match.absent import is_absent, refusal_for
+from rushlight_rag.ground.match.holders import is_held
+from rushlight_rag.ground.match.numbered import Numbered
 from rushlight_rag.ground.match.reading import Reading
 from rushlight_rag.ground.match.spelling import Spelling
 from rushlight_rag.ground.match.subjects import Subject, subjects
@@ -26,7 +28,6 @@ from rushlight_rag.shelf import ShelvedFile
 # A longer message holds a pasted text, whose names need not all be known.
 _LONGEST_QUESTION = 400
 _MOST_NAMES_LOOKED_UP = 6
-_HOLDERS_READ = 4
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ class Evidence:
     """If the cross-encoder gives no line as much, the passages do not match after all."""
     spelling: Spelling | None = None
     """How the cross-encoder is to be given the question."""
+    numbered: Sequence[Numbered] = ()
+    """The question's names that have a number."""
 
 
 @dataclass(frozen=True)
@@ -110,6 +113,7 @@ def find_evidence(question: Question, reach: Reach) -> Evidence:
         keywords=reading.keywords if reach.keywords is terms else None,
         least_logit=-math.inf if found.name_spans else match.least_logit(is_placed=question.is_placed),
         spelling=spelling,
+        numbered=[name for subject in named if (name := subject.numbered)],
     )
 
 
@@ -147,9 +151,4 @@ def _absent(named: Sequence[Subject], reading: Reading, found: _Found, reach: Re
     if reach.shelf is None or len(absent) > _MOST_NAMES_LOOKED_UP:
         return absent
     file_ids = {file.id for file in found.files}
-    nowhere = []
-    for subject in absent:
-        holders = [p for p in reach.shelf.holding(subject.text) if not file_ids or p.file_id in file_ids]
-        if not holders or is_absent(subject, Reading(reading.question, holders[:_HOLDERS_READ])):
-            nowhere.append(subject)
-    return nowhere
+    return [subject for subject in absent if not is_held(subject, reading.question, reach.shelf, file_ids)]

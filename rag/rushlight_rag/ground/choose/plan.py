@@ -18,6 +18,7 @@ from rushlight_rag.ground.choose.ranking import (
     without_what_was_said,
 )
 from rushlight_rag.ground.choose.siblings import unnamed_siblings
+from rushlight_rag.ground.choose.versions import with_its_own_number
 from rushlight_rag.ground.gather import Evidence
 from rushlight_rag.ground.match.verdict import clears
 from rushlight_rag.ground.question import searched_part, wants_overview
@@ -51,6 +52,7 @@ def plan_sources(evidence: Evidence, reach: Reach) -> Callable[[Limits], Shown]:
             return lambda limits: Shown()
     else:
         choice = by_words(pool, picks, question, find_hops)
+    choice = with_its_own_number(choice, pool, evidence, reach, rerank)
     siblings = unnamed_siblings(pool, question)  # The second search may have added some.
     meant = [place for place in choice.places if place.passage not in siblings]
     keys = [place for place in choice.keys if place in meant] or meant[: min(len(choice.keys), 1)]

@@ -22,13 +22,21 @@ def is_absent(subject: Subject, reading: Reading) -> bool:
         # Where such a name starts is a guess, so only its end counts.
         return not any(pairs(parts[-1][0])[-1] in held for held in reading.terms)
     words = reading.words_of(subject.text)
-    if reading.has_together(words) and all(
+    if _has_together(subject, words, reading) and all(
         _is_spelt_nearly(word, reading) for word in words if word.is_guessed
     ):
         return False
     if len(words) > 1 and _is_a_common_word(words[0].text, reading):  # "Holiday Allowance" is no name.
         return False
     return not _is_abbreviated(subject.text, reading)
+
+
+def _has_together(subject: Subject, words: Sequence[Word], reading: Reading) -> bool:
+    name = subject.numbered
+    return any(
+        all(word.terms & held for word in words) and (name is None or name.has_its_number(text))
+        for held, text in zip(reading.terms, reading.texts, strict=True)
+    )
 
 
 def _has_code(code: str, reading: Reading) -> bool:

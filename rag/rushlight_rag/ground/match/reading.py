@@ -40,9 +40,6 @@ class Reading:
                 word.is_guessed = bool(word.terms)
         return words
 
-    def has_together(self, words: Sequence[Word]) -> bool:
-        return any(all(word.terms & held for word in words) for held in self.terms)
-
     def best_share(self) -> float:
         """How much of the question the best passage holds. A word that few of them hold counts for more."""
         distinct = {fold(word.text): word for word in self.words}

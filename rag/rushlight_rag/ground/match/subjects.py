@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from rushlight_rag.ground.match.numbered import Numbered, numbered
 from rushlight_rag.index.words.dates import find_dates
 from rushlight_rag.index.words.stems import is_everyday_english, is_function_word, language_of, other_script
 from rushlight_rag.index.words.tokens import HAN, UNSPACED, Run, is_unspaced, runs
@@ -68,6 +69,10 @@ class Subject:
     start: int
     end: int
     is_code: bool = False
+
+    @property
+    def numbered(self) -> Numbered | None:
+        return None if self.is_code else numbered(self.text)
 
 
 def subjects(normal: str, usual_language: str | None = None) -> list[Subject]:
