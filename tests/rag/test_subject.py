@@ -61,6 +61,22 @@ def test_the_subject_is_the_file_with_the_words_in_one_passage():
 
 
 @pytest.mark.parametrize(
+    "exchange",
+    [
+        ("Does it have a mast?", "No."),
+        ("How many are rigged?", "Four."),
+        ("In which port does it lie?", "Kiel."),
+    ],
+)
+def test_an_answer_that_is_no_sign_of_another_file_does_not_move_the_subject(exchange):
+    other = (
+        "The boat with no mast may lie in the port of Kiel. Four masts are rigged. The deposit is 9 euros."
+    )
+    grounder = over(passage("a", f"{GANNET} It sails from Kiel."), passage("b", other))
+    assert shown(grounder, *HIRE, *exchange, "What is its deposit?") == ["a"]
+
+
+@pytest.mark.parametrize(
     ("answer", "file"),
     [
         ("The harbour office refunds it by bank transfer within ten days.", "b"),

@@ -108,11 +108,16 @@ def _names_a_stranger(message: Message, pool: Pool) -> bool:
 
 
 def _is_told_by(exchange: Exchange, pool: Pool, old: Collection[str], new: Collection[str]) -> bool:
-    """Whether a passage of the new files bears the answer out, and has more of it and its question."""
-    said = [*exchange.question.words, *exchange.told]
+    """Whether a passage of the new files bears the answer out better, and has more of it and its question.
+
+    Any file bears out a "No" or a "Four"."""
+    told = exchange.told
+    said, borne_out = [*exchange.question.words, *told], pool.best_share(new, told)
+    if all(word.is_common for word in told) or borne_out <= pool.best_share(old, told):
+        return False
     gain = pool.best_share(new, said) - pool.best_share(old, said)
-    is_borne_out = pool.best_share(new, exchange.told) >= _LEAST_SHARE_BORNE_OUT
-    return is_borne_out and gain >= _LEAST_GAIN and gain * weight(said) >= _FEWEST_WORDS_GAINED
+    is_ahead = gain >= _LEAST_GAIN and gain * weight(said) >= _FEWEST_WORDS_GAINED
+    return borne_out >= _LEAST_SHARE_BORNE_OUT and is_ahead
 
 
 def _has_moved(exchange: Exchange, pool: Pool, old: Collection[str], new: Collection[str]) -> bool:
