@@ -21,7 +21,7 @@ _PER_OWN_SHARE, _PER_SHARE_SAID = 3.3, -2.1
 _FOR_A_HOP, _PER_PASSAGE_SHARE, _PER_LINE_SHARE, _PER_SHARE_LEFT_OVER = 0.8, 1.5, 2.8, -5.0
 _FOR_A_LANDING_OF_THE_KIND, _FOR_AN_OPENING, _FOR_AN_UNREAD_LANDING = 2.5, 0.4, -1.75
 # A line is shown if its chance is worth the time that it takes to read, which includes its label's.
-_LEAST_CHANCE_PER_CHARACTER = 2e-5
+_LEAST_CHANCE_PER_CHARACTER = 5e-5
 _LABEL_CHARACTERS = 30
 
 Odds = dict[Place, float]
