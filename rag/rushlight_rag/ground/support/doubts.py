@@ -18,7 +18,7 @@ _AT_FIRST, _PER_SHARE_OF_SOURCES, _PER_LOG_CHANCE_IN_QUOTE, _PER_LOGIT_OF_A_NEAR
     -0.15,
 )
 _LEAST_CHANCE = 1e-3
-_LEAST_LOG_ODDS = -0.93  # The extractor errs too, so the odds must be well against.
+_LEAST_LOG_ODDS = -0.5  # The extractor errs too, so the odds must be against.
 _LEAST_FITTING_LOGIT = -4.0
 
 
