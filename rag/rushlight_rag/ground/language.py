@@ -54,6 +54,8 @@ def language_asked_in(question: str, sources: Sequence[Source]) -> str | None:
     counts = _counts(words, languages)
     if not script:
         counts = Counter({language: count for language, count in counts.items() if count > english})
+        if not counts:
+            return None
     of_sources = _clearly_first(_counts(_common_words(shown), languages))
     if of_sources and (script or of_sources in counts) and not is_english(shown):
         counts[of_sources] += 1
@@ -69,8 +71,12 @@ def _common_words(text: str) -> list[str]:
 
 
 def _counts(words: Sequence[str], languages: Sequence[str]) -> Counter[str]:
-    known = {each: function_words(each).union(_ASKS_FOR_A_SUMMARY.get(each, ())) for each in languages}
-    return Counter(language for language in languages for word in words if word in known[language])
+    return Counter(
+        language
+        for language in languages
+        for word in words
+        if word in function_words(language) or word in _ASKS_FOR_A_SUMMARY.get(language, ())
+    )
 
 
 def _clearly_first(counts: Counter[str]) -> str | None:

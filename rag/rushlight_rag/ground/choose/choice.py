@@ -46,12 +46,11 @@ def as_judged(
     find_hops: FindHops,
 ) -> Choice:
     # A hop starts from the line that fits best, which need not be of the answer's kind.
-    odds, is_of_the_kind = (
-        own_odds(pool, picks, logits, question, query),
-        has_the_kind(question, query, pool.terms),
-    )
-    fitting, has_it = list(chances_of(odds)), cache(lambda place: is_of_the_kind(pool.reading(place)))
+    odds = own_odds(pool, picks, logits, question, query)
+    fitting = list(chances_of(odds))
     hops = find_hops(fitting)
+    is_of_the_kind = has_the_kind(question, query, pool.terms)
+    has_it = cache(lambda place: is_of_the_kind(pool.reading(place)))
     own, landed = with_the_kind(odds, has_it), landing_odds(pool, hops, logits, has_it)
     chances = chances_of(own, landed)
     places = worth_showing(pool, chances)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from rushlight_rag.ground.match.reading import Reading
 from rushlight_rag.ground.reach import Rerank
@@ -18,7 +18,8 @@ class Spelling:
         self._reading, self._is_rare = reading, is_rare
 
     def given_to(self, rerank: Rerank) -> Rerank:
-        return lambda query, text: rerank(_with_dates_of(text, self._with_their_words(query)), text)
+        respelt = cache(self._with_their_words)  # One query is judged against many lines.
+        return lambda query, text: rerank(_with_dates_of(text, respelt(query)), text)
 
     def _with_their_words(self, query: str) -> str:
         for typed, written in self._changes.items():

@@ -51,13 +51,16 @@ def _naming(message: Message, these: Held, others: Held) -> list[str]:
 
 def asked_again(message: str, questions: Sequence[str]) -> str:
     """For what no file is called after: the last full question with it. Empty if that is in doubt."""
-    is_full = (each for each in reversed(questions) if not (_name_alone(each) or _phrase_alone(each)))
-    full = normalise(next(is_full, ""))
+    name, phrase = _name_alone(message), _phrase_alone(message)
+    if not (name or phrase):
+        return ""
+    full_ones = (each for each in reversed(questions) if not (_name_alone(each) or _phrase_alone(each)))
+    full = normalise(next(full_ones, ""))
     if len(full) > _LONGEST_QUESTION or not signs.QUESTION_MARK.search(full):
         return ""
-    if name := _name_alone(message):
-        return _with_the_name(full, *name) or _with_the_phrase(full, message)
-    return _with_the_phrase(full, message)
+    if name and (meant := _with_the_name(full, *name)):
+        return meant
+    return _with_the_phrase(full, *phrase) if phrase else ""
 
 
 def _with_the_name(full: str, lead: str, name: Subject) -> str:
@@ -71,11 +74,8 @@ def _with_the_name(full: str, lead: str, name: Subject) -> str:
             return ""
 
 
-def _with_the_phrase(full: str, message: str) -> str:
+def _with_the_phrase(full: str, lead: str, word: str) -> str:
     """For "And for children?", in place of the one word that follows "for" at the question's end."""
-    if not (phrase := _phrase_alone(message)):
-        return ""
-    lead, word = phrase
     old = re.search(rf"\b{re.escape(lead)} (\w+)\W*$", full, re.IGNORECASE)
     is_of_a_kind = old and (old[1].istitle(), old[1].isdigit()) == (word.istitle(), word.isdigit())
     return f"{full[: old.start(1)]}{word}{full[old.end(1) :]}" if old and is_of_a_kind else ""

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate, groupby, pairwise
 
 from rushlight_rag.ground.overlap import Keywords
@@ -86,14 +87,17 @@ class Digest:
             return standing * sum(weights[term] for term in terms) / math.pow(max(len(terms), 1), 0.75)
 
         # Numbered points are the author's own outline. Where all cannot be kept, some would mislead.
-        by_point = [part for section in self._sections for part in _split_at_points(section)]
-        keeps_points = len(by_point) <= count
-        for stretch in _stretches(by_point if keeps_points else self._sections, count):
+        keeps_points = len(self._by_point) <= count
+        for stretch in _stretches(self._by_point if keeps_points else self._sections, count):
             best = stretch[0] if keeps_points and stretch[0].is_a_point else max(stretch, key=worth)
             picked.append(best)
             for term in self._terms[id(best)]:
                 weights[term] *= _REPEAT_FACTOR
         return picked
+
+    @cached_property
+    def _by_point(self) -> list[Sequence[Line]]:
+        return [part for section in self._sections for part in _split_at_points(section)]
 
 
 def _split_at_points(section: Sequence[Line]) -> list[Sequence[Line]]:
