@@ -9,7 +9,6 @@ import pytest
 
 from rushlight_rag import Grounder, Passage
 from rushlight_rag.index.fusion import search
-from rushlight_rag.index.terms import terms
 from rushlight_rag.library import Options, StoreDraft
 from tests.rag.asking import user
 from tests.support.embedder import WordEmbedder
@@ -333,43 +332,3 @@ def test_the_searches_do_not_grow_with_the_conversation(grounder):
 )
 def test_the_model_is_told_which_question_a_name_alone_asks_again(grounder, texts, asked):
     assert grounder.prepare(talk(*texts)).prompt.endswith(f"Question: {asked}")
-
-
-GOODS = {
-    "kettle.md": "The Kestrel kettle holds 1.7 litres. It is made in Porto.",
-    "toaster.md": "The Heron toaster has four slots. It is made in Leeds.",
-    "fees.md": "The fee is 9 euros for adults. The fee is 4 euros for children. The fee is lower in winter.",
-    "miete.md": "Die Miete für die Garage beträgt 60 Euro. Die Miete für die Wohnung beträgt 900 Euro.",
-    "import.md": "To read an SPSS file, call read.spss. To read a Stata file, call read.dta.",
-}
-KETTLE = ["Where is the Kestrel kettle made?", "In Porto."]
-FEE = ["What is the fee for adults?", "9 euros."]
-
-
-@pytest.mark.parametrize(
-    ("texts", "again"),
-    [
-        ([*KETTLE, "And the Heron toaster?"], "Where is the Heron toaster made?"),
-        ([*KETTLE, "And the toaster?"], "Where is the toaster made?"),
-        ([*FEE, "And for children?"], "What is the fee for children?"),
-        ([*FEE, "And for children?", "4 euros.", "And for adults?"], FEE[0]),
-        ([*FEE, "And in winter?"], ""),
-        ([*FEE, "And for them?"], ""),
-        (["Who pays the fee?", "Adults.", "And the children?"], ""),
-        (
-            ["Wie hoch ist die Miete für die Garage?", "60 Euro.", "Und für die Wohnung?"],
-            "Wie hoch ist die Miete für die Wohnung?",
-        ),
-        (
-            ["How do I read my SPSS file?", "read.spss", "and what about Stata?"],
-            "How do I read my Stata file?",
-        ),
-    ],
-)
-def test_a_whole_name_or_a_phrase_takes_the_place_of_its_like(texts, again):
-    passages = [Passage(text, name, file_id=name) for name, text in GOODS.items()]
-
-    def retrieve(query, limit):
-        return sorted(passages, key=lambda p: -len(set(terms(query)) & set(terms(p.text))))[:limit]
-
-    assert Grounder(retrieve).prepare(talk(*texts)).question.text == f"{texts[-1]} {again}".strip()

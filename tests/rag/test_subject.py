@@ -127,3 +127,39 @@ def test_a_long_file_leaves_a_place_for_another_with_words_that_it_lacks():
     log = [passage("a", f"Hire of Gannet for day {number} cost 106 euros.") for number in range(8)]
     grounder = over(*log, passage("b", "Diesel for Gannet is at the pump."))
     assert "b" in shown(grounder, *HIRE, "Does it burn diesel?")
+
+
+GOODS = {
+    "kettle.md": "The Kestrel kettle holds 1.7 litres. It is made in Porto.",
+    "toaster.md": "The Heron toaster has four slots. It is made in Leeds.",
+    "fees.md": "The fee is 9 euros for adults. The fee is 4 euros for children. The fee is lower in winter.",
+    "miete.md": "Die Miete für die Garage beträgt 60 Euro. Die Miete für die Wohnung beträgt 900 Euro.",
+    "import.md": "To read an SPSS file, call read.spss. To read a Stata file, call read.dta.",
+}
+KETTLE = ["Where is the Kestrel kettle made?", "In Porto."]
+FEE = ["What is the fee for adults?", "9 euros."]
+
+
+@pytest.mark.parametrize(
+    ("texts", "again"),
+    [
+        ([*KETTLE, "And the Heron toaster?"], "Where is the Heron toaster made?"),
+        ([*KETTLE, "And the toaster?"], "Where is the toaster made?"),
+        ([*FEE, "And for children?"], "What is the fee for children?"),
+        ([*FEE, "And for children?", "4 euros.", "And for adults?"], FEE[0]),
+        ([*FEE, "And in winter?"], ""),
+        ([*FEE, "And for them?"], ""),
+        (["Who pays the fee?", "Adults.", "And the children?"], ""),
+        (
+            ["Wie hoch ist die Miete für die Garage?", "60 Euro.", "Und für die Wohnung?"],
+            "Wie hoch ist die Miete für die Wohnung?",
+        ),
+        (
+            ["How do I read my SPSS file?", "read.spss", "and what about Stata?"],
+            "How do I read my Stata file?",
+        ),
+    ],
+)
+def test_a_whole_name_or_a_phrase_takes_the_place_of_its_like(texts, again):
+    grounder = over(*(passage(name, text) for name, text in GOODS.items()))
+    assert grounder.prepare(talk(*texts)).question.text == f"{texts[-1]} {again}".strip()
